@@ -1,0 +1,83 @@
+#!/usr/bin/env bash
+# Puts the named programs, at pinned versions, into .cache/bin.
+# Usage: hack/tools.sh cluster | helm | golangci-lint | controller-gen ...
+set -euo pipefail
+
+KUBERNETES=1.34.3
+ETCD=3.4.16
+HELM=3.19.0
+GOLANGCI_LINT=2.12.2
+CONTROLLER_GEN=0.22.0
+SETUP_ENVTEST=0.25.3
+ENVTEST_KUBERNETES=1.34.1
+
+cache=$(cd "$(dirname "$0")/.." && pwd)/.cache
+mkdir -p "$cache/bin"
+
+has_micromamba() { command -v micromamba >/dev/null; }
+
+# link DIR PROGRAM... exposes programs from DIR.
+link() {
+  local dir=$1 program
+  shift
+  for program; do
+    [ -x "$dir/$program" ] || { echo "$dir has no $program" >&2; exit 1; }
+    ln -sfn "$(cd "$dir" && pwd)/$program" "$cache/bin/$program"
+  done
+}
+
+# from_conda NAME PACKAGE... installs once into a folder whose name holds the pins.
+from_conda() {
+  local prefix=$cache/$1
+  shift
+  [ ! -e "$prefix/.complete" ] || return 0
+  echo "installing $* from conda-forge" >&2
+  rm -rf "$prefix"
+  micromamba create --quiet --yes --prefix "$prefix" --override-channels --channel conda-forge "$@" >&2
+  touch "$prefix/.complete"
+}
+
+# from_go PROGRAM PACKAGE VERSION builds a program once and exposes it.
+from_go() {
+  local dir=$cache/$1-$3
+  if [ ! -x "$dir/$1" ]; then
+    echo "building $1 $3" >&2
+    GOBIN=$dir go install "$2@v$3"
+  fi
+  link "$dir" "$1"
+}
+
+# from_either PROGRAM VERSION CONDA_PACKAGE GO_PACKAGE prefers the prebuilt one.
+from_either() {
+  if has_micromamba; then
+    from_conda "conda-$1-$2" "$3=$2"
+    link "$cache/conda-$1-$2/bin" "$1"
+  else
+    from_go "$1" "$4" "$2"
+  fi
+}
+
+cluster() {
+  local dir
+  if [ -n "${KUBEBUILDER_ASSETS:-}" ]; then
+    dir=$KUBEBUILDER_ASSETS
+  elif has_micromamba; then
+    local name=conda-kubernetes-$KUBERNETES-etcd-$ETCD
+    from_conda "$name" "kubernetes-server=$KUBERNETES" "kubernetes-client=$KUBERNETES" "etcd=$ETCD"
+    dir=$cache/$name/bin
+  else
+    from_go setup-envtest sigs.k8s.io/controller-runtime/tools/setup-envtest "$SETUP_ENVTEST"
+    dir=$("$cache/bin/setup-envtest" use "$ENVTEST_KUBERNETES" --bin-dir "$cache/envtest" -p path)
+  fi
+  link "$dir" etcd kube-apiserver kubectl
+}
+
+for tool; do
+  case $tool in
+    cluster) cluster ;;
+    helm) from_either helm "$HELM" kubernetes-helm helm.sh/helm/v3/cmd/helm ;;
+    golangci-lint) from_either golangci-lint "$GOLANGCI_LINT" golangci-lint github.com/golangci/golangci-lint/v2/cmd/golangci-lint ;;
+    controller-gen) from_go controller-gen sigs.k8s.io/controller-tools/cmd/controller-gen "$CONTROLLER_GEN" ;;
+    *) echo "unknown tool: $tool" >&2; exit 2 ;;
+  esac
+done
