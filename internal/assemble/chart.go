@@ -1,0 +1,105 @@
+// Package assemble turns files into a chart that is complete and has a digest.
+package assemble
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+	"weak"
+
+	"helm.sh/helm/v3/pkg/chart"
+	"helm.sh/helm/v3/pkg/chart/loader"
+	"helm.sh/helm/v3/pkg/chartutil"
+)
+
+// File is a file of a chart, named from the chart's folder.
+type File = loader.BufferedFile
+
+// Chart is a chart with all of its subcharts. It never changes, and charts with
+// the same content are the same object.
+type Chart struct {
+	files  []File
+	digest string
+}
+
+// interned finds the Chart with a digest for as long as anyone holds it.
+var interned sync.Map // string -> weak.Pointer[Chart]
+
+// New checks that the files make a chart that can be installed.
+func New(files []File) (*Chart, error) {
+	slices.SortFunc(files, func(a, b File) int { return strings.Compare(a.Name, b.Name) })
+	assembled := &Chart{files: files, digest: digestOf(files)}
+	if known, ok := interned.Load(assembled.digest); ok {
+		if same := known.(weak.Pointer[Chart]).Value(); same != nil {
+			return same, nil
+		}
+	}
+	loaded, err := assembled.Load()
+	if err != nil {
+		return nil, err
+	}
+	if loaded.Metadata.Type == "library" {
+		return nil, fmt.Errorf("%s is a library chart, which cannot be installed", loaded.Name())
+	}
+	if err := checkDependencies(loaded); err != nil {
+		return nil, err
+	}
+	pointer := weak.Make(assembled)
+	interned.Store(assembled.digest, pointer)
+	runtime.AddCleanup(assembled, func(digest string) { interned.CompareAndDelete(digest, pointer) }, assembled.digest)
+	return assembled, nil
+}
+
+// Digest covers the name and content of every file.
+func (c *Chart) Digest() string { return c.digest }
+
+// Load returns a copy for one use: Helm's actions change the chart they get.
+func (c *Chart) Load() (*chart.Chart, error) { return load(c.files) }
+
+func load(files []File) (*chart.Chart, error) {
+	copies := make([]*File, len(files))
+	for i, file := range files {
+		copies[i] = &file
+	}
+	return loader.LoadFiles(copies)
+}
+
+func digestOf(files []File) string {
+	sum := sha256.New()
+	for _, file := range files {
+		fmt.Fprintf(sum, "%d:%s%d:", len(file.Name), file.Name, len(file.Data))
+		sum.Write(file.Data)
+	}
+	return hex.EncodeToString(sum.Sum(nil))
+}
+
+// checkDependencies refuses a chart that lacks a subchart it declares. Helm
+// would render it all the same, and an upgrade would delete that subchart's
+// objects.
+func checkDependencies(parent *chart.Chart) error {
+	for _, declared := range parent.Metadata.Dependencies {
+		if !provides(parent, declared) {
+			return fmt.Errorf("chart %s depends on %s %s, which is not in its charts/ folder",
+				parent.Name(), declared.Name, declared.Version)
+		}
+	}
+	for _, subchart := range parent.Dependencies() {
+		if err := checkDependencies(subchart); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// provides reports whether Helm would render a subchart for the dependency.
+// It goes by name alone, except that an alias needs a version that fits.
+func provides(parent *chart.Chart, declared *chart.Dependency) bool {
+	return slices.ContainsFunc(parent.Dependencies(), func(subchart *chart.Chart) bool {
+		return subchart.Name() == declared.Name &&
+			(declared.Alias == "" || chartutil.IsCompatibleRange(declared.Version, subchart.Metadata.Version))
+	})
+}

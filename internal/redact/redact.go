@@ -1,0 +1,159 @@
+// Package redact keeps secrets out of text that is shown or logged.
+package redact
+
+import (
+	"cmp"
+	"context"
+	"encoding/base64"
+	"maps"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"unicode"
+	"unicode/utf8"
+)
+
+// Mask stands in for a secret.
+const Mask = "***"
+
+// shortestSecret spares words like "true" and "app": masking them everywhere
+// would hide little and make every message unreadable.
+const shortestSecret = 6
+
+var (
+	urlUserinfo  = regexp.MustCompile(`(?i)(https?://)[^/\s"]*@`)
+	urlPassword  = regexp.MustCompile(`(://[^/\s":@]*:)[^\s"]*@`)
+	urlQuery     = regexp.MustCompile(`(://[^\s"?]+\?)[^\s"]*[^\s":,.)]`)
+	sensitiveKey = regexp.MustCompile(`(?i)(password|passwd|passphrase|secret|token|credentials?|key)$`)
+)
+
+// URLs masks the credentials and query of every URL in text.
+func URLs(text string) string {
+	text = urlUserinfo.ReplaceAllString(text, "${1}"+Mask+"@")
+	text = urlPassword.ReplaceAllString(text, "${1}"+Mask+"@")
+	return urlQuery.ReplaceAllString(text, "${1}"+Mask)
+}
+
+// Secrets collects the secrets that one pass has handled.
+type Secrets struct {
+	mu    sync.Mutex
+	known map[string]struct{}
+}
+
+type secretsKey struct{}
+
+// Attach returns a context that carries a new, empty collection.
+func Attach(ctx context.Context) context.Context {
+	return context.WithValue(ctx, secretsKey{}, &Secrets{})
+}
+
+// From returns the context's collection, or a detached one.
+func From(ctx context.Context) *Secrets {
+	if secrets, ok := ctx.Value(secretsKey{}).(*Secrets); ok {
+		return secrets
+	}
+	return &Secrets{}
+}
+
+// Add remembers a secret.
+func (s *Secrets) Add(secret string) {
+	if len(strings.TrimSpace(secret)) < shortestSecret {
+		return
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.known == nil {
+		s.known = map[string]struct{}{}
+	}
+	s.known[secret] = struct{}{}
+}
+
+// AddAll remembers every string and number in a tree of decoded JSON.
+func (s *Secrets) AddAll(tree any) { s.addTree(tree, true) }
+
+// AddSensitive remembers what stands under keys like "password" or "apiKey".
+func (s *Secrets) AddSensitive(tree any) { s.addTree(tree, false) }
+
+func (s *Secrets) addTree(tree any, secret bool) {
+	switch node := tree.(type) {
+	case map[string]any:
+		for key, child := range node {
+			s.addTree(child, secret || sensitiveKey.MatchString(key))
+		}
+	case []any:
+		for _, child := range node {
+			s.addTree(child, secret)
+		}
+	case string:
+		if secret {
+			s.Add(node)
+		}
+	case float64:
+		s.addTree(strconv.FormatFloat(node, 'f', -1, 64), secret)
+	case int64:
+		s.addTree(strconv.FormatInt(node, 10), secret)
+	}
+}
+
+// Scrub masks the remembered secrets and the credentials of URLs in text.
+func (s *Secrets) Scrub(text string) string {
+	s.mu.Lock()
+	secrets := slices.Collect(maps.Keys(s.known))
+	s.mu.Unlock()
+
+	var found []string
+	for _, secret := range secrets {
+		for _, form := range spellings(secret) {
+			if len(form) >= shortestSecret && strings.Contains(text, form) {
+				found = append(found, form)
+			}
+		}
+	}
+	// Longest first, or a secret inside another would leave the rest readable.
+	slices.SortFunc(found, func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) })
+	for _, form := range found {
+		text = strings.ReplaceAll(text, form, Mask)
+	}
+	return URLs(text)
+}
+
+// spellings lists the ways in which an error message may quote a secret.
+func spellings(secret string) []string {
+	quoted := strconv.Quote(secret)
+	forms := []string{secret, quoted[1 : len(quoted)-1], base64.StdEncoding.EncodeToString([]byte(secret))}
+	for line := range strings.Lines(secret) {
+		forms = append(forms, strings.TrimSpace(line))
+	}
+	return forms
+}
+
+// maxMessage fits a status, an Event and a screen.
+const maxMessage = 2000
+
+// Message makes text fit to show: scrubbed, free of terminal control
+// characters, and bounded.
+func (s *Secrets) Message(text string) string {
+	text = strings.Map(printable, strings.ToValidUTF8(s.Scrub(text), "?"))
+	if len(text) <= maxMessage {
+		return strings.TrimSpace(text)
+	}
+	// Causes come last in wrapped errors, so keep both ends.
+	const gap = " [...] "
+	head, tail := (maxMessage-len(gap))/2, len(text)-(maxMessage-len(gap))/2
+	for !utf8.RuneStart(text[head]) {
+		head--
+	}
+	for !utf8.RuneStart(text[tail]) {
+		tail++
+	}
+	return strings.TrimSpace(text[:head] + gap + text[tail:])
+}
+
+func printable(r rune) rune {
+	if r != '\n' && unicode.IsControl(r) {
+		return ' '
+	}
+	return r
+}

@@ -1,0 +1,76 @@
+// Package worker limits how many passes compute at once, while any number of
+// them may wait.
+package worker
+
+import (
+	"context"
+	"errors"
+
+	"golang.org/x/sync/semaphore"
+)
+
+// ErrInterrupted is the cause of a wait that was ended because its result no
+// longer matters: the inputs changed, or the operator is stopping.
+var ErrInterrupted = errors.New("interrupted")
+
+// Pool hands out a fixed number of slots, first come first served.
+type Pool struct{ slots *semaphore.Weighted }
+
+// NewPool returns a pool of the given size.
+func NewPool(size int) *Pool { return &Pool{slots: semaphore.NewWeighted(int64(size))} }
+
+// Slot is one pass's right to compute. A pass has one wait open at a time.
+type Slot struct {
+	pool        *Pool
+	interrupted context.Context
+	interrupt   context.CancelFunc
+}
+
+// Acquire blocks until a slot is free.
+func (p *Pool) Acquire(ctx context.Context) (*Slot, error) {
+	if err := p.slots.Acquire(ctx, 1); err != nil {
+		return nil, err
+	}
+	interrupted, interrupt := context.WithCancel(context.Background())
+	return &Slot{pool: p, interrupted: interrupted, interrupt: interrupt}, nil
+}
+
+// Release gives the slot up for good.
+func (s *Slot) Release() {
+	s.interrupt()
+	s.pool.slots.Release(1)
+}
+
+// Interrupt ends the holder's present and future waits. Its other work goes
+// on, so a set of objects is never left half applied for this reason.
+func (s *Slot) Interrupt() { s.interrupt() }
+
+type slotKey struct{}
+
+// Attach returns a context through which Wait finds the slot.
+func (s *Slot) Attach(ctx context.Context) context.Context {
+	return context.WithValue(ctx, slotKey{}, s)
+}
+
+// Wait runs fn, which mostly sleeps or waits on a network, without occupying
+// the caller's slot. Outside a pool it just runs fn.
+func Wait(ctx context.Context, fn func(context.Context) error) error {
+	slot, _ := ctx.Value(slotKey{}).(*Slot)
+	if slot == nil {
+		return fn(ctx)
+	}
+	slot.pool.slots.Release(1)
+	// Slots are held only briefly, so taking one back needs no way out.
+	defer func() { _ = slot.pool.slots.Acquire(context.Background(), 1) }()
+
+	// A wait inside this one has no slot to give up.
+	waiting, cancel := context.WithCancel(context.WithValue(ctx, slotKey{}, (*Slot)(nil)))
+	defer cancel()
+	defer context.AfterFunc(slot.interrupted, cancel)()
+
+	err := fn(waiting)
+	if err != nil && slot.interrupted.Err() != nil {
+		return ErrInterrupted
+	}
+	return err
+}
