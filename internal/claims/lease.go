@@ -1,0 +1,63 @@
+package claims
+
+import (
+	"strconv"
+	"strings"
+
+	coordinationv1 "k8s.io/api/coordination/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/ptr"
+
+	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
+)
+
+// KindLabel marks a Lease as a claim, and holds its Kind.
+const KindLabel = "helm.fluxcd.io/claim"
+
+const (
+	whatAnnotation       = "helm.fluxcd.io/claimed"
+	uidAnnotation        = "helm.fluxcd.io/holder-uid"
+	generationAnnotation = "helm.fluxcd.io/holder-generation"
+)
+
+// Lease is the stored form of a claim.
+type Lease = coordinationv1.Lease
+
+// HolderOf returns the HelmRelease that a Lease names.
+func HolderOf(lease *Lease) types.NamespacedName {
+	namespace, name, _ := strings.Cut(ptr.Deref(lease.Spec.HolderIdentity, ""), "/")
+	return types.NamespacedName{Namespace: namespace, Name: name}
+}
+
+// stamped returns a copy of the Lease that names hr, at its present generation.
+func stamped(lease *Lease, key Key, hr *v1.HelmRelease) *Lease {
+	lease = lease.DeepCopy()
+	lease.Name = key.Lease
+	if HolderOf(lease) != hr.Key() {
+		lease.Spec.HolderIdentity = new(hr.Key().String())
+		lease.Spec.AcquireTime = new(metav1.NowMicro())
+	}
+	metav1.SetMetaDataLabel(&lease.ObjectMeta, KindLabel, string(key.Kind))
+	metav1.SetMetaDataAnnotation(&lease.ObjectMeta, whatAnnotation, key.What)
+	metav1.SetMetaDataAnnotation(&lease.ObjectMeta, uidAnnotation, string(hr.UID))
+	metav1.SetMetaDataAnnotation(&lease.ObjectMeta, generationAnnotation, strconv.FormatInt(hr.Generation, 10))
+	return lease
+}
+
+// bearsStamp reports whether the Lease names hr at its present generation.
+func bearsStamp(lease *Lease, hr *v1.HelmRelease) bool {
+	return lease != nil && HolderOf(lease) == hr.Key() &&
+		lease.Annotations[uidAnnotation] == string(hr.UID) &&
+		lease.Annotations[generationAnnotation] == strconv.FormatInt(hr.Generation, 10)
+}
+
+// stale reports whether a claim may be taken from its holder, which is nil if
+// it is gone. A holder whose status lags behind its spec may still be acting
+// on the older spec.
+func (p Policy) stale(lease *Lease, holder *v1.HelmRelease) bool {
+	if holder == nil || finishedWith(holder) {
+		return true
+	}
+	return !p.Wants(holder, lease.Name) && holder.Status.ObservedGeneration >= holder.Generation
+}

@@ -1,0 +1,145 @@
+package cluster
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	coordinationv1 "k8s.io/api/coordination/v1"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/tools/cache"
+
+	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
+)
+
+// Resources that are watched by metadata alone.
+var (
+	Secrets     = corev1.SchemeGroupVersion.WithResource("secrets")
+	ConfigMaps  = corev1.SchemeGroupVersion.WithResource("configmaps")
+	Namespaces  = corev1.SchemeGroupVersion.WithResource("namespaces")
+	CRDs        = schema.GroupVersionResource{Group: "apiextensions.k8s.io", Version: "v1", Resource: "customresourcedefinitions"}
+	apiServices = schema.GroupVersionResource{Group: "apiregistration.k8s.io", Version: "v1", Resource: "apiservices"}
+)
+
+// Metadata is an object without its body.
+type Metadata = metav1.PartialObjectMetadata
+
+// WatchScope says which objects the operator watches.
+type WatchScope struct {
+	// Namespace limits HelmReleases, Secrets and ConfigMaps; "" means all.
+	Namespace      string
+	LeaseNamespace string
+	LeaseSelector  string
+}
+
+// Watches are the operator's copies of the objects that it reads all the time.
+type Watches struct {
+	HelmReleases *Watch[*v1.HelmRelease]
+	Leases       *Watch[*coordinationv1.Lease]
+	Secrets      *Watch[*Metadata]
+	ConfigMaps   *Watch[*Metadata]
+
+	namespace string
+	apis      []*Watch[*Metadata]
+}
+
+// NewWatches prepares the watches. Add indexes and handlers, then Start them.
+func NewWatches(c *Clients, scope WatchScope) (*Watches, error) {
+	streams, err := newClients(c.Config, 0)
+	if err != nil {
+		return nil, err
+	}
+	metadataOf := func(resource schema.GroupVersionResource, namespace string) *Watch[*Metadata] {
+		return newWatch(resource.Resource, &Metadata{}, streams.Metadata.Resource(resource).Namespace(namespace), "", Trim)
+	}
+	w := &Watches{
+		namespace: scope.Namespace,
+		HelmReleases: newWatch("helmreleases", &v1.HelmRelease{}, streams.HelmReleases(scope.Namespace), "",
+			func(hr *v1.HelmRelease) { delete(hr.Annotations, corev1.LastAppliedConfigAnnotation) }),
+		Leases: newWatch("leases in namespace "+scope.LeaseNamespace, &coordinationv1.Lease{},
+			streams.Core.CoordinationV1().Leases(scope.LeaseNamespace), scope.LeaseSelector, func(*coordinationv1.Lease) {}),
+		Secrets:    metadataOf(Secrets, scope.Namespace),
+		ConfigMaps: metadataOf(ConfigMaps, scope.Namespace),
+		apis:       []*Watch[*Metadata]{metadataOf(CRDs, ""), metadataOf(apiServices, "")},
+	}
+	for _, api := range w.apis {
+		api.OnChange(func(_, _ *Metadata) { c.Discovery.Invalidate() })
+	}
+	return w, nil
+}
+
+// Covers reports whether the watches see the namespace's objects.
+func (w *Watches) Covers(namespace string) bool {
+	return w.namespace == "" || w.namespace == namespace
+}
+
+// Start returns once every watch has its first listing and has told its
+// handlers. The watches run until ctx ends.
+func (w *Watches) Start(ctx context.Context) error {
+	type starter interface {
+		start(context.Context) ([]cache.DoneChecker, error)
+	}
+	var pending []cache.DoneChecker
+	for _, required := range []starter{w.HelmReleases, w.Leases, w.Secrets, w.ConfigMaps} {
+		synced, err := required.start(ctx)
+		if err != nil {
+			return err
+		}
+		pending = append(pending, synced...)
+	}
+	for _, api := range w.apis {
+		// An operator confined to one namespace may not watch these. Its
+		// discovery then ages out instead.
+		synced, err := api.start(ctx)
+		if err != nil && !apierrors.IsForbidden(err) {
+			return err
+		}
+		pending = append(pending, synced...)
+	}
+	if !cache.WaitFor(ctx, "", pending...) {
+		return ctx.Err()
+	}
+	return nil
+}
+
+// writtenAtAnnotation exists only in trimmed copies. It stands in for the
+// managed fields, which are large.
+const writtenAtAnnotation = "written-at"
+
+// Trim reduces metadata to what the operator reads. Other annotations must not
+// stay in memory: kubectl's holds a copy of a Secret's body.
+func Trim(object *Metadata) {
+	writtenAt := WrittenAt(&object.ObjectMeta)
+	kept := metav1.ObjectMeta{
+		Name: object.Name, Namespace: object.Namespace, UID: object.UID,
+		ResourceVersion: object.ResourceVersion, DeletionTimestamp: object.DeletionTimestamp,
+	}
+	if object.Labels["owner"] == "helm" || object.Labels["OWNER"] == "TILLER" {
+		kept.Labels = object.Labels
+		kept.Annotations = map[string]string{writtenAtAnnotation: writtenAt.Format(time.RFC3339)}
+		for key, value := range object.Annotations {
+			if strings.HasPrefix(key, v1.SchemeGroupVersion.Group+"/") {
+				kept.Annotations[key] = value
+			}
+		}
+	}
+	object.ObjectMeta = kept
+}
+
+// WrittenAt is when an object last changed, by the API server's clock, to the
+// second. Helm's own modifiedAt label is no guide: Helm copies it forward.
+func WrittenAt(object *metav1.ObjectMeta) time.Time {
+	if at, err := time.Parse(time.RFC3339, object.Annotations[writtenAtAnnotation]); err == nil {
+		return at
+	}
+	latest := object.CreationTimestamp.Time
+	for _, entry := range object.ManagedFields {
+		if entry.Time != nil && entry.Time.After(latest) {
+			latest = entry.Time.Time
+		}
+	}
+	return latest
+}
