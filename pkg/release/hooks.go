@@ -1,0 +1,115 @@
+package release
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/watch"
+)
+
+var (
+	podKind = schema.GroupKind{Kind: "Pod"}
+	jobKind = schema.GroupKind{Group: batchv1.GroupName, Kind: "Job"}
+)
+
+// hookRun follows one Pod or Job of a hook or test.
+type hookRun struct {
+	*session
+	hook *object
+	// finished is set once it has ended, and trouble if it ended badly.
+	finished bool
+	trouble  string
+}
+
+// awaitHook waits for a Pod or Job to end. Other kinds have nothing to wait for.
+func (s *session) awaitHook(hook *object, timeout time.Duration) error {
+	if kind := hook.id().kind; kind != podKind && kind != jobKind {
+		return nil
+	}
+	run, deadline := &hookRun{session: s, hook: hook}, time.Now().Add(timeout)
+	err := poll(s.ctx, timeout, func(ctx context.Context) (bool, error) {
+		if run.watch(ctx, deadline); run.finished {
+			return true, nil
+		}
+		live, err := s.live(ctx, hook)
+		if err == nil {
+			run.see(live)
+		}
+		return run.finished, err
+	})
+	if errors.Is(err, errTimedOut) {
+		run.trouble = "did not finish in " + timeout.String() + s.podTrouble(run.hook)
+	} else if err != nil || run.trouble == "" {
+		return err
+	}
+	role := "hook"
+	if s.action == Test {
+		role = "test"
+	}
+	return fmt.Errorf("%s %s %s%s", role, hook.id(), run.trouble, s.logTail(run.hook))
+}
+
+// watch sees every change since the last one seen. Polling could miss the
+// failure of a Job that is deleted the moment it ends.
+func (r *hookRun) watch(ctx context.Context, deadline time.Time) {
+	ctx, cancel := context.WithDeadline(ctx, deadline)
+	defer cancel()
+	watcher, err := r.api(r.hook).Watch(ctx, metav1.ListOptions{
+		FieldSelector:   fields.OneTermEqualSelector("metadata.name", r.hook.GetName()).String(),
+		ResourceVersion: r.hook.GetResourceVersion(),
+	})
+	if err != nil {
+		return
+	}
+	defer watcher.Stop()
+	for event := range watcher.ResultChan() {
+		changed, ok := event.Object.(*unstructured.Unstructured)
+		if !ok || event.Type == watch.Error {
+			return
+		}
+		if r.see(changed); !r.finished && event.Type == watch.Deleted {
+			r.see(nil)
+		}
+		if r.finished {
+			return
+		}
+	}
+}
+
+// see takes in the hook's latest form. Like Helm, it takes one that vanished
+// without failing for a success.
+func (r *hookRun) see(live *unstructured.Unstructured) {
+	if live == nil {
+		r.finished = true
+		return
+	}
+	r.hook = &object{live, r.hook.resource}
+	if r.hook.id().kind == podKind {
+		phase, _, _ := unstructured.NestedString(live.Object, "status", "phase")
+		r.finished = phase == string(corev1.PodSucceeded) || phase == string(corev1.PodFailed)
+		if phase == string(corev1.PodFailed) {
+			r.trouble = "failed"
+		}
+		return
+	}
+	var job batchv1.Job
+	_ = runtime.DefaultUnstructuredConverter.FromUnstructured(live.Object, &job) // The server made it.
+	for _, condition := range job.Status.Conditions {
+		if condition.Status != corev1.ConditionTrue {
+			continue
+		}
+		r.finished = r.finished || condition.Type == batchv1.JobComplete || condition.Type == batchv1.JobFailed
+		if condition.Type == batchv1.JobFailed {
+			r.trouble = "failed (" + condition.Reason + ")"
+		}
+	}
+}

@@ -1,0 +1,137 @@
+package release
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+
+	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
+)
+
+// Helm's marks on the objects of a release.
+const (
+	releaseNameAnnotation      = "meta.helm.sh/release-name"
+	releaseNamespaceAnnotation = "meta.helm.sh/release-namespace"
+	managedByHelm              = "app.kubernetes.io/managed-by=Helm"
+
+	antecedentInfix = ":helmrelease/"
+)
+
+// ConflictError says that an object which the chart renders is someone else's.
+type ConflictError struct {
+	object objectID
+	// owner is the other release, or zero if the object belongs to none.
+	owner       types.NamespacedName
+	helmRelease types.NamespacedName
+}
+
+func (e *ConflictError) Error() string {
+	switch {
+	case e.helmRelease.Name != "":
+		return fmt.Sprintf("%s belongs to release %s of HelmRelease %s: rename it in one of the charts", e.object, e.owner, e.helmRelease)
+	case e.owner.Name != "":
+		return fmt.Sprintf("%s belongs to release %s: rename it in one of the charts", e.object, e.owner)
+	}
+	return fmt.Sprintf("%s exists and belongs to no Helm 3 release: delete it, or hand it over with the label %s and the annotations %s and %s",
+		e.object, managedByHelm, releaseNameAnnotation, releaseNamespaceAnnotation)
+}
+
+func markedRelease(live metav1.Object) types.NamespacedName {
+	annotations := live.GetAnnotations()
+	return types.NamespacedName{Namespace: annotations[releaseNamespaceAnnotation], Name: annotations[releaseNameAnnotation]}
+}
+
+func antecedent(helmRelease types.NamespacedName) string {
+	return helmRelease.Namespace + antecedentInfix + helmRelease.Name
+}
+
+func antecedentOf(live metav1.Object) types.NamespacedName {
+	namespace, name, ok := strings.Cut(live.GetAnnotations()[v1.AntecedentAnnotation], antecedentInfix)
+	if !ok {
+		return types.NamespacedName{}
+	}
+	return types.NamespacedName{Namespace: namespace, Name: name}
+}
+
+// conflict returns nil if the live object is this release's to change. One
+// without Helm's marks is, if a successful revision had it: Helm before 3.2 set
+// none, and kubectl replace drops them.
+func (s *session) conflict(id objectID, live metav1.Object) *ConflictError {
+	owner := markedRelease(live)
+	if owner == s.release || (owner.Name == "" && s.past.deployed.Has(id)) {
+		return nil
+	}
+	if owner.Name == "" {
+		return &ConflictError{object: id}
+	}
+	return &ConflictError{object: id, owner: owner, helmRelease: antecedentOf(live)}
+}
+
+// live returns an object as the cluster has it, or nil if it definitely has none.
+func (t *target) live(ctx context.Context, o *object) (*unstructured.Unstructured, error) {
+	live, err := t.api(o).Get(ctx, o.GetName(), metav1.GetOptions{})
+	if apierrors.IsNotFound(err) {
+		return nil, nil
+	}
+	return live, requestError(err, "reading %s", o.id())
+}
+
+// firstConflict looks for one among objects.
+func (s *session) firstConflict(objects []*object) error {
+	for _, o := range objects {
+		live, err := s.live(s.ctx, o)
+		if err != nil {
+			return err
+		}
+		if live == nil {
+			continue
+		}
+		if conflict := s.conflict(o.id(), live); conflict != nil {
+			return conflict
+		}
+	}
+	return nil
+}
+
+// OwnedBy reports, without a request, whether Helm's record names the HelmRelease.
+func (c *Client) OwnedBy(release, helmRelease types.NamespacedName) bool {
+	h := c.cachedHistory(release)
+	return h.installed() && h.latest().owner.Is(helmRelease)
+}
+
+// OwnerOf returns, on behalf of hr, the HelmRelease that a release belongs to.
+// Helm's record names it; failing that, Flux v1's antecedent annotation does.
+func (c *Client) OwnerOf(ctx context.Context, hr *v1.HelmRelease, release types.NamespacedName) (Owner, error) {
+	h, err := c.observe(ctx, release)
+	if err != nil || !h.installed() || h.latest().owner != (Owner{}) {
+		return h.current().latest().owner, err
+	}
+	t := c.newTarget(hr, release, nil)
+	t.history = h
+	return t.owner(ctx)
+}
+
+func (t *target) owner(ctx context.Context) (Owner, error) {
+	if owner := t.history.latest().owner; owner != (Owner{}) {
+		return owner, nil
+	}
+	s := t.newSession(ctx, adopted)
+	if err := s.readPast(); err != nil {
+		return Owner{}, err
+	}
+	for _, o := range s.past.objects {
+		live, err := t.live(ctx, o)
+		if err != nil {
+			return Owner{}, err
+		}
+		if live != nil && s.conflict(o.id(), live) == nil && antecedentOf(live).Name != "" {
+			return ownerFor(antecedentOf(live)), nil
+		}
+	}
+	return Owner{}, nil
+}

@@ -1,0 +1,109 @@
+package release
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+
+	jsonpatch "github.com/evanphx/json-patch/v5"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+	utiljson "k8s.io/apimachinery/pkg/util/json"
+	"k8s.io/apimachinery/pkg/util/jsonmergepatch"
+	"k8s.io/apimachinery/pkg/util/strategicpatch"
+	"k8s.io/client-go/kubernetes/scheme"
+)
+
+// merger combines JSON documents in the way that suits one kind.
+type merger struct {
+	patchType types.PatchType
+	overlay   func(base, top []byte) ([]byte, error)
+	threeWay  func(original, modified, live []byte) ([]byte, error)
+}
+
+func mergerFor(o *object) merger {
+	if typed, err := scheme.Scheme.New(o.GroupVersionKind()); err == nil {
+		if fields, err := strategicpatch.NewPatchMetaFromStruct(typed); err == nil {
+			return merger{
+				patchType: types.StrategicMergePatchType,
+				overlay: func(base, top []byte) ([]byte, error) {
+					return strategicpatch.StrategicMergePatchUsingLookupPatchMeta(base, top, fields)
+				},
+				threeWay: func(original, modified, live []byte) ([]byte, error) {
+					return strategicpatch.CreateThreeWayMergePatch(original, modified, live, fields, true)
+				},
+			}
+		}
+	}
+	return merger{
+		patchType: types.MergePatchType,
+		overlay:   jsonpatch.MergePatch,
+		threeWay: func(original, modified, live []byte) ([]byte, error) {
+			return jsonmergepatch.CreateThreeWayJSONMergePatch(original, modified, live)
+		},
+	}
+}
+
+// threeWayPatch returns what sets the wanted fields on the live object and
+// removes those that any earlier form had. It is nil if nothing differs.
+//
+// Helm patches a custom resource by the difference between two manifests, which
+// is wrong after an attempt that was applied only in part.
+func threeWayPatch(earlier []*object, wanted *object, live *unstructured.Unstructured) (types.PatchType, []byte, error) {
+	merge := mergerFor(wanted)
+	original := []byte("{}")
+	for i, form := range slices.Backward(earlier) {
+		encoded := encodeJSON(form.Object)
+		if i == len(earlier)-1 {
+			original = encoded
+		} else if both, err := merge.overlay(original, encodeJSON(withoutNulls(form.Object))); err == nil {
+			// A form that cannot be merged is one that the server refused.
+			original = both
+		}
+	}
+	patch, err := merge.threeWay(original, encodeJSON(wanted.Object), encodeJSON(live.Object))
+	if err != nil {
+		if wanted.id().kind == secretKind {
+			err = errSecretPatch
+		}
+		return "", nil, fmt.Errorf("comparing %s with the cluster: %w", wanted.id(), err)
+	}
+	if string(patch) == "{}" {
+		return "", nil, nil
+	}
+	patch, err = onlyFor(live.GetUID(), patch)
+	return merge.patchType, patch, err
+}
+
+// errSecretPatch replaces an error that would quote the live Secret.
+var errSecretPatch = errors.New("the two differ in structure")
+
+// onlyFor makes a patch fail on any object but the one with that UID.
+func onlyFor(uid types.UID, patch []byte) ([]byte, error) {
+	var content map[string]any
+	if err := utiljson.Unmarshal(patch, &content); err != nil {
+		return nil, err
+	}
+	err := unstructured.SetNestedField(content, string(uid), "metadata", "uid")
+	return encodeJSON(content), err
+}
+
+// withoutNulls drops the entries that, in a patch, would delete a field.
+func withoutNulls(tree map[string]any) map[string]any {
+	pruned := make(map[string]any, len(tree))
+	for key, value := range tree {
+		if nested, ok := value.(map[string]any); ok {
+			pruned[key] = withoutNulls(nested)
+		} else if value != nil {
+			pruned[key] = value
+		}
+	}
+	return pruned
+}
+
+// encodeJSON is for trees that were decoded from JSON, which always encode.
+func encodeJSON(tree any) []byte {
+	encoded, _ := json.Marshal(tree)
+	return encoded
+}

@@ -1,0 +1,152 @@
+// Package release brings a Helm release to a desired state. It observes Helm's
+// records, picks the next step from them alone, and takes it. All use of Helm's
+// action, storage and kube packages is here.
+package release
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/go-kit/log"
+	"helm.sh/helm/v3/pkg/chart"
+	"helm.sh/helm/v3/pkg/chartutil"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/helmoperator/helm-operator/internal/cluster"
+	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
+)
+
+// Chart is a complete chart.
+type Chart interface {
+	// Digest changes whenever a file of the chart or of a subchart does.
+	Digest() string
+	// Load returns a copy that the caller may change.
+	Load() (*chart.Chart, error)
+}
+
+// Desired is the release that should exist.
+type Desired struct {
+	// HelmRelease names the release, owns it, and says how to act on it. Its
+	// chart source and values are not read.
+	HelmRelease *v1.HelmRelease
+	Chart       Chart
+	Values      map[string]any
+}
+
+// Digest covers everything that decides what the release renders. It is a
+// stored format: computing it differently would upgrade every release.
+func (d Desired) Digest() (string, error) {
+	spec := d.HelmRelease.Spec
+	encoded, err := json.Marshal(struct {
+		Chart         string            `json:"chart"`
+		Values        map[string]any    `json:"values,omitempty"`
+		PostRenderers []v1.PostRenderer `json:"postRenderers,omitempty"`
+		ReuseValues   bool              `json:"reuseValues,omitempty"`
+		SkipCRDs      bool              `json:"skipCRDs,omitempty"`
+	}{d.Chart.Digest(), d.Values, spec.PostRenderers, !spec.GetResetValues(), spec.SkipCRDs})
+	if err != nil {
+		return "", fmt.Errorf("the values cannot be stored as JSON: %w", err)
+	}
+	return shortHash(encoded), nil
+}
+
+// shortHash is 160 bits of SHA-256, which fit a label.
+func shortHash(data []byte) string {
+	sum := sha256.Sum256(data)
+	return hex.EncodeToString(sum[:20])
+}
+
+// Action is something that Helm does to a release.
+type Action string
+
+// The actions.
+const (
+	Install   Action = "install"
+	Upgrade   Action = "upgrade"
+	Rollback  Action = "rollback"
+	Uninstall Action = "uninstall"
+	Test      Action = "test"
+)
+
+// Observer hears of the actions that are taken.
+type Observer interface {
+	// Starting runs just before an action first changes the release, so not for
+	// a chart that does not render. An error stops the action.
+	Starting(ctx context.Context, action Action, before State) error
+	// Finished runs after every action.
+	Finished(action Action, took time.Duration, err error)
+}
+
+// ActionError is the failure of an action that left no record of it.
+type ActionError struct {
+	Action Action
+	Err    error
+}
+
+func (e *ActionError) Error() string { return fmt.Sprintf("%s failed: %v", e.Action, e.Err) }
+
+// Unwrap returns the cause.
+func (e *ActionError) Unwrap() error { return e.Err }
+
+// Options configure a Client.
+type Options struct {
+	Logger log.Logger
+	// RetryBackoff is the pause before the first retry of a failed action.
+	RetryBackoff time.Duration
+	// LogDiffs logs what each upgrade changes in the manifest.
+	LogDiffs bool
+}
+
+// Client acts on releases. Calls for one release must not overlap.
+type Client struct {
+	clients *cluster.Clients
+	watches *cluster.Watches
+	options Options
+
+	mu     sync.Mutex
+	memory map[types.NamespacedName]memory
+}
+
+// memory is what a process knows of a release beyond Helm's records. Losing it
+// costs a request or an early retry, and nothing else.
+type memory struct {
+	// expected is the fingerprint of the records as last written or read.
+	expected string
+	// removed is the first revision that was uninstalled after it failed.
+	removed *revision
+}
+
+// NewClient returns a Client. The watches must not have started yet.
+func NewClient(clients *cluster.Clients, watches *cluster.Watches, options Options) *Client {
+	indexRecords(watches)
+	return &Client{clients: clients, watches: watches, options: options, memory: map[types.NamespacedName]memory{}}
+}
+
+func (c *Client) memoryOf(release types.NamespacedName) memory {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.memory[release]
+}
+
+func (c *Client) memorise(release types.NamespacedName, change func(*memory)) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	known := c.memory[release]
+	change(&known)
+	c.memory[release] = known
+}
+
+// Forget drops what is remembered of a release that is no longer managed.
+func (c *Client) Forget(release types.NamespacedName) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	delete(c.memory, release)
+}
+
+// CheckName says why Helm would refuse a release name.
+func CheckName(name string) error { return chartutil.ValidateReleaseName(name) }

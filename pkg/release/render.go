@@ -1,0 +1,121 @@
+package release
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"maps"
+	"strings"
+
+	"helm.sh/helm/v3/pkg/chart"
+	"helm.sh/helm/v3/pkg/chartutil"
+	"helm.sh/helm/v3/pkg/engine"
+	helmrelease "helm.sh/helm/v3/pkg/release"
+	"helm.sh/helm/v3/pkg/releaseutil"
+	"k8s.io/apimachinery/pkg/runtime"
+)
+
+// values returns a copy for Helm, which writes into what it is given.
+func (r *run) values() map[string]any {
+	if r.desired.Values == nil {
+		return map[string]any{}
+	}
+	return runtime.DeepCopyJSON(r.desired.Values)
+}
+
+// resolve returns the chart and values as the next install or upgrade would use
+// them: with reused values merged in and disabled subcharts taken out.
+func (r *run) resolve(ctx context.Context) (*chart.Chart, map[string]any, error) {
+	loaded, err := r.desired.Chart.Load()
+	if err != nil {
+		return nil, nil, err
+	}
+	values := r.values()
+	if r.history.installed() && !r.want.spec.GetResetValues() {
+		stored, err := r.load(ctx, r.history.latest().version)
+		if err != nil {
+			return nil, nil, err
+		}
+		if loaded.Values, err = chartutil.CoalesceValues(stored.release.Chart, stored.release.Config); err != nil {
+			return nil, nil, err
+		}
+		values = chartutil.CoalesceTables(values, runtime.DeepCopyJSON(stored.release.Config))
+	}
+	return loaded, values, chartutil.ProcessDependenciesWithMerge(loaded, values)
+}
+
+// render returns what the desired chart and values give as the given revision.
+// It stores and applies nothing.
+func (r *run) render(ctx context.Context, version int, asInstall bool) (*helmrelease.Release, error) {
+	loaded, values, err := r.resolve(ctx)
+	if err != nil {
+		return nil, err
+	}
+	capabilities, err := r.capabilities(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if needs := loaded.Metadata.KubeVersion; needs != "" && !chartutil.IsCompatibleRange(needs, capabilities.KubeVersion.Version) {
+		return nil, fmt.Errorf("the chart needs Kubernetes %s, and the cluster has %s", needs, capabilities.KubeVersion.Version)
+	}
+	scope, err := chartutil.ToRenderValues(loaded, values, chartutil.ReleaseOptions{
+		Name: r.release.Name, Namespace: r.release.Namespace, Revision: version, IsInstall: asInstall, IsUpgrade: !asInstall,
+	}, capabilities)
+	if err != nil {
+		return nil, err
+	}
+	files, err := engine.New(r.clients.Config).Render(loaded, scope)
+	if err != nil {
+		return nil, err
+	}
+	maps.DeleteFunc(files, func(name, _ string) bool { return strings.HasSuffix(name, "NOTES.txt") })
+	hooks, documents, err := releaseutil.SortManifests(files, nil, releaseutil.InstallOrder)
+	if err != nil {
+		return nil, err
+	}
+	manifest := &bytes.Buffer{}
+	for _, document := range documents {
+		fmt.Fprintf(manifest, "---\n# Source: %s\n%s\n", document.Name, document.Content)
+	}
+	if postRenderer := postRendererFor(r.want.spec.PostRenderers); postRenderer != nil {
+		if manifest, err = postRenderer.Run(manifest); err != nil {
+			return nil, err
+		}
+	}
+	return &helmrelease.Release{Chart: loaded, Config: values, Manifest: manifest.String(), Hooks: hooks}, nil
+}
+
+// Check reports why the desired release would not render or validate. It
+// changes nothing, and does not mind objects that exist already.
+func (c *Client) Check(ctx context.Context, desired Desired) error {
+	r, err := c.newRun(ctx, desired, nil)
+	if err != nil {
+		return err
+	}
+	if namespace := c.tillerNamespace(r.release.Name); namespace != "" && !r.history.installed() {
+		return &TillerError{r.release.Name, namespace}
+	}
+	s := r.newSession(ctx, Install)
+	rendered, err := r.render(ctx, r.history.latest().version+1, !r.history.installed())
+	if err == nil {
+		_, err = s.shippedCRDs(rendered.Chart)
+	}
+	if err == nil {
+		_, err = s.read(rendered.Manifest, toApply)
+	}
+	if err == nil && !r.want.spec.CreateNamespace {
+		err = r.checkNamespace(ctx)
+	}
+	if err != nil {
+		return &ActionError{Install, err}
+	}
+	return nil
+}
+
+func (r *run) checkNamespace(ctx context.Context) error {
+	ending, err := r.clients.NamespaceEnding(ctx, r.release.Namespace)
+	if ending {
+		return fmt.Errorf("namespace %s does not exist: create it, or set spec.createNamespace", r.release.Namespace)
+	}
+	return err
+}

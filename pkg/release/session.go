@@ -1,0 +1,173 @@
+package release
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"runtime/debug"
+	"time"
+
+	"github.com/go-kit/log"
+	"github.com/go-kit/log/level"
+	"helm.sh/helm/v3/pkg/action"
+	"helm.sh/helm/v3/pkg/chartutil"
+	"helm.sh/helm/v3/pkg/storage"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/client-go/discovery"
+	"k8s.io/client-go/rest"
+
+	"github.com/helmoperator/helm-operator/internal/cluster"
+	"github.com/helmoperator/helm-operator/internal/worker"
+	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
+)
+
+// target is one release for the length of one call. Its history follows every
+// write that is made through it.
+type target struct {
+	client   *Client
+	clients  *cluster.Clients
+	hr       *v1.HelmRelease
+	release  types.NamespacedName
+	observer Observer
+	logger   log.Logger
+
+	history history
+	records map[int]*record
+	changed bool
+	// unsure is set once a request about a record has failed.
+	unsure bool
+	// created holds the objects that this call brought into being.
+	created sets.Set[types.UID]
+	// declared holds the kinds that the chart's own CRDs define.
+	declared map[schema.GroupVersionKind]cluster.Resource
+}
+
+func (c *Client) newTarget(hr *v1.HelmRelease, release types.NamespacedName, observer Observer) *target {
+	return &target{
+		client: c, clients: c.clients, hr: hr, release: release, observer: observer,
+		logger:  log.With(c.options.Logger, "helmrelease", hr.Key().String(), "release", release.String()),
+		records: map[int]*record{}, created: sets.New[types.UID](),
+		declared: map[schema.GroupVersionKind]cluster.Resource{},
+	}
+}
+
+// session is one Helm action. Helm's interfaces take no context, and Helm turns
+// errors into text, so the session carries the one and keeps the other.
+type session struct {
+	*target
+	ctx    context.Context
+	action Action
+
+	// stamp goes on the revision that the action creates, which is version.
+	stamp   stamp
+	version int
+	// starting runs just before that revision is stored.
+	starting func() error
+
+	// deletesCRDs is set for an uninstall that the user asked for.
+	deletesCRDs bool
+	// past is what the revisions before the action may have left in the cluster.
+	past *past
+	// built is the last manifest that was checked for this action.
+	built []*object
+	// parsed spares the work of reading a manifest that Helm asks for again.
+	parsed map[parsedKey][]*object
+	// deleted holds the objects whose deletion a wait has to see through.
+	deleted map[objectID]types.UID
+
+	// failure is the first error of a request or a wait, with its type.
+	failure error
+	// outage is set if that error was no verdict on the chart.
+	outage bool
+}
+
+func (t *target) newSession(ctx context.Context, action Action) *session {
+	return &session{target: t, ctx: ctx, action: action, parsed: map[parsedKey][]*object{}, deleted: map[objectID]types.UID{}}
+}
+
+// unanswered marks the error of a request to which the API server gave no verdict.
+type unanswered struct{ error }
+
+func (u unanswered) Unwrap() error { return u.error }
+
+// requestError explains the failure of a request, and marks an outage as one.
+func requestError(err error, format string, args ...any) error {
+	if err == nil {
+		return nil
+	}
+	explained := fmt.Errorf("%s: %w", fmt.Sprintf(format, args...), err)
+	if cluster.IsOutage(err) {
+		return unanswered{explained}
+	}
+	return explained
+}
+
+// note is deferred by the methods that Helm calls. It keeps their error, and
+// turns a panic into one: Helm calls them on goroutines that nothing else guards.
+func (s *session) note(err *error) {
+	if cause := recover(); cause != nil {
+		_ = level.Error(s.logger).Log("msg", "panic", "stack", string(debug.Stack()))
+		*err = fmt.Errorf("internal error: %v", cause)
+	}
+	if *err != nil && s.failure == nil {
+		_, noVerdict := errors.AsType[unanswered](*err)
+		s.failure, s.outage = *err, noVerdict || errors.Is(*err, worker.ErrInterrupted) || s.ctx.Err() != nil
+	}
+}
+
+// configuration wires Helm to the shared clients and discovery.
+func (s *session) configuration() (*action.Configuration, error) {
+	capabilities, err := s.capabilities(s.ctx)
+	if err != nil {
+		return nil, err
+	}
+	return &action.Configuration{
+		RESTClientGetter: restConfigOnly{s.clients.Config},
+		Releases:         storage.Init(recordDriver{s}),
+		KubeClient:       kubeClient{s},
+		Capabilities:     capabilities,
+		Log:              func(string, ...any) {},
+		HookOutputFunc:   func(_, _, _ string) io.Writer { return io.Discard },
+	}, nil
+}
+
+func (t *target) capabilities(ctx context.Context) (*chartutil.Capabilities, error) {
+	apis, err := t.clients.Discovery.APIs(ctx, time.Time{})
+	if err != nil {
+		return nil, err
+	}
+	return &chartutil.Capabilities{
+		APIVersions: apis.Names,
+		KubeVersion: chartutil.KubeVersion{Version: apis.Version.GitVersion, Major: apis.Version.Major, Minor: apis.Version.Minor},
+		HelmVersion: chartutil.DefaultCapabilities.HelmVersion,
+	}, nil
+}
+
+// restConfigOnly serves `lookup` and rollback's recreate. Helm wants the rest
+// only to discover capabilities and to install CRDs, and is asked for neither.
+type restConfigOnly struct{ config *rest.Config }
+
+var errNoDiscovery = errors.New("discovery is shared, and not offered to Helm")
+
+func (g restConfigOnly) ToRESTConfig() (*rest.Config, error) { return rest.CopyConfig(g.config), nil }
+
+func (restConfigOnly) ToRESTMapper() (meta.RESTMapper, error) { return nil, errNoDiscovery }
+
+func (restConfigOnly) ToDiscoveryClient() (discovery.CachedDiscoveryInterface, error) {
+	return nil, errNoDiscovery
+}
+
+// perform runs a Helm action and reports it to the observer.
+func (s *session) perform(act func(*action.Configuration) error) error {
+	started := time.Now()
+	config, err := s.configuration()
+	if err == nil {
+		err = act(config)
+	}
+	s.observer.Finished(s.action, time.Since(started), err)
+	return err
+}

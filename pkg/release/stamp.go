@@ -1,0 +1,185 @@
+package release
+
+import (
+	"maps"
+	"strconv"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/validation"
+)
+
+// The labels and annotations that the operator adds to Helm's Secrets. They
+// are a stored format, described in docs/architecture.md.
+const (
+	stampPrefix = "helm.fluxcd.io/"
+
+	ownerNamespaceLabel = stampPrefix + "owner-namespace"
+	ownerNameLabel      = stampPrefix + "owner-name"
+	revisionLabel       = stampPrefix + "revision"
+	actionLabel         = stampPrefix + "action"
+	digestLabel         = stampPrefix + "digest"
+	seriesLabel         = stampPrefix + "series"
+	failuresLabel       = stampPrefix + "failures"
+	interruptionsLabel  = stampPrefix + "interruptions"
+	outcomeLabel        = stampPrefix + "outcome"
+	failedLabel         = stampPrefix + "failed"
+	testLabel           = stampPrefix + "test"
+
+	causeAnnotation         = stampPrefix + "cause"
+	rollbackCauseAnnotation = stampPrefix + "rollback-cause"
+)
+
+// adopted marks a revision that someone else made and that fits the spec.
+const adopted Action = "adopt"
+
+// outcome refines Helm's status of a revision.
+type outcome string
+
+const (
+	// outcomeInterrupted is a failure that says nothing about the chart.
+	outcomeInterrupted outcome = "interrupted"
+	// outcomeConflict is a failure over an object that another release has.
+	outcomeConflict outcome = "conflict"
+	// outcomeRemoving is an uninstall that the operator itself began.
+	outcomeRemoving outcome = "removing"
+)
+
+// testState is where a revision stands with the chart's tests.
+type testState string
+
+const (
+	testNotAsked testState = ""
+	testDue      testState = "due"
+	testPassed   testState = "passed"
+	testFailed   testState = "failed"
+	// testFailedLate is a failure on a revision that was not deployed subject
+	// to the tests. It has been in service, so it is never rolled back for it.
+	testFailedLate testState = "failed-late"
+	// testSkipped spares an adopted revision, whose workload must not change.
+	testSkipped testState = "skipped"
+)
+
+func (t testState) failed() bool { return t == testFailed || t == testFailedLate }
+
+// stamp is what the operator knows about one revision.
+type stamp struct {
+	owner  Owner
+	action Action
+	// digest identifies what the revision holds.
+	digest string
+	// series identifies the attempts that share one budget of retries.
+	series        string
+	failures      int
+	interruptions int
+	outcome       outcome
+	// failed is the action that failed last in the series.
+	failed Action
+	test   testState
+	// cause is why it failed, and rollbackCause why the rollback after it did.
+	cause, rollbackCause string
+}
+
+// failedIn counts a failure against the series.
+func (s stamp) failedIn(action Action, cause string) stamp {
+	s.failures, s.interruptions, s.failed, s.cause = s.failures+1, 0, action, cause
+	return s
+}
+
+// interrupted notes an attempt that ended without a verdict. It costs no retry.
+func (s stamp) interrupted(cause string) stamp {
+	s.interruptions, s.outcome = s.interruptions+1, outcomeInterrupted
+	if s.action == Rollback {
+		s.rollbackCause = cause
+	} else {
+		s.cause = cause
+	}
+	return s
+}
+
+// readStamp returns the stamp of a record. Helm copies labels to the revisions
+// that are made by hand, so all but the owner count only on the revision that
+// they name.
+func readStamp(record *metav1.ObjectMeta) stamp {
+	labels := record.Labels
+	read := stamp{owner: Owner{Namespace: labels[ownerNamespaceLabel], name: labels[ownerNameLabel]}}
+	if labels[revisionLabel] != labels["version"] {
+		return read
+	}
+	read.action, read.digest, read.series = Action(labels[actionLabel]), labels[digestLabel], labels[seriesLabel]
+	read.failures, _ = strconv.Atoi(labels[failuresLabel])
+	read.interruptions, _ = strconv.Atoi(labels[interruptionsLabel])
+	read.outcome, read.failed, read.test = outcome(labels[outcomeLabel]), Action(labels[failedLabel]), testState(labels[testLabel])
+	read.cause, read.rollbackCause = record.Annotations[causeAnnotation], record.Annotations[rollbackCauseAnnotation]
+	return read
+}
+
+// labels returns the stamp's labels. An empty value means none.
+func (s stamp) labels(version int) map[string]string {
+	return map[string]string{
+		ownerNamespaceLabel: s.owner.Namespace,
+		ownerNameLabel:      s.owner.name,
+		revisionLabel:       strconv.Itoa(version),
+		actionLabel:         string(s.action),
+		digestLabel:         s.digest,
+		seriesLabel:         s.series,
+		failuresLabel:       count(s.failures),
+		interruptionsLabel:  count(s.interruptions),
+		outcomeLabel:        string(s.outcome),
+		failedLabel:         string(s.failed),
+		testLabel:           string(s.test),
+	}
+}
+
+func (s stamp) annotations() map[string]string {
+	return map[string]string{causeAnnotation: s.cause, rollbackCauseAnnotation: s.rollbackCause}
+}
+
+func count(n int) string {
+	if n == 0 {
+		return ""
+	}
+	return strconv.Itoa(n)
+}
+
+// overlay returns base with the given entries set, or removed where empty.
+func overlay(base, entries map[string]string) map[string]string {
+	merged := maps.Clone(base)
+	if merged == nil {
+		merged = map[string]string{}
+	}
+	for key, value := range entries {
+		if merged[key] = value; value == "" {
+			delete(merged, key)
+		}
+	}
+	return merged
+}
+
+// Owner is the HelmRelease that a release belongs to. The zero value is nobody.
+type Owner struct {
+	Namespace string
+	// name is shortened where it does not fit a label.
+	name string
+}
+
+// shortenedMark cannot occur in the name of a HelmRelease.
+const shortenedMark = "_"
+
+func ownerFor(helmRelease types.NamespacedName) Owner {
+	name := helmRelease.Name
+	if len(name) > validation.LabelValueMaxLength {
+		hash := shortHash([]byte(name))
+		name = name[:validation.LabelValueMaxLength-len(hash)-len(shortenedMark)] + shortenedMark + hash
+	}
+	return Owner{Namespace: helmRelease.Namespace, name: name}
+}
+
+// Is reports whether the owner is that HelmRelease.
+func (o Owner) Is(helmRelease types.NamespacedName) bool { return o == ownerFor(helmRelease) }
+
+// Key names the HelmRelease, unless the name was too long to be stored whole.
+func (o Owner) Key() (types.NamespacedName, bool) {
+	return types.NamespacedName{Namespace: o.Namespace, Name: o.name}, !strings.Contains(o.name, shortenedMark)
+}

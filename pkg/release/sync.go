@@ -1,0 +1,118 @@
+package release
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/go-kit/log/level"
+
+	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
+)
+
+// maxSteps is more than the longest way from any state to rest. Reaching it
+// means that retries are falling due as fast as they fail.
+const maxSteps = 10
+
+// run is one call of Sync.
+type run struct {
+	*target
+	desired Desired
+	want    goal
+	// installed is set once this run has made the first revision.
+	installed bool
+	fresh     bool
+	mismatch  bool
+}
+
+// Sync takes steps until the release is as desired or has to wait. A failure
+// that Helm's record holds is part of the State, and no error. The State is
+// valid even with an error, unless its Why is empty.
+func (c *Client) Sync(ctx context.Context, desired Desired, observer Observer) (State, error) {
+	r, err := c.newRun(ctx, desired, observer)
+	if err != nil {
+		return State{}, err
+	}
+	for steps := 0; ; steps++ {
+		next := decide(r.observed(), r.want)
+		if next.move == doNothing || next.move == doGiveUp || next.move == doWait {
+			return r.state(next), nil
+		}
+		if steps == maxSteps {
+			return r.state(step{move: doWait, why: next.why, until: time.Now()}), nil
+		}
+		_ = level.Info(r.logger).Log("msg", "next step", "step", string(next.move), "because", next.why)
+		if err := r.take(ctx, next.move); err != nil {
+			return r.state(next), err
+		}
+	}
+}
+
+func (c *Client) newRun(ctx context.Context, desired Desired, observer Observer) (*run, error) {
+	hr := desired.HelmRelease
+	digest, err := desired.Digest()
+	if err != nil {
+		return nil, err
+	}
+	t := c.newTarget(hr, hr.WantedRelease(), observer)
+	if t.history, err = c.observe(ctx, t.release); err != nil {
+		return nil, err
+	}
+	// Any edit of the spec, even of a timeout, is a reason to try again.
+	series := fmt.Appendf(nil, "%s %s %d %s", digest, hr.UID, hr.Generation, hr.Annotations[v1.RequestedAtAnnotation])
+	return &run{target: t, desired: desired, want: goal{
+		owner: ownerFor(hr.Key()), digest: digest, series: shortHash(series), spec: &hr.Spec, backoff: c.options.RetryBackoff,
+	}}, nil
+}
+
+func (r *run) observed() observed {
+	return observed{
+		history: r.history, now: time.Now(), removed: r.client.memoryOf(r.release).removed,
+		fresh: r.fresh, mismatch: r.mismatch,
+	}
+}
+
+func (r *run) state(next step) State {
+	state := describe(r.observed(), r.want)
+	state.UpToDate, state.Why, state.RetryAt, state.Changed = next.move == doNothing, next.why, next.until, r.changed
+	return state
+}
+
+func (r *run) take(ctx context.Context, next move) error {
+	switch next {
+	case doInstall:
+		return r.install(ctx)
+	case doUpgrade:
+		return r.upgrade(ctx)
+	case doCompare:
+		return r.adoptIfEqual(ctx)
+	case doTest:
+		return r.test(ctx)
+	case doRollback:
+		return r.rollback(ctx)
+	case doCleanUp:
+		return r.cleanUp(ctx)
+	case doMarkFailed:
+		return r.markFailed(ctx)
+	case doTidy:
+		return r.tidy(ctx)
+	}
+	return errors.New("no code for the step " + string(next))
+}
+
+// nextStamp is the stamp of a new attempt. It carries the series' counts on.
+func (r *run) nextStamp(action Action) stamp {
+	next := stamp{owner: r.want.owner, action: action, digest: r.want.digest, series: r.want.series}
+	if r.want.spec.Test.Enable {
+		next.test = testDue
+	}
+	previous := r.history.latest()
+	if removed := r.client.memoryOf(r.release).removed; removed != nil && !r.history.installed() {
+		previous = *removed
+	}
+	if previous.series == r.want.series {
+		next.failures, next.interruptions = previous.failures, previous.interruptions
+	}
+	return next
+}

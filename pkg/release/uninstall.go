@@ -1,0 +1,106 @@
+package release
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+
+	"helm.sh/helm/v3/pkg/action"
+	helmrelease "helm.sh/helm/v3/pkg/release"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
+)
+
+// Removal tells what Remove did.
+type Removal struct {
+	// Uninstalled is set if there was a release and it was the HelmRelease's.
+	Uninstalled bool
+	// Warning tells the user of something that was left in place.
+	Warning string
+}
+
+// Remove uninstalls a release if it belongs to hr. It needs no chart or values.
+func (c *Client) Remove(ctx context.Context, hr *v1.HelmRelease, release types.NamespacedName, observer Observer) (Removal, error) {
+	t := c.newTarget(hr, release, observer)
+	ending, err := c.clients.NamespaceEnding(ctx, release.Namespace)
+	if err != nil {
+		return Removal{}, err
+	}
+	// The watch may lag, and a record that it missed would stay for good.
+	if t.history, err = c.listHistory(ctx, release); err != nil {
+		return Removal{}, err
+	}
+	s := t.newSession(ctx, Uninstall)
+	s.deletesCRDs = true
+	// The namespace may have taken some records, or all, before we came.
+	incomplete := ending && t.history.latest().status != helmrelease.StatusDeployed
+	if len(t.history) > 0 {
+		owner, err := t.owner(ctx)
+		if err != nil {
+			return Removal{}, err
+		}
+		if !owner.Is(hr.Key()) {
+			return Removal{Warning: fmt.Sprintf("release %s was left in place: this HelmRelease neither made nor adopted it", release)}, nil
+		}
+		// A namespace that is being deleted lets no hook be created.
+		if err := s.uninstall(!ending); err != nil && len(t.history) > 0 {
+			return Removal{}, &ActionError{Uninstall, err}
+		} else if err != nil {
+			return Removal{Uninstalled: true, Warning: fmt.Sprintf("release %s was uninstalled, but: %v", release, err)}, nil
+		}
+	}
+	removal := Removal{Uninstalled: t.changed}
+	if incomplete {
+		removal.Warning, err = s.removeStrays()
+	}
+	return removal, err
+}
+
+func (s *session) uninstall(withHooks bool) error {
+	if err := s.readPast(); err != nil {
+		return err
+	}
+	if err := s.includePast(); err != nil {
+		return err
+	}
+	err := s.perform(func(config *action.Configuration) error {
+		uninstall := action.NewUninstall(config)
+		uninstall.Timeout, uninstall.DisableHooks = s.hr.Spec.GetTimeout(), !withHooks
+		uninstall.DeletionPropagation = "background"
+		_, err := uninstall.Run(s.release.Name)
+		return err
+	})
+	if err != nil {
+		// Helm's own error for an object that will not go names no cause.
+		return cmp.Or(s.failure, err)
+	}
+	return nil
+}
+
+// includePast adds to the latest manifest, the only one that Helm uninstalls,
+// what a failed attempt dropped from it and never got to delete.
+func (s *session) includePast() error {
+	latest, err := s.load(s.ctx, s.history.latest().version)
+	if err != nil {
+		return err
+	}
+	objects, err := s.read(latest.release.Manifest, applied)
+	if err != nil {
+		return err
+	}
+	listed := sets.New[objectID]()
+	for _, o := range objects {
+		listed.Insert(o.id())
+	}
+	var extra strings.Builder
+	for _, o := range s.past.objects {
+		if !listed.Has(o.id()) {
+			fmt.Fprintf(&extra, "\n---\n# Source: an earlier revision\n%s\n", encodeJSON(o.Object))
+		}
+	}
+	latest.release.Manifest += extra.String()
+	return nil
+}
