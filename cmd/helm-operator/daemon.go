@@ -1,0 +1,105 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/go-kit/log/level"
+	"github.com/gofrs/flock"
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+
+	"github.com/helmoperator/helm-operator/internal/httpapi"
+	"github.com/helmoperator/helm-operator/internal/logging"
+	"github.com/helmoperator/helm-operator/pkg/chartsync"
+)
+
+// runDaemon wires the operator up and runs it until ctx ends.
+func runDaemon(ctx context.Context, o *options) error {
+	logger, err := logging.New(os.Stderr, o.logFormat)
+	if err != nil {
+		return err
+	}
+	logging.CaptureLibraries(logger)
+	restConfig, err := o.connection()
+	if err != nil {
+		return err
+	}
+	lock, err := lockCache(o.loop.CacheDir)
+	if err != nil {
+		return err
+	}
+	defer lock.Close()
+
+	registry := prometheus.NewRegistry()
+	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	o.loop.Logger, o.loop.Metrics = logger, registry
+	loop, err := chartsync.New(restConfig, o.loop)
+	if err != nil {
+		return err
+	}
+	if err := loop.Check(ctx); err != nil && ctx.Err() == nil {
+		return err
+	}
+	listener, err := net.Listen("tcp", o.listen)
+	if err != nil {
+		return fmt.Errorf("set --listen to a free address: %w", err)
+	}
+	server := &http.Server{Handler: httpapi.Handler(loop, registry), ReadHeaderTimeout: 10 * time.Second, ReadTimeout: time.Minute}
+	defer server.Close()
+	// If this ever stops, the liveness probe restarts the operator.
+	go func() { _ = server.Serve(listener) }()
+
+	_ = level.Info(logger).Log("msg", "started", "version", buildVersion(), "listen", listener.Addr().String(),
+		"claim_namespace", o.loop.ClaimNamespace)
+	if err := loop.Run(ctx); err != nil {
+		return err
+	}
+	return level.Info(logger).Log("msg", "stopped")
+}
+
+// connection finds the cluster, and with it the default namespace for claims.
+func (o *options) connection() (*rest.Config, error) {
+	rules := clientcmd.NewDefaultClientConfigLoadingRules()
+	rules.ExplicitPath = o.kubeconfig
+	overrides := &clientcmd.ConfigOverrides{}
+	overrides.ClusterInfo.Server = o.master
+	loader := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, overrides)
+
+	config, err := loader.ClientConfig()
+	if clientcmd.IsEmptyConfig(err) {
+		return nil, errors.New("no cluster is configured: pass --kubeconfig, or run in a pod with a ServiceAccount")
+	}
+	if err == nil && o.loop.ClaimNamespace == "" {
+		o.loop.ClaimNamespace, _, err = loader.Namespace()
+	}
+	if err != nil {
+		return nil, fmt.Errorf("check --kubeconfig: %w", err)
+	}
+	config.QPS, config.Burst = o.qps, o.burst
+	return config, nil
+}
+
+// lockCache keeps a second process from emptying the folder under the first.
+func lockCache(dir string) (*flock.Flock, error) {
+	lock := flock.New(filepath.Join(dir, "lock"))
+	locked, err := false, os.MkdirAll(dir, 0o700)
+	if err == nil {
+		locked, err = lock.TryLock()
+	}
+	if err != nil {
+		return nil, fmt.Errorf("set --cache-dir to a writable folder: %w", err)
+	}
+	if !locked {
+		return nil, fmt.Errorf("another helm-operator is using %s: give this one its own --cache-dir", dir)
+	}
+	return lock, nil
+}

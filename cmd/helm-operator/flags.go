@@ -1,0 +1,147 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/pflag"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/helmoperator/helm-operator/internal/claims"
+	"github.com/helmoperator/helm-operator/internal/logging"
+	"github.com/helmoperator/helm-operator/pkg/chartsync"
+)
+
+type options struct {
+	printVersion       bool
+	kubeconfig, master string
+	qps                float32
+	burst              int
+	listen, logFormat  string
+	helmVersions       []string
+	repositoryImports  []string
+	updateDeps         bool
+	loop               chartsync.Config
+}
+
+// parseFlags reads and checks the command line. --help goes to usage.
+func parseFlags(args []string, getenv func(string) string, usage io.Writer) (*options, error) {
+	o := &options{}
+	flags := pflag.NewFlagSet("helm-operator", pflag.ContinueOnError)
+	flags.SortFlags = false
+	flags.SetOutput(io.Discard)
+	flags.Usage = func() {
+		fmt.Fprintf(usage, "helm-operator keeps Helm releases in step with HelmRelease objects.\n\nFlags:\n%s", flags.FlagUsagesWrapped(110))
+	}
+	o.addProcessFlags(flags, getenv)
+	o.addLoopFlags(flags)
+	o.addSourceFlags(flags)
+	addHelm2Flags(flags)
+	if err := flags.Parse(args); err != nil {
+		return nil, err
+	}
+	if flags.NArg() > 0 {
+		return nil, fmt.Errorf("unexpected argument %q: write flags as --name=value", flags.Arg(0))
+	}
+	return o, cmp.Or(checkPositive(flags), o.check())
+}
+
+func (o *options) addProcessFlags(flags *pflag.FlagSet, getenv func(string) string) {
+	flags.BoolVar(&o.printVersion, "version", false, "print the version and exit")
+	flags.StringVar(&o.kubeconfig, "kubeconfig", "", "path of a kubeconfig; by default $KUBECONFIG, ~/.kube/config or the pod's account")
+	flags.StringVar(&o.master, "master", "", "address of the API server, in place of the kubeconfig's")
+	flags.Float32Var(&o.qps, "kube-api-qps", 1000, "most requests a second to the API server")
+	flags.IntVar(&o.burst, "kube-api-burst", 2000, "most requests in one burst above that rate")
+	flags.StringVarP(&o.listen, "listen", "l", ":3030", "address for probes, metrics and the API")
+	flags.StringVar(&o.logFormat, "log-format", "fmt", "fmt (logfmt) or json")
+	flags.StringSliceVar(&o.helmVersions, "enabled-helm-versions", strings.Split(cmp.Or(getenv("HELM_VERSION"), "v2,v3"), ","),
+		"must include v3; v2 is accepted and has no effect (or $HELM_VERSION)")
+}
+
+func (o *options) addLoopFlags(flags *pflag.FlagSet) {
+	loop := &o.loop
+	flags.StringVar(&loop.Namespace, "allow-namespace", "", "act only on the HelmReleases of this namespace")
+	flags.IntVar(&loop.Workers, "workers", 8, "how many releases are worked on at once; one that waits does not count")
+	flags.DurationVar(&loop.SyncInterval, "charts-sync-interval", 3*time.Minute, "time between routine passes over every release")
+	flags.DurationVar(&loop.StatusInterval, "status-update-interval", 10*time.Second,
+		"time between looks at a release outside --allow-namespace; all others are watched")
+	flags.DurationVar(&loop.RetryBackoff, "retry-backoff", 5*time.Second, "pause before a failed release is first retried; it triples, up to an hour")
+	flags.BoolVar(&loop.LogDiffs, "log-release-diffs", false, "log what each upgrade changes, with Secrets masked")
+	flags.StringVar(&loop.ClaimNamespace, "claim-namespace", "", "namespace of the claims' Leases; by default the operator's own, or the kubeconfig's")
+	flags.StringVar(&loop.ChartClaimScope, "chart-claim-scope", string(claims.ScopeRelease),
+		"allow one HelmRelease of a chart source per release, per namespace, or per cluster")
+	flags.StringArrayVar(&loop.ExclusiveCharts, "exclusive-chart", nil,
+		"give the chart sources that match this `glob` the cluster scope, e.g. '*/cert-manager'; repeatable")
+}
+
+func (o *options) addSourceFlags(flags *pflag.FlagSet) {
+	loop := &o.loop
+	flags.StringVar(&loop.CacheDir, "cache-dir", filepath.Join(os.TempDir(), "helm-operator"), "folder for git mirrors, one per process")
+	flags.DurationVar(&loop.GitPollInterval, "git-poll-interval", 5*time.Minute, "time between looks at each git repository")
+	flags.DurationVar(&loop.GitTimeout, "git-timeout", 20*time.Second, "how long a server may stay silent")
+	flags.StringVar(&loop.GitDefaultRef, "git-default-ref", "master", "ref of a git chart that names none")
+	flags.BoolVar(&o.updateDeps, "update-chart-deps", true, "accepted for Flux v1; dependencies must be in the chart's charts/ folder")
+	flags.StringSliceVar(&o.repositoryImports, "helm-repository-import", nil, "accepted for Flux v1, as v3:PATH")
+}
+
+// addHelm2Flags accepts what Flux v1's chart always passes.
+func addHelm2Flags(flags *pflag.FlagSet) {
+	hidden := pflag.NewFlagSet("", pflag.ContinueOnError)
+	for _, name := range []string{
+		"tiller-ip", "tiller-port", "tiller-namespace", "tiller-tls-key-path", "tiller-tls-cert-path",
+		"tiller-tls-ca-cert-path", "tiller-tls-hostname", "convert-release-storage",
+	} {
+		hidden.String(name, "", "")
+	}
+	for _, name := range []string{"tiller-tls-enable", "tiller-tls-verify", "convert-tiller-out-cluster"} {
+		hidden.Bool(name, false, "")
+	}
+	hidden.VisitAll(func(flag *pflag.Flag) { flag.Hidden = true })
+	flags.AddFlagSet(hidden)
+}
+
+// checkPositive holds for every number and duration that the operator takes.
+func checkPositive(flags *pflag.FlagSet) (err error) {
+	flags.Visit(func(flag *pflag.Flag) {
+		value := flag.Value.String()
+		numeric := slices.Contains([]string{"int", "float32", "duration"}, flag.Value.Type())
+		if numeric && (strings.HasPrefix(value, "-") || value == "0" || value == "0s") {
+			err = fmt.Errorf("--%s must be greater than zero, as its default %s is", flag.Name, flag.DefValue)
+		}
+	})
+	return err
+}
+
+func (o *options) check() error {
+	if _, err := logging.New(io.Discard, o.logFormat); err != nil {
+		return fmt.Errorf("--log-format: %w", err)
+	}
+	scope, err := claims.ParseScope(o.loop.ChartClaimScope)
+	if err != nil {
+		return fmt.Errorf("--chart-claim-scope: %w", err)
+	}
+	if _, err := claims.NewPolicy(scope, o.loop.ExclusiveCharts); err != nil {
+		return fmt.Errorf("--exclusive-chart: %w", err)
+	}
+	if !slices.ContainsFunc(o.helmVersions, func(version string) bool { return strings.TrimSpace(version) == "v3" }) {
+		return errors.New("--enabled-helm-versions (or HELM_VERSION) must include v3: Helm 2 is not supported")
+	}
+	for flag, namespace := range map[string]string{"allow-namespace": o.loop.Namespace, "claim-namespace": o.loop.ClaimNamespace} {
+		if namespace != "" && len(validation.IsDNS1123Label(namespace)) > 0 {
+			return fmt.Errorf("--%s: %q is not the name of one namespace", flag, namespace)
+		}
+	}
+	for _, entry := range o.repositoryImports {
+		if !strings.HasPrefix(entry, "v3:") && !strings.HasPrefix(entry, "v2:") {
+			return fmt.Errorf("--helm-repository-import: write %q as v3:PATH", entry)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,49 @@
+// Command helm-operator keeps Helm releases in step with HelmRelease objects.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/pflag"
+)
+
+// version is set by the linker for a release build.
+var version string
+
+func main() {
+	opts, err := parseFlags(os.Args[1:], os.Getenv, os.Stdout)
+	switch {
+	case errors.Is(err, pflag.ErrHelp):
+		return
+	case err != nil:
+		exit(2, fmt.Errorf("%w (see --help)", err))
+	case opts.printVersion:
+		fmt.Println(buildVersion())
+		return
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, os.Interrupt)
+	// A second signal ends the process at once.
+	context.AfterFunc(ctx, stop)
+	if err := runDaemon(ctx, opts); err != nil {
+		exit(1, err)
+	}
+}
+
+func exit(code int, err error) {
+	fmt.Fprintln(os.Stderr, "helm-operator:", strings.Join(strings.Fields(err.Error()), " "))
+	os.Exit(code)
+}
+
+func buildVersion() string {
+	if info, ok := debug.ReadBuildInfo(); version == "" && ok {
+		return info.Main.Version
+	}
+	return version
+}

@@ -1,0 +1,37 @@
+// Package httpapi serves the operator's probes, metrics and triggers.
+package httpapi
+
+import (
+	"io"
+	"net/http"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+)
+
+// Operator is what the routes act on.
+type Operator interface {
+	Ready() bool
+	SyncGit()
+}
+
+// Handler returns the routes.
+func Handler(operator Operator, metrics prometheus.Gatherer) http.Handler {
+	mux := http.NewServeMux()
+	mux.Handle("GET /metrics", promhttp.HandlerFor(metrics, promhttp.HandlerOpts{}))
+	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { ok(w) })
+	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, _ *http.Request) {
+		if !operator.Ready() {
+			http.Error(w, "not watching the cluster", http.StatusServiceUnavailable)
+			return
+		}
+		ok(w)
+	})
+	mux.HandleFunc("POST /api/v1/sync-git", func(w http.ResponseWriter, _ *http.Request) {
+		operator.SyncGit()
+		ok(w)
+	})
+	return mux
+}
+
+func ok(w http.ResponseWriter) { _, _ = io.WriteString(w, "OK") }

@@ -1,0 +1,194 @@
+// Package status is the one writer of a HelmRelease's status and Events. It
+// writes only what changed.
+package status
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	"github.com/go-kit/log"
+	"github.com/go-kit/log/level"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/tools/record"
+
+	"github.com/helmoperator/helm-operator/internal/cluster"
+	"github.com/helmoperator/helm-operator/internal/redact"
+	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
+)
+
+// The reasons of Events. The first two are Flux v1's.
+const (
+	EventSynced   = "ReleaseSynced"
+	EventFailed   = "FailedReleaseSync"
+	EventOrphaned = "ReleaseOrphaned"
+)
+
+// Writer holds what all reports share.
+type Writer struct {
+	Clients *cluster.Clients
+	Events  record.EventRecorder
+	Logger  log.Logger
+	// Wrote is told of each write: its result, or nil if that is unknown.
+	Wrote func(key types.NamespacedName, result *v1.HelmRelease)
+}
+
+// Report gathers the status of one pass.
+type Report struct {
+	// HelmReleaseStatus is the status as it should be written.
+	v1.HelmReleaseStatus
+
+	writer  *Writer
+	hr      *v1.HelmRelease
+	secrets *redact.Secrets
+	stored  *v1.HelmReleaseStatus
+}
+
+// Begin starts a report on the generation of hr. All of its text is scrubbed of
+// the secrets that the context collects.
+func (w *Writer) Begin(ctx context.Context, hr *v1.HelmRelease) *Report {
+	report := &Report{HelmReleaseStatus: *hr.Status.DeepCopy(), writer: w, hr: hr, secrets: redact.From(ctx), stored: &hr.Status}
+	report.ObservedGeneration = hr.Generation
+	return report
+}
+
+// Enter moves to a phase and sets its conditions.
+func (r *Report) Enter(phase v1.Phase, message string) { r.EnterBecause(phase, "", message) }
+
+// EnterBecause is Enter with a reason that is more exact than the phase.
+func (r *Report) EnterBecause(phase v1.Phase, reason, message string) {
+	r.Phase = phase
+	for _, setting := range conditionsOf[phase] {
+		r.set(setting.condition, setting.status, cmp.Or(reason, string(phase)), message)
+	}
+	if phase == v1.PhaseSucceeded {
+		r.Remove(v1.ConditionRolledBack)
+		r.RollbackCount = 0
+	}
+}
+
+// Progressing says that work is under way.
+func (r *Report) Progressing(reason, message string) {
+	r.summarise(unknown, v1.ConditionReconciling, reason, message)
+}
+
+// Retrying says that something failed and will be tried again.
+func (r *Report) Retrying(reason, message string) {
+	r.summarise(no, v1.ConditionReconciling, reason, message)
+}
+
+// Stalled says that something failed and needs someone to act.
+func (r *Report) Stalled(reason, message string) {
+	r.summarise(no, v1.ConditionStalled, reason, message)
+}
+
+// Ready says that the release is as desired.
+func (r *Report) Ready(message string) { r.summarise(yes, "", string(v1.PhaseSucceeded), message) }
+
+// Suspended keeps Ready as it stood, and says why nothing happens.
+func (r *Report) Suspended() {
+	status := unknown
+	if ready := r.Condition(v1.ConditionReady); ready != nil {
+		status = ready.Status
+	}
+	r.summarise(status, "", v1.ReasonSuspended, "the release is left as it is while spec.suspend is true")
+}
+
+// summarise sets Ready. Under kstatus the other two are present only when true.
+func (r *Report) summarise(ready metav1.ConditionStatus, abnormal v1.ConditionType, reason, message string) {
+	r.set(v1.ConditionReady, ready, reason, message)
+	for _, kind := range []v1.ConditionType{v1.ConditionReconciling, v1.ConditionStalled} {
+		if kind == abnormal {
+			r.set(kind, yes, reason, message)
+		} else {
+			r.Remove(kind)
+		}
+	}
+}
+
+func (r *Report) set(kind v1.ConditionType, status metav1.ConditionStatus, reason, message string) {
+	condition := v1.Condition{Type: kind, Status: status, Reason: reason, Message: r.secrets.Message(message)}
+	if existing := r.Condition(kind); existing != nil {
+		*existing = condition
+	} else {
+		r.Conditions = append(r.Conditions, condition)
+	}
+}
+
+// Remove drops a condition.
+func (r *Report) Remove(kind v1.ConditionType) {
+	r.Conditions = slices.DeleteFunc(r.Conditions, func(c v1.Condition) bool { return c.Type == kind })
+}
+
+// Flush writes the status, unless it is what the cluster has.
+func (r *Report) Flush(ctx context.Context) error {
+	r.stampTimes()
+	if equality.Semantic.DeepEqual(&r.HelmReleaseStatus, r.stored) {
+		return nil
+	}
+	// No resourceVersion: an edit of the spec must not cost this pass its
+	// report. The UID keeps it off a successor of the same name.
+	type operation struct {
+		Op    string `json:"op"`
+		Path  string `json:"path"`
+		Value any    `json:"value"`
+	}
+	patch, err := json.Marshal([]operation{{"test", "/metadata/uid", r.hr.UID}, {"add", "/status", r.HelmReleaseStatus}})
+	if err != nil {
+		return err
+	}
+	written, err := r.writer.Clients.HelmReleases(r.hr.Namespace).Patch(ctx, r.hr.Name, types.JSONPatchType, patch, metav1.PatchOptions{}, "status")
+	if err != nil {
+		r.stored = &v1.HelmReleaseStatus{}
+		r.writer.Wrote(r.hr.Key(), nil)
+		return fmt.Errorf("writing the status: %w", err)
+	}
+	r.stored = r.DeepCopy()
+	r.writer.Wrote(r.hr.Key(), written)
+	return nil
+}
+
+// stampTimes dates what differs from the stored status, and sorts the conditions.
+func (r *Report) stampTimes() {
+	now := new(metav1.Now().Rfc3339Copy())
+	for i := range r.Conditions {
+		next := &r.Conditions[i]
+		next.LastTransitionTime, next.LastUpdateTime = now, now
+		if before := r.stored.Condition(next.Type); before != nil && before.Status == next.Status {
+			next.LastTransitionTime = before.LastTransitionTime
+			if before.Reason == next.Reason && before.Message == next.Message {
+				next.LastUpdateTime = before.LastUpdateTime
+			}
+		}
+	}
+	slices.SortStableFunc(r.Conditions, func(a, b v1.Condition) int { return cmp.Compare(a.Type, b.Type) })
+}
+
+// Announce sends an Event and logs a line if Ready says something new.
+func (r *Report) Announce() {
+	before, after := r.hr.Status.Condition(v1.ConditionReady), r.Condition(v1.ConditionReady)
+	switch {
+	case after == nil || after.Status == unknown || after.Reason == v1.ReasonSuspended:
+	case before != nil && before.Status == after.Status && before.Message == after.Message:
+	case after.Status == yes:
+		r.Event(corev1.EventTypeNormal, EventSynced, after.Message)
+	default:
+		r.Event(corev1.EventTypeWarning, EventFailed, after.Message)
+	}
+}
+
+// Event sends an Event about the HelmRelease, and logs it.
+func (r *Report) Event(kind, reason, message string) {
+	message = r.secrets.Message(message)
+	r.writer.Events.Event(r.hr, kind, reason, message)
+	logger := level.Info(r.writer.Logger)
+	if kind == corev1.EventTypeWarning {
+		logger = level.Warn(r.writer.Logger)
+	}
+	_ = logger.Log("helmrelease", r.hr.Key().String(), "event", reason, "msg", message)
+}

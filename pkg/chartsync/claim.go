@@ -1,0 +1,212 @@
+package chartsync
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/helmoperator/helm-operator/internal/claims"
+	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
+	"github.com/helmoperator/helm-operator/pkg/release"
+)
+
+// sourceIndex finds the HelmReleases that compete for a chart source.
+const sourceIndex = "source"
+
+// claim takes the release name, then the chart source.
+func (p *pass) claim(ctx context.Context) error {
+	wanted := p.hr.WantedRelease()
+	releaseKey := claims.ReleaseKey(wanted)
+	sourceKey, err := p.policy.SourceKey(p.hr)
+	if err != nil {
+		return err
+	}
+	p.read(recordsTopic(wanted))
+	p.read(leaseTopic(releaseKey.Lease))
+	p.read(leaseTopic(sourceKey.Lease))
+
+	// Spare a newcomer that is bound to lose the writes of a claim it cannot keep.
+	if conflict := p.claims.Refusal(p.hr, sourceKey); conflict != nil && sourceKey.Contested && !p.isInstalled(p.hr) {
+		err = conflict
+	} else if err = p.claimRelease(ctx, wanted); err == nil {
+		err = p.claimSource(ctx, sourceKey)
+	}
+	if conflict, lost := errors.AsType[*claims.Conflict](err); lost {
+		p.lose(conflict, releaseKey, sourceKey)
+	} else if err == nil {
+		p.claimed = []claims.Key{releaseKey, sourceKey}
+		p.hold(wanted)
+	}
+	return err
+}
+
+// claimRelease lets what is installed outrank the Leases, which can be lost.
+func (p *pass) claimRelease(ctx context.Context, name types.NamespacedName) error {
+	key := claims.ReleaseKey(name)
+	if conflict := p.claims.Refusal(p.hr, key); conflict != nil {
+		return conflict
+	}
+	owner, err := p.releases.OwnerOf(ctx, p.hr, name)
+	if err != nil {
+		return err
+	}
+	if owner != (release.Owner{}) && !owner.Is(p.key) {
+		other, err := p.findOwner(ctx, owner)
+		if apierrors.IsForbidden(err) {
+			holder, _ := owner.Key()
+			return &claims.Conflict{Key: key, Holder: holder, Detail: "this operator may not read that HelmRelease, so it takes it to be live"}
+		} else if err != nil {
+			return err
+		}
+		if p.policy.Wants(other, key.Lease) {
+			return &claims.Conflict{Key: key, Holder: other.Key()}
+		}
+	}
+	return p.claims.Acquire(ctx, p.hr, key)
+}
+
+// findOwner asks the API server, and returns nil if the owner is gone.
+func (p *pass) findOwner(ctx context.Context, owner release.Owner) (*v1.HelmRelease, error) {
+	if key, whole := owner.Key(); whole {
+		return p.clients.FindHelmRelease(ctx, key)
+	}
+	list, err := p.clients.HelmReleases(owner.Namespace).List(ctx, metav1.ListOptions{})
+	if err != nil {
+		return nil, err
+	}
+	if i := slices.IndexFunc(list.Items, func(hr v1.HelmRelease) bool { return owner.Is(hr.Key()) }); i >= 0 {
+		return &list.Items[i], nil
+	}
+	return nil, nil
+}
+
+// claimSource lets installed releases go first for a source that nobody holds.
+func (p *pass) claimSource(ctx context.Context, key claims.Key) error {
+	if key.Contested && !p.claims.Holds(p.hr, key) && p.claims.Refusal(p.hr, key) == nil {
+		rivals, err := p.rivals(ctx, key)
+		if err != nil {
+			return err
+		}
+		slices.SortFunc(rivals, func(a, b *v1.HelmRelease) int { return strings.Compare(a.Key().String(), b.Key().String()) })
+		own := p.precedence(p.hr)
+		for _, rival := range rivals {
+			if rival.Key() != p.key && p.policy.Wants(rival, key.Lease) && p.precedence(rival) > own {
+				return &claims.Conflict{Key: key, Holder: rival.Key()}
+			}
+		}
+	}
+	return p.claims.Acquire(ctx, p.hr, key)
+}
+
+// rivals returns the HelmReleases that may want a source. An operator for one
+// namespace has to ask for those of the others.
+func (p *pass) rivals(ctx context.Context, key claims.Key) ([]*v1.HelmRelease, error) {
+	watched := p.watches.HelmReleases.ByIndex(sourceIndex, key.Lease)
+	if p.config.Namespace == "" {
+		return watched, nil
+	}
+	list, err := p.clients.HelmReleases("").List(ctx, metav1.ListOptions{})
+	if apierrors.IsForbidden(err) {
+		return watched, nil
+	} else if err != nil {
+		return nil, fmt.Errorf("listing HelmReleases: %w", err)
+	}
+	rivals := make([]*v1.HelmRelease, len(list.Items))
+	for i := range list.Items {
+		rivals[i] = &list.Items[i]
+	}
+	return rivals, nil
+}
+
+// precedence ranks how surely a HelmRelease runs the source in its spec.
+func (p *pass) precedence(hr *v1.HelmRelease) int {
+	switch {
+	case !p.isInstalled(hr) || refused(hr):
+		return 0
+	case hr.Status.ObservedGeneration > 0 && hr.Status.ObservedGeneration < hr.Generation:
+		// It may have only just been pointed at this source.
+		return 1
+	}
+	return 2
+}
+
+// isInstalled asks Helm's record too, since a restore can lose the status.
+func (p *pass) isInstalled(hr *v1.HelmRelease) bool {
+	_, installed := hr.InstalledRelease()
+	return installed || p.releases.OwnedBy(hr.WantedRelease(), hr.Key())
+}
+
+// refused reports whether the last pass over hr lost a claim.
+func refused(hr *v1.HelmRelease) bool {
+	ready := hr.Status.Condition(v1.ConditionReady)
+	return ready != nil && (ready.Reason == v1.ReasonChartClaimConflict || ready.Reason == v1.ReasonReleaseClaimConflict)
+}
+
+// lose settles what the loser of a claim keeps: only what backs a running release.
+func (p *pass) lose(conflict *claims.Conflict, releaseKey, sourceKey claims.Key) {
+	p.read(helmReleaseTopic(conflict.Holder))
+	p.hold(types.NamespacedName{})
+	p.claimed = []claims.Key{}
+
+	wanted := p.hr.WantedRelease()
+	installed, running := p.hr.InstalledRelease()
+	switch {
+	case conflict.Key == releaseKey && installed == wanted && !p.releases.OwnedBy(wanted, p.key):
+		// Flux v1 wrote the name into the status of both HelmReleases.
+		p.report.Point(types.NamespacedName{})
+	case running:
+		p.claimed = append(p.claimed, sourceKey)
+	case p.releases.OwnedBy(wanted, p.key):
+		p.report.Point(wanted)
+	}
+	conflict.Detail = cmp.Or(conflict.Detail, p.advise(conflict))
+}
+
+func (p *pass) advise(conflict *claims.Conflict) string {
+	if conflict.Key.Kind == claims.Chart {
+		return "delete one of the two, or have the operator's --chart-claim-scope and --exclusive-chart allow both"
+	}
+	holder := p.watches.HelmReleases.Get(conflict.Holder.Namespace, conflict.Holder.Name)
+	if installed, _ := p.hr.InstalledRelease(); holder != nil && holder.WantedRelease() == installed && installed != p.hr.WantedRelease() {
+		return "each of the two asks for the release that the other has installed; give one a third releaseName first"
+	}
+	return "choose another spec.releaseName, or delete one of the two"
+}
+
+// releaseUnwanted gives up the claims that the pass did not ask for, but never
+// the one on the release that is installed.
+func (p *pass) releaseUnwanted(ctx context.Context) error {
+	if p.claimed == nil {
+		return nil
+	}
+	keep := p.claimed
+	reported := v1.HelmRelease{ObjectMeta: p.hr.ObjectMeta, Spec: p.hr.Spec, Status: p.report.HelmReleaseStatus}
+	if installed, ok := reported.InstalledRelease(); ok {
+		keep = append(keep, claims.ReleaseKey(installed))
+	}
+	return p.claims.ReleaseExcept(ctx, p.key, keep...)
+}
+
+// hold notes which release the HelmRelease acts on, and drops the clone, the
+// series and the memory of the one before.
+func (p *pass) hold(name types.NamespacedName) {
+	p.release = name
+	previous := p.tracker.hold(p.key, name)
+	if previous == name || previous.Name == "" {
+		return
+	}
+	p.clones.discard(p.key, previous)
+	if successor := p.clones.get(previous); successor == nil {
+		p.metrics.Forget(previous)
+		p.releases.Forget(previous)
+	}
+}
+
+func (p *pass) dropClone() { p.clones.discard(p.key, p.tracker.held(p.key)) }

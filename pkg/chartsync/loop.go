@@ -1,0 +1,233 @@
+// Package chartsync is the operator's loop. A ticker and the cluster's watches
+// queue HelmReleases, and a pass over each brings its release in step.
+package chartsync
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/go-kit/log"
+	"github.com/go-kit/log/level"
+	"github.com/prometheus/client_golang/prometheus"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/record"
+	"k8s.io/client-go/util/workqueue"
+	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
+
+	"github.com/helmoperator/helm-operator/internal/claims"
+	"github.com/helmoperator/helm-operator/internal/cluster"
+	"github.com/helmoperator/helm-operator/internal/inputs"
+	"github.com/helmoperator/helm-operator/internal/metrics"
+	"github.com/helmoperator/helm-operator/internal/status"
+	"github.com/helmoperator/helm-operator/internal/worker"
+	"github.com/helmoperator/helm-operator/pkg/mirror"
+	"github.com/helmoperator/helm-operator/pkg/release"
+)
+
+const (
+	// A pass that fails before it has stored anything is cheap to repeat.
+	firstErrorPause   = 500 * time.Millisecond
+	longestErrorPause = time.Minute
+	// stopGrace is how long passes get to finish applying. It fits inside the
+	// 30 s that Kubernetes gives a pod.
+	stopGrace = 20 * time.Second
+)
+
+// Priorities in the queue.
+const (
+	routine = iota
+	urgent
+)
+
+// Config configures a Loop. Each field is the flag of the same meaning.
+type Config struct {
+	Logger  log.Logger
+	Metrics prometheus.Registerer
+
+	// Namespace limits the loop to one namespace's HelmReleases; "" means all.
+	Namespace       string
+	ClaimNamespace  string
+	ChartClaimScope string
+	ExclusiveCharts []string
+
+	Workers        int
+	SyncInterval   time.Duration
+	StatusInterval time.Duration
+	RetryBackoff   time.Duration
+	LogDiffs       bool
+
+	// CacheDir holds the mirrors. No other Loop may use it.
+	CacheDir        string
+	GitPollInterval time.Duration
+	GitTimeout      time.Duration
+	GitDefaultRef   string
+}
+
+// Loop keeps Helm releases in step with HelmReleases.
+type Loop struct {
+	config  Config
+	clients *cluster.Clients
+	watches *cluster.Watches
+	queue   priorityqueue.PriorityQueue[types.NamespacedName]
+	pool    *worker.Pool
+	tracker *tracker
+	ready   atomic.Bool
+
+	policy     claims.Policy
+	claimCache claims.Cache
+	claims     *claims.Manager
+	mirrors    *mirror.Set
+	inputs     *inputs.Resolver
+	clones     *cloneTable
+	releases   *release.Client
+	reports    *status.Writer
+	metrics    *metrics.Metrics
+}
+
+// New returns a Loop. It sends no request.
+func New(restConfig *rest.Config, config Config) (*Loop, error) {
+	l := &Loop{config: config, pool: worker.NewPool(config.Workers), tracker: newTracker(), clones: newCloneTable()}
+	scope, err := claims.ParseScope(config.ChartClaimScope)
+	if err != nil {
+		return nil, err
+	}
+	if l.policy, err = claims.NewPolicy(scope, config.ExclusiveCharts); err != nil {
+		return nil, err
+	}
+	if err := l.connect(restConfig); err != nil {
+		return nil, err
+	}
+	if err := l.openSources(); err != nil {
+		return nil, err
+	}
+	l.queue = priorityqueue.New("", func(o *priorityqueue.Opts[types.NamespacedName]) {
+		o.RateLimiter = workqueue.NewTypedItemExponentialFailureRateLimiter[types.NamespacedName](firstErrorPause, longestErrorPause)
+	})
+	l.metrics = metrics.Register(config.Metrics, metrics.Sources{
+		HelmReleases: l.watches.HelmReleases.List, QueueLength: l.queue.Len, Clones: l.clones.countGit, Mirrors: l.mirrors.Len,
+	})
+	l.subscribe()
+	return l, nil
+}
+
+func (l *Loop) connect(restConfig *rest.Config) (err error) {
+	if l.clients, err = cluster.NewClients(restConfig); err != nil {
+		return err
+	}
+	if l.watches, err = cluster.NewWatches(l.clients, cluster.WatchScope{
+		Namespace: l.config.Namespace, LeaseNamespace: l.config.ClaimNamespace, LeaseSelector: claims.KindLabel,
+	}); err != nil {
+		return err
+	}
+	l.claimCache = claims.NewCache(l.watches, l.config.ClaimNamespace)
+	l.releases = release.NewClient(l.clients, l.watches, release.Options{
+		Logger: l.config.Logger, RetryBackoff: l.config.RetryBackoff, LogDiffs: l.config.LogDiffs,
+	})
+	return nil
+}
+
+func (l *Loop) openSources() (err error) {
+	if l.mirrors, err = mirror.NewSet(mirror.Options{
+		Dir: filepath.Join(l.config.CacheDir, "mirrors"), PollInterval: l.config.GitPollInterval, Timeout: l.config.GitTimeout,
+	}); err != nil {
+		return fmt.Errorf("cannot keep mirrors in --cache-dir: %w", err)
+	}
+	l.inputs = &inputs.Resolver{Mirrors: l.mirrors, DefaultRef: l.config.GitDefaultRef, OnChange: l.notify}
+	return nil
+}
+
+// Check reports, in one line that says what to do, why the loop could not run
+// against this cluster.
+func (l *Loop) Check(ctx context.Context) error {
+	return l.clients.Preflight(ctx, l.config.ClaimNamespace)
+}
+
+// Ready reports whether the loop has read the cluster and is at work.
+func (l *Loop) Ready() bool { return l.ready.Load() }
+
+// SyncGit makes every mirror look at its repository now. It does not wait.
+func (l *Loop) SyncGit() { l.mirrors.Refresh() }
+
+// Run works until ctx ends. It then ends all waits, and returns once the passes
+// have recorded where they stand.
+func (l *Loop) Run(ctx context.Context) error {
+	work, abort := context.WithCancel(context.WithoutCancel(ctx))
+	defer abort()
+	defer l.mirrors.Close()
+	defer context.AfterFunc(ctx, func() {
+		l.queue.ShutDown()
+		if !l.ready.Swap(false) {
+			abort()
+		}
+		time.AfterFunc(stopGrace, abort)
+	})()
+	if err := l.watches.Start(work); err != nil && ctx.Err() == nil {
+		return err
+	}
+	l.claims = claims.NewManager(l.policy, l.clients, l.config.ClaimNamespace, l.claimCache)
+	events := record.NewBroadcaster()
+	defer events.Shutdown()
+	events.StartRecordingToSink(&typedcorev1.EventSinkImpl{Interface: l.clients.Core.CoreV1().Events("")})
+	l.reports = &status.Writer{
+		Clients: l.clients, Logger: l.config.Logger, Wrote: l.tracker.wrote,
+		Events: events.NewRecorder(cluster.Scheme, corev1.EventSource{Component: "helm-operator"}),
+	}
+	l.ready.Store(ctx.Err() == nil)
+
+	var running sync.WaitGroup
+	defer running.Wait()
+	running.Go(func() { l.tick(ctx) })
+	l.dispatch(ctx, work, &running)
+	return nil
+}
+
+// tick queues every HelmRelease behind the urgent ones, and sweeps the claims.
+func (l *Loop) tick(ctx context.Context) {
+	ticker := time.NewTicker(l.config.SyncInterval)
+	defer ticker.Stop()
+	for {
+		if err := l.claims.Sweep(ctx); err != nil && ctx.Err() == nil {
+			_ = level.Warn(l.config.Logger).Log("msg", "stale claims were not swept", "err", err)
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticker.C:
+		}
+		for _, hr := range l.watches.HelmReleases.List() {
+			l.enqueue(hr.Key(), routine, 0)
+		}
+	}
+}
+
+// dispatch gives each pass a goroutine. The queue never hands out a key whose
+// last pass is still running.
+func (l *Loop) dispatch(ctx, work context.Context, running *sync.WaitGroup) {
+	for {
+		key, shutDown := l.queue.Get()
+		if shutDown {
+			return
+		}
+		slot, err := l.pool.Acquire(ctx)
+		if err != nil {
+			return
+		}
+		running.Go(func() {
+			defer l.queue.Done(key)
+			defer slot.Release()
+			defer context.AfterFunc(ctx, slot.Interrupt)()
+			l.runPass(work, key, slot)
+		})
+	}
+}
+
+func (l *Loop) enqueue(key types.NamespacedName, priority int, after time.Duration) {
+	l.queue.AddWithOpts(priorityqueue.AddOpts{Priority: &priority, After: after}, key)
+}

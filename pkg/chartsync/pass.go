@@ -1,0 +1,208 @@
+package chartsync
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime/debug"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/go-kit/log/level"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/helmoperator/helm-operator/internal/claims"
+	"github.com/helmoperator/helm-operator/internal/metrics"
+	"github.com/helmoperator/helm-operator/internal/redact"
+	"github.com/helmoperator/helm-operator/internal/status"
+	"github.com/helmoperator/helm-operator/internal/worker"
+	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
+	"github.com/helmoperator/helm-operator/pkg/release"
+)
+
+// pass is the state of one pass over one HelmRelease.
+type pass struct {
+	*Loop
+	key types.NamespacedName
+	// hr stays as the pass found it, whatever is written meanwhile.
+	hr          *v1.HelmRelease
+	requestedAt time.Time
+	report      *status.Report
+
+	// release is the one that the pass has claimed, and claimed all its claims.
+	release types.NamespacedName
+	claimed []claims.Key
+	commit  string
+	acting  atomic.Pointer[acting]
+	poked   atomic.Bool
+	// removed is set once there is no HelmRelease left to report on.
+	removed bool
+
+	topicsMu sync.Mutex
+	topics   sets.Set[string]
+}
+
+// acting is what a pass is releasing.
+type acting struct {
+	clone   *clone
+	desired release.Desired
+}
+
+// runPass runs a pass, reports on it and schedules the next.
+func (l *Loop) runPass(ctx context.Context, key types.NamespacedName, slot *worker.Slot) {
+	ctx = redact.Attach(ctx)
+	p := &pass{Loop: l, key: key, topics: sets.New[string]()}
+	err := guarded(l, func() error { return p.run(ctx, slot) })
+	switch {
+	case err == nil:
+		l.queue.Forget(key)
+	case errors.Is(err, worker.ErrInterrupted):
+		// Whatever interrupted the pass has queued the next one.
+	default:
+		if _, reported := errors.AsType[*failure](err); !reported && ctx.Err() == nil {
+			_ = level.Warn(l.config.Logger).Log("helmrelease", key.String(), "err", redact.From(ctx).Message(err.Error()))
+		}
+		l.queue.AddRateLimited(key)
+	}
+}
+
+func (p *pass) run(ctx context.Context, slot *worker.Slot) (err error) {
+	// This pass answers the pokes so far.
+	select {
+	case <-p.tracker.pokes(p.key):
+	default:
+	}
+	if p.hr, err = p.current(ctx); err != nil {
+		return err
+	}
+	if p.hr == nil {
+		return p.vanished(ctx)
+	}
+	started := time.Now()
+	p.requestedAt = p.tracker.requestedAt(p.hr)
+	p.report = p.reports.Begin(ctx, p.hr)
+
+	stopWatching := p.interruptWhenOutdated(ctx, slot)
+	err = guarded(p.Loop, func() error { return p.reconcileReleaseDef(slot.Attach(ctx)) })
+	stopWatching()
+	p.tracker.retain(p.key, p.topics)
+	if p.removed || errors.Is(err, worker.ErrInterrupted) || ctx.Err() != nil {
+		return err
+	}
+	if p.release.Name != "" {
+		p.metrics.Observe(p.release, metrics.Sync, time.Since(started), err == nil && succeeded(p.report))
+	}
+	return p.conclude(ctx, err)
+}
+
+func succeeded(report *status.Report) bool {
+	ready := report.Condition(v1.ConditionReady)
+	return ready != nil && ready.Status != metav1.ConditionFalse
+}
+
+// conclude writes the report. It returns an error if the pass should be repeated.
+func (p *pass) conclude(ctx context.Context, err error) error {
+	var retry error
+	if err != nil {
+		retry = p.reportFailure(err)
+	}
+	if err := p.report.Flush(ctx); err != nil {
+		return errors.Join(err, errors.Unwrap(retry))
+	}
+	p.report.Announce()
+	// An old claim goes only now: until the status had moved on, it was not stale.
+	if err := p.releaseUnwanted(ctx); err != nil {
+		return err
+	}
+	return retry
+}
+
+// guarded turns a panic into the failure of one HelmRelease.
+func guarded(l *Loop, fn func() error) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			_ = level.Error(l.config.Logger).Log("msg", "panic", "stack", string(debug.Stack()))
+			err = fmt.Errorf("internal error, see the operator's log: %v", cause)
+		}
+	}()
+	return fn()
+}
+
+// current returns the HelmRelease, no older than the operator's last write to it.
+func (p *pass) current(ctx context.Context) (*v1.HelmRelease, error) {
+	hr, sure := p.newest()
+	if sure || hr == nil {
+		return hr, nil
+	}
+	hr, err := p.clients.FindHelmRelease(ctx, p.key)
+	if hr != nil {
+		p.tracker.wrote(p.key, hr)
+	}
+	return hr, err
+}
+
+func (p *pass) newest() (hr *v1.HelmRelease, sure bool) {
+	return p.tracker.newest(p.key, p.watches.HelmReleases.Get(p.key.Namespace, p.key.Name))
+}
+
+// read has the HelmRelease queued when the topic changes.
+func (p *pass) read(topic string) {
+	p.topicsMu.Lock()
+	defer p.topicsMu.Unlock()
+	p.topics.Insert(topic)
+	p.tracker.read(p.key, topic)
+}
+
+func (p *pass) comeBackIn(delay time.Duration) {
+	p.enqueue(p.key, routine, max(delay, time.Millisecond))
+}
+
+// interruptWhenOutdated ends the pass's waits as soon as what it is waiting for
+// is no longer wanted.
+func (p *pass) interruptWhenOutdated(ctx context.Context, slot *worker.Slot) (stop func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	var watching sync.WaitGroup
+	pokes := p.tracker.pokes(p.key)
+	watching.Go(func() {
+		for {
+			select {
+			case <-ctx.Done():
+				return
+			case <-pokes:
+				p.poked.Store(true)
+			}
+			_ = guarded(p.Loop, func() error {
+				if p.outdated(ctx) {
+					slot.Interrupt()
+				}
+				return nil
+			})
+		}
+	})
+	return func() {
+		cancel()
+		watching.Wait()
+	}
+}
+
+// outdated goes by the digest, so that neither a commit elsewhere nor a source
+// that is down for a moment ends a wait.
+func (p *pass) outdated(ctx context.Context) bool {
+	if hr, _ := p.newest(); hr == nil || (newer(hr, p.hr) && requestOf(hr) != requestOf(p.hr)) {
+		return true
+	}
+	acting := p.acting.Load()
+	if acting == nil {
+		return false
+	}
+	_, desired, err := p.resolve(ctx, acting.clone)
+	if err != nil {
+		return false
+	}
+	before, _ := acting.desired.Digest()
+	now, err := desired.Digest()
+	return err == nil && now != before
+}

@@ -1,0 +1,114 @@
+package chartsync
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/helmoperator/helm-operator/internal/claims"
+	"github.com/helmoperator/helm-operator/internal/status"
+	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
+	"github.com/helmoperator/helm-operator/pkg/release"
+)
+
+// finalize tears a deleted HelmRelease down. The claims go last but for the
+// finalizer, so that a successor never meets the old release.
+func (p *pass) finalize(ctx context.Context) error {
+	p.dropClone()
+	if slices.Contains(p.hr.Finalizers, v1.Finalizer) {
+		if err := p.disposeOfRelease(ctx); err != nil {
+			return &failure{phase: v1.PhaseFailed, reason: v1.ReasonUninstallFailed,
+				err: fmt.Errorf("%w (will retry; to leave the release in place instead, set spec.deletionPolicy: Orphan)", err)}
+		}
+	}
+	p.hold(types.NamespacedName{})
+	if err := p.claims.ReleaseExcept(ctx, p.key); err != nil {
+		return err
+	}
+	err := p.setFinalizer(ctx, false)
+	p.removed = err == nil
+	return err
+}
+
+func (p *pass) disposeOfRelease(ctx context.Context) error {
+	name, installed := p.hr.InstalledRelease()
+	if !installed {
+		name = p.hr.WantedRelease()
+	}
+	if p.hr.Spec.DeletionPolicy == v1.DeletionPolicyOrphan || release.CheckName(name.Name) != nil {
+		return nil
+	}
+	// Deleting the CRD deletes every HelmRelease, and nobody means that as an
+	// order to uninstall every application.
+	terminating, err := p.clients.CRDTerminating(ctx)
+	if terminating {
+		p.report.Event(corev1.EventTypeWarning, status.EventOrphaned,
+			fmt.Sprintf("release %s was left in place, because the HelmRelease CRD is being deleted", name))
+	}
+	if terminating || err != nil {
+		return err
+	}
+	return p.uninstall(ctx, name, installed)
+}
+
+// uninstall removes a release if it is this HelmRelease's. expected is set if
+// the status says that it is.
+func (p *pass) uninstall(ctx context.Context, name types.NamespacedName, expected bool) error {
+	owner, err := p.releases.OwnerOf(ctx, p.hr, name)
+	if err != nil || (!expected && !owner.Is(p.key)) {
+		return err
+	}
+	if owner.Is(p.key) {
+		if err := p.claims.Acquire(ctx, p.hr, claims.ReleaseKey(name)); err != nil {
+			return err
+		}
+	}
+	removal, err := p.releases.Remove(ctx, p.hr, name, releaseObserver{p, name})
+	if err != nil {
+		return err
+	}
+	if owner.Is(p.key) {
+		p.releases.Forget(name)
+		p.metrics.Forget(name)
+	}
+	if removal.Warning != "" {
+		p.report.Event(corev1.EventTypeWarning, status.EventOrphaned, removal.Warning)
+	} else if removal.Uninstalled {
+		p.report.Event(corev1.EventTypeNormal, status.EventSynced, fmt.Sprintf("release %s was uninstalled", name))
+	}
+	return nil
+}
+
+// leaveOldRelease deals with the installed release once the spec names another.
+// Nothing happens to it before the new one is claimed and known to render.
+func (p *pass) leaveOldRelease(ctx context.Context, desired release.Desired) error {
+	old, installed := p.hr.InstalledRelease()
+	if !installed || old == p.hr.WantedRelease() {
+		return nil
+	}
+	// Pin the namespace, which Flux v1 did not record.
+	p.report.Point(old)
+	if err := p.releases.Check(ctx, desired); err != nil {
+		return err
+	}
+	if p.hr.Spec.DeletionPolicy == v1.DeletionPolicyUninstall {
+		if err := p.uninstall(ctx, old, true); err != nil {
+			return &failure{phase: v1.PhaseFailed, reason: v1.ReasonUninstallFailed, err: fmt.Errorf("removing the old release %s: %w", old, err)}
+		}
+	} else {
+		p.report.Event(corev1.EventTypeWarning, status.EventOrphaned, fmt.Sprintf(
+			"release %s is left running and is no longer managed: remove it with helm uninstall --namespace %s %s", old, old.Namespace, old.Name))
+	}
+	p.report.Point(types.NamespacedName{})
+	return nil
+}
+
+// vanished cleans up after a HelmRelease that went without a finalizer's help.
+func (p *pass) vanished(ctx context.Context) error {
+	p.hold(types.NamespacedName{})
+	p.tracker.forget(p.key)
+	return p.claims.SweepHolder(ctx, p.key)
+}

@@ -1,0 +1,78 @@
+package chartsync
+
+import (
+	"cmp"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/helmoperator/helm-operator/internal/claims"
+	"github.com/helmoperator/helm-operator/internal/cluster"
+	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
+	"github.com/helmoperator/helm-operator/pkg/release"
+)
+
+// A topic names something that a pass has read. When it changes, the
+// HelmReleases that read it are queued. A chart source's topic is its ID.
+func leaseTopic(name string) string                    { return "lease " + name }
+func recordsTopic(release types.NamespacedName) string { return "records " + release.String() }
+func helmReleaseTopic(key types.NamespacedName) string { return "helmrelease " + key.String() }
+
+// subscribe turns the watches' events into work.
+func (l *Loop) subscribe() {
+	l.watches.HelmReleases.Index(sourceIndex, func(hr *v1.HelmRelease) []string {
+		if key, err := l.policy.SourceKey(hr); err == nil && key.Contested {
+			return []string{key.Lease}
+		}
+		return nil
+	})
+	l.watches.HelmReleases.OnChange(l.helmReleaseChanged)
+	l.watches.Leases.OnChange(func(before, after *claims.Lease) { l.notify(leaseTopic(cmp.Or(after, before).Name)) })
+	l.watches.Secrets.OnChange(func(before, after *cluster.Metadata) {
+		if owner, ok := release.ReleaseOf(cmp.Or(after, before)); ok {
+			l.notify(recordsTopic(owner))
+		}
+	})
+}
+
+func (l *Loop) helmReleaseChanged(before, after *v1.HelmRelease) {
+	key := cmp.Or(after, before).Key()
+	if after != nil {
+		l.tracker.requestedAt(after)
+	}
+	// The operator's own status writes must not queue it: a failure would then
+	// be retried without pause.
+	ownWork := before == nil || after == nil || requestOf(before) != requestOf(after) || !slices.Equal(before.Finalizers, after.Finalizers)
+	if ownWork {
+		l.poke(key)
+	}
+	if ownWork || standingOf(before) != standingOf(after) {
+		l.notify(helmReleaseTopic(key))
+	}
+}
+
+// standing is the part of a status that others' claims depend on.
+type standing struct {
+	generation int64
+	installed  types.NamespacedName
+	refused    bool
+}
+
+func standingOf(hr *v1.HelmRelease) standing {
+	installed, _ := hr.InstalledRelease()
+	return standing{hr.Status.ObservedGeneration, installed, refused(hr)}
+}
+
+// notify queues the HelmReleases that have read the topic.
+func (l *Loop) notify(topic string) {
+	for _, key := range l.tracker.readersOf(topic) {
+		l.poke(key)
+	}
+}
+
+// poke queues a HelmRelease ahead of the ticker's, and has a pass that is under
+// way check whether it is out of date.
+func (l *Loop) poke(key types.NamespacedName) {
+	l.enqueue(key, urgent, 0)
+	l.tracker.signal(key)
+}
