@@ -1,0 +1,123 @@
+// Command demo runs the operator against a real control plane on loopback.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"syscall"
+
+	"github.com/helmoperator/helm-operator/test/rig"
+)
+
+// stage is the running set-up.
+type stage struct {
+	ctx      context.Context
+	cluster  *rig.Cluster
+	git      *rig.GitServer
+	repo     *rig.Repo
+	operator *rig.Operator
+}
+
+func main() {
+	dev := flag.Bool("dev", false, "leave the set-up running instead of giving the tour")
+	flag.Parse()
+	if err := run(*dev); err != nil {
+		fmt.Fprintln(os.Stderr, "FAILED:", err)
+		os.Exit(1)
+	}
+}
+
+func run(dev bool) (err error) {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	dir, err := os.MkdirTemp("", "helm-operator-demo-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
+
+	s := &stage{ctx: ctx}
+	defer s.strike()
+	if err := s.setUp(dir); err != nil {
+		return err
+	}
+	if dev {
+		return s.idle(dir)
+	}
+	if err := s.tour(); err != nil {
+		return fmt.Errorf("%w\n\nThe operator's log:\n%s", err, s.operator.Log())
+	}
+	return nil
+}
+
+func (s *stage) setUp(dir string) (err error) {
+	fmt.Println("Building the operator, and starting etcd, kube-apiserver and a git server on loopback...")
+	binary, err := rig.BuildOperator(dir)
+	if err != nil {
+		return err
+	}
+	if s.cluster, err = rig.StartCluster(s.ctx, filepath.Join(dir, "cluster")); err != nil {
+		return err
+	}
+	if err := errors.Join(s.cluster.InstallCRD(s.ctx), s.cluster.StartKubelet(s.ctx)); err != nil {
+		return err
+	}
+	if s.git, err = rig.NewGitServer(filepath.Join(dir, "git")); err != nil {
+		return err
+	}
+	s.git.Start()
+	if s.repo, _, err = s.newRepo("charts", rig.SampleChart()); err != nil {
+		return err
+	}
+	s.operator = &rig.Operator{
+		Binary: binary, Kubeconfig: s.cluster.Kubeconfig, Dir: filepath.Join(dir, "operator"),
+		Args: []string{"--exclusive-chart=*/hello", "--git-poll-interval=2s"},
+	}
+	return s.operator.Start(s.ctx)
+}
+
+func (s *stage) newRepo(name string, chart rig.Files) (repo *rig.Repo, commit string, err error) {
+	if repo, err = s.git.NewRepo(name); err == nil {
+		commit, err = repo.Commit(chart.Under("charts/hello"))
+	}
+	return repo, commit, err
+}
+
+func (s *stage) strike() {
+	if s.operator != nil && s.operator.Process != nil {
+		s.operator.Terminate()
+	}
+	if s.git != nil {
+		s.git.Stop()
+	}
+	if s.cluster != nil {
+		s.cluster.Stop()
+	}
+}
+
+func (s *stage) idle(dir string) error {
+	if err := (rig.Files{"hello.yaml": manifest("hello", s.repo.URL)}).Write(dir); err != nil {
+		return err
+	}
+	fmt.Printf(`
+Running. In another terminal:
+
+  export KUBECONFIG=%s
+  export PATH=%s:$PATH
+  kubectl apply -f %s
+  kubectl wait --for=condition=Ready helmrelease/hello
+  helm list
+
+To change the chart, edit it and commit in %s
+The operator serves %s/metrics and logs to %s
+Ctrl-C stops everything and deletes these files.
+`, s.cluster.Kubeconfig, filepath.Join(rig.Root(), ".cache", "bin"), filepath.Join(dir, "hello.yaml"),
+		s.repo.Dir, s.operator.URL, filepath.Join(s.operator.Dir, "operator.log"))
+	<-s.ctx.Done()
+	return nil
+}

@@ -1,0 +1,134 @@
+package rig
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"runtime/debug"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// BuildOperator builds the operator into dir, with the race detector if the
+// caller has it.
+func BuildOperator(dir string) (string, error) {
+	binary := filepath.Join(dir, "helm-operator")
+	args := []string{"build", "-ldflags=-w", "-o", binary}
+	if info, _ := debug.ReadBuildInfo(); info != nil && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		args = append(args, "-race")
+	}
+	command := exec.Command("go", append(args, "./cmd/helm-operator")...)
+	command.Dir = Root()
+	_, err := output(command)
+	return binary, err
+}
+
+// Operator is the real binary, run as a process. It can be started again.
+type Operator struct {
+	*Process
+	Binary, Kubeconfig string
+	// Dir holds its cache, home, temporary files and logs.
+	Dir string
+	// Args and Env add to the defaults.
+	Args, Env []string
+	// URL is where it listens, once started.
+	URL string
+
+	earlierLogs strings.Builder
+}
+
+var listenAddress = regexp.MustCompile(`listen\W+(127\.0\.0\.1:\d+)`)
+
+// Launch starts the process and does not wait for it.
+func (o *Operator) Launch() (err error) {
+	if o.Process != nil {
+		o.earlierLogs.WriteString(o.Log())
+	}
+	if err := errors.Join(os.MkdirAll(o.TempDir(), 0o700), os.MkdirAll(o.Home(), 0o700)); err != nil {
+		return err
+	}
+	command := exec.Command(o.Binary, append([]string{
+		"--kubeconfig=" + o.Kubeconfig, "--listen=127.0.0.1:0", "--cache-dir=" + filepath.Join(o.Dir, "cache"),
+	}, o.Args...)...)
+	command.Env = append([]string{"HOME=" + o.Home(), "TMPDIR=" + o.TempDir(), "GORACE=atexit_sleep_ms=0"}, o.Env...)
+	o.Process, err = StartProcess(command, filepath.Join(o.Dir, "operator.log"))
+	return err
+}
+
+// Start starts the process and waits until it is ready.
+func (o *Operator) Start(ctx context.Context) error {
+	if err := o.Launch(); err != nil {
+		return err
+	}
+	return o.Await(ctx, func() error {
+		match := listenAddress.FindStringSubmatch(o.Log())
+		if match == nil {
+			return errors.New("the operator is not listening")
+		}
+		o.URL = "http://" + match[1]
+		_, err := o.Request(http.MethodGet, "/readyz")
+		return err
+	})
+}
+
+// Home is the process's home folder.
+func (o *Operator) Home() string { return filepath.Join(o.Dir, "home") }
+
+// TempDir is the process's folder for temporary files.
+func (o *Operator) TempDir() string { return filepath.Join(o.Dir, "tmp") }
+
+// AllLogs returns the logs of this run and of the earlier ones.
+func (o *Operator) AllLogs() string { return o.earlierLogs.String() + o.Log() }
+
+// Request calls one of the operator's routes. Any status but 200 is an error.
+func (o *Operator) Request(method, path string) (string, error) {
+	request, err := http.NewRequest(method, o.URL+path, nil)
+	if err != nil {
+		return "", err
+	}
+	response, err := http.DefaultClient.Do(request)
+	if err != nil {
+		return "", err
+	}
+	defer response.Body.Close()
+	body, err := io.ReadAll(response.Body)
+	if response.StatusCode != http.StatusOK {
+		err = fmt.Errorf("%s %s: %s", method, path, response.Status)
+	}
+	return string(body), err
+}
+
+// SyncGit asks for a refresh of all mirrors.
+func (o *Operator) SyncGit() error {
+	_, err := o.Request(http.MethodPost, "/api/v1/sync-git")
+	return err
+}
+
+// Metric sums the series of one of the operator's own metrics that have all the
+// given labels, each written as in the exposition: action="sync".
+func (o *Operator) Metric(name string, labels ...string) (sum float64, err error) {
+	text, err := o.Request(http.MethodGet, "/metrics")
+	for line := range strings.Lines(text) {
+		series, value, _ := strings.Cut(strings.TrimSpace(line), " ")
+		family, _, _ := strings.Cut(series, "{")
+		lacks := func(label string) bool { return !strings.Contains(series, label) }
+		if family == "flux_helm_operator_"+name && !slices.ContainsFunc(labels, lacks) {
+			number, _ := strconv.ParseFloat(value, 64)
+			sum += number
+		}
+	}
+	return sum, err
+}
+
+// MirrorFolders counts the mirrors on the disk.
+func (o *Operator) MirrorFolders() (int, error) {
+	entries, err := os.ReadDir(filepath.Join(o.Dir, "cache", "mirrors"))
+	return len(entries), err
+}

@@ -1,0 +1,102 @@
+package rig
+
+import (
+	"encoding/pem"
+	"io"
+	"log"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
+	"path/filepath"
+	"sync"
+
+	"k8s.io/client-go/rest"
+)
+
+// Fate is what a Proxy does with a request.
+type Fate int
+
+// The fates.
+const (
+	Forward Fate = iota
+	// DropReply lets the request take effect and breaks the connection.
+	DropReply
+	// Refuse answers 503 without asking the API server.
+	Refuse
+)
+
+// Proxy stands between one client and the API server, to watch its requests and
+// to make them fail.
+type Proxy struct {
+	// Kubeconfig leads through the proxy.
+	Kubeconfig string
+
+	server  *httptest.Server
+	forward *httputil.ReverseProxy
+
+	mu    sync.Mutex
+	judge func(*http.Request) Fate
+}
+
+// StartProxy starts a proxy that forwards everything, with its files in dir.
+func (c *Cluster) StartProxy(dir string) (*Proxy, error) {
+	target, err := url.Parse(c.Config.Host)
+	if err != nil {
+		return nil, err
+	}
+	transport, err := rest.TransportFor(rest.AnonymousClientConfig(c.Config))
+	if err != nil {
+		return nil, err
+	}
+	quiet := log.New(io.Discard, "", 0)
+	p := &Proxy{Kubeconfig: filepath.Join(dir, "proxy.kubeconfig"), forward: &httputil.ReverseProxy{
+		Rewrite: func(r *httputil.ProxyRequest) { r.SetURL(target) }, Transport: transport, FlushInterval: -1, ErrorLog: quiet,
+		// An API server that is down gives no answer either.
+		ErrorHandler: func(http.ResponseWriter, *http.Request, error) { panic(http.ErrAbortHandler) },
+	}}
+	p.server = httptest.NewUnstartedServer(http.HandlerFunc(p.serve))
+	p.server.Config.ErrorLog, p.server.EnableHTTP2 = quiet, true
+	p.server.StartTLS()
+	config := &rest.Config{Host: p.server.URL, BearerToken: c.Config.BearerToken}
+	config.CAData = CertificateOf(p.server)
+	return p, WriteKubeconfig(p.Kubeconfig, config)
+}
+
+// CertificateOf returns a test server's certificate in PEM.
+func CertificateOf(server *httptest.Server) []byte {
+	return pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})
+}
+
+// Judge has fn decide the fate of each request. It may block. Nil forwards all.
+func (p *Proxy) Judge(fn func(*http.Request) Fate) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.judge = fn
+}
+
+func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) {
+	p.mu.Lock()
+	judge := p.judge
+	p.mu.Unlock()
+	fate := Forward
+	if judge != nil {
+		fate = judge(r)
+	}
+	switch fate {
+	case Forward:
+		p.forward.ServeHTTP(w, r)
+	case DropReply:
+		p.forward.ServeHTTP(httptest.NewRecorder(), r)
+		panic(http.ErrAbortHandler)
+	case Refuse:
+		http.Error(w, "refused by the test's proxy", http.StatusServiceUnavailable)
+	}
+}
+
+// Stop ends the proxy.
+func (p *Proxy) Stop() {
+	p.server.Listener.Close()
+	p.server.CloseClientConnections()
+	p.server.Close()
+}
