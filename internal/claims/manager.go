@@ -91,6 +91,26 @@ func (m *Manager) Refusal(hr *v1.HelmRelease, key Key) *Conflict {
 	return nil
 }
 
+// Probe is Refusal, but asks the API server about a holder that the cache cannot
+// vouch for. It writes nothing.
+func (m *Manager) Probe(ctx context.Context, hr *v1.HelmRelease, key Key) error {
+	if conflict := m.Refusal(hr, key); conflict != nil {
+		return conflict
+	}
+	return m.checkTakeover(ctx, hr, key, m.cache.Lease(key.Lease))
+}
+
+// checkTakeover fails with a *Conflict if the Lease is another's live claim.
+func (m *Manager) checkTakeover(ctx context.Context, hr *v1.HelmRelease, key Key, lease *Lease) error {
+	if lease == nil || HolderOf(lease) == hr.Key() {
+		return nil
+	}
+	if stale, err := m.confirmStale(ctx, lease); stale || err != nil {
+		return err
+	}
+	return &Conflict{Key: key, Holder: HolderOf(lease)}
+}
+
 // Acquire makes sure that hr holds the claim and that the Lease bears its
 // present generation. It fails with a *Conflict if another holds it.
 func (m *Manager) Acquire(ctx context.Context, hr *v1.HelmRelease, key Key) error {
@@ -125,16 +145,10 @@ func (m *Manager) Acquire(ctx context.Context, hr *v1.HelmRelease, key Key) erro
 // write creates the Lease, stamps it or takes it over, on the condition that
 // it still is as given.
 func (m *Manager) write(ctx context.Context, hr *v1.HelmRelease, key Key, lease *Lease) (written *Lease, err error) {
-	if lease != nil && HolderOf(lease) != hr.Key() {
-		// The holder is read after its Lease. If it turns back to this claim
-		// later than that, it stamps the Lease and the update below fails.
-		stale, err := m.confirmStale(ctx, lease)
-		if err != nil {
-			return nil, err
-		}
-		if !stale {
-			return nil, &Conflict{Key: key, Holder: HolderOf(lease)}
-		}
+	// The holder is read after its Lease. If it turns back to this claim later
+	// than that, it stamps the Lease and the update below fails.
+	if err := m.checkTakeover(ctx, hr, key, lease); err != nil {
+		return nil, err
 	}
 	if lease == nil {
 		written, err = m.leases.Create(ctx, stamped(&Lease{}, key, hr), metav1.CreateOptions{})

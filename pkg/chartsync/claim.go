@@ -32,11 +32,19 @@ func (p *pass) claim(ctx context.Context) error {
 	p.read(leaseTopic(releaseKey.Lease))
 	p.read(leaseTopic(sourceKey.Lease))
 
-	// Spare a newcomer that is bound to lose the writes of a claim it cannot keep.
-	if conflict := p.claims.Refusal(p.hr, sourceKey); conflict != nil && sourceKey.Contested && !p.isInstalled(p.hr) {
-		err = conflict
-	} else if err = p.claimRelease(ctx, wanted); err == nil {
-		err = p.claimSource(ctx, sourceKey)
+	claimRelease := func() error { return p.claimRelease(ctx, wanted) }
+	checkSource := func() error { return p.checkSource(ctx, sourceKey) }
+	first, second := claimRelease, checkSource
+	if !p.isInstalled(p.hr) {
+		// A newcomer that is bound to lose must write nothing: each Lease that it
+		// took and gave up would wake it again.
+		first, second = second, first
+	}
+	if err = first(); err == nil {
+		err = second()
+	}
+	if err == nil {
+		err = p.claims.Acquire(ctx, p.hr, sourceKey)
 	}
 	if conflict, lost := errors.AsType[*claims.Conflict](err); lost {
 		p.lose(conflict, releaseKey, sourceKey)
@@ -87,22 +95,27 @@ func (p *pass) findOwner(ctx context.Context, owner release.Owner) (*v1.HelmRele
 	return nil, nil
 }
 
-// claimSource lets installed releases go first for a source that nobody holds.
-func (p *pass) claimSource(ctx context.Context, key claims.Key) error {
-	if key.Contested && !p.claims.Holds(p.hr, key) && p.claims.Refusal(p.hr, key) == nil {
-		rivals, err := p.rivals(ctx, key)
-		if err != nil {
-			return err
-		}
-		slices.SortFunc(rivals, func(a, b *v1.HelmRelease) int { return strings.Compare(a.Key().String(), b.Key().String()) })
-		own := p.precedence(p.hr)
-		for _, rival := range rivals {
-			if rival.Key() != p.key && p.policy.Wants(rival, key.Lease) && p.precedence(rival) > own {
-				return &claims.Conflict{Key: key, Holder: rival.Key()}
-			}
+// checkSource foresees a refusal of the source, and writes nothing. For a source
+// that nobody holds, installed releases go first.
+func (p *pass) checkSource(ctx context.Context, key claims.Key) error {
+	if !key.Contested || p.claims.Holds(p.hr, key) {
+		return nil
+	}
+	if err := p.claims.Probe(ctx, p.hr, key); err != nil {
+		return err
+	}
+	rivals, err := p.rivals(ctx, key)
+	if err != nil {
+		return err
+	}
+	slices.SortFunc(rivals, func(a, b *v1.HelmRelease) int { return strings.Compare(a.Key().String(), b.Key().String()) })
+	own := p.precedence(p.hr)
+	for _, rival := range rivals {
+		if rival.Key() != p.key && p.policy.Wants(rival, key.Lease) && p.precedence(rival) > own {
+			return &claims.Conflict{Key: key, Holder: rival.Key()}
 		}
 	}
-	return p.claims.Acquire(ctx, p.hr, key)
+	return nil
 }
 
 // rivals returns the HelmReleases that may want a source. An operator for one
