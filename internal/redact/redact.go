@@ -24,7 +24,7 @@ const shortestSecret = 6
 
 var (
 	urlUserinfo  = regexp.MustCompile(`(?i)(https?://)[^/\s"]*@`)
-	urlPassword  = regexp.MustCompile(`(://[^/\s":@]*:)[^\s"]*@`)
+	urlPassword  = regexp.MustCompile(`(://[^/\s":@]*:)[^/\s"]*@`)
 	urlQuery     = regexp.MustCompile(`(://[^\s"?]+\?)[^\s"]*[^\s":,.)]`)
 	sensitiveKey = regexp.MustCompile(`(?i)(password|passwd|passphrase|secret|token|credentials?|key)$`)
 )

@@ -22,7 +22,8 @@ func (r *Report) Point(installed types.NamespacedName) {
 func (r *Report) Observe(state release.State) {
 	if wanted := r.hr.WantedRelease(); state.Owned {
 		r.Point(wanted)
-	} else if state.Revision == 0 {
+	} else if state.Revision == 0 && state.Cause != "" {
+		// Only after a clean-up: records that just vanish leave their objects behind.
 		r.Point(types.NamespacedName{})
 	}
 	r.ReleaseStatus, r.RollbackCount = state.Status, int64(state.Rollbacks)

@@ -76,7 +76,7 @@ func (p *pass) checkSpec() error {
 			errors.New("this operator does not speak Helm 2 and leaves the release alone: convert it with helm-2to3, then set helmVersion: v3"))
 	}
 	wanted := p.hr.WantedRelease()
-	if release.CheckName(wanted.Name) != nil {
+	if !release.ValidName(wanted.Name) {
 		return stalled(v1.ReasonInvalidSpec, fmt.Errorf(
 			"%q cannot name a Helm release: set spec.releaseName to at most 53 lower-case letters, digits, dots and dashes", wanted.Name))
 	}

@@ -29,7 +29,7 @@ func (l *Loop) subscribe() {
 	l.watches.HelmReleases.OnChange(l.helmReleaseChanged)
 	l.watches.Leases.OnChange(func(before, after *claims.Lease) { l.notify(leaseTopic(cmp.Or(after, before).Name)) })
 	l.watches.Secrets.OnChange(func(before, after *cluster.Metadata) {
-		if owner, ok := release.ReleaseOf(cmp.Or(after, before)); ok {
+		if owner, ok := release.OfRecord(cmp.Or(after, before)); ok {
 			l.notify(recordsTopic(owner))
 		}
 	})

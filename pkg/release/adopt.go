@@ -141,7 +141,7 @@ func (r *run) annotateLive(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if live == nil || s.conflict(o.id(), live) != nil || antecedentOf(live) == r.hr.Key() {
+		if live == nil || !s.owns(o.id(), live) || antecedentOf(live) == r.hr.Key() {
 			continue
 		}
 		patch := metadataPatch(live.GetUID(), nil, map[string]string{v1.AntecedentAnnotation: antecedent(r.hr.Key())})

@@ -88,7 +88,7 @@ func (s *session) apply(info *resource.Info, live *unstructured.Unstructured, re
 	case live == nil:
 		result.Created.Append(info)
 		return s.create(info)
-	case s.conflict(objectOf(info).id(), live) != nil:
+	case !s.owns(objectOf(info).id(), live):
 		// It has moved to another release since the revision being restored.
 		return nil
 	}
@@ -119,7 +119,7 @@ func (s *session) replace(o *object, live *unstructured.Unstructured) (replaced 
 		replaced, err = s.api(o).Update(s.ctx, o.Unstructured, metav1.UpdateOptions{})
 		if apierrors.IsConflict(err) {
 			// A controller wrote its status meanwhile.
-			if newer, _ := s.live(s.ctx, o); newer != nil && s.conflict(o.id(), newer) == nil {
+			if newer, _ := s.live(s.ctx, o); newer != nil && s.owns(o.id(), newer) {
 				live = newer
 			}
 		}
@@ -155,7 +155,7 @@ func (s *session) prune(kept sets.Set[objectID], keptUIDs sets.Set[types.UID]) e
 // removable reports whether the action may delete a live object of the release.
 // A CRD takes every custom resource with it, so only a real uninstall does.
 func (s *session) removable(o *object, live metav1.Object) bool {
-	return s.conflict(o.id(), live) == nil && !keep(live) && (o.id().kind != crdKind || s.deletesCRDs)
+	return s.owns(o.id(), live) && !keep(live) && (o.id().kind != crdKind || s.deletesCRDs)
 }
 
 func keep(live metav1.Object) bool {

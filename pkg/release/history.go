@@ -57,7 +57,7 @@ type history []revision
 func historyOf(records []*cluster.Metadata) history {
 	var h history
 	for _, record := range records {
-		if _, ok := ReleaseOf(record); ok {
+		if _, ok := OfRecord(record); ok {
 			h = append(h, readRevision(&record.ObjectMeta))
 		}
 	}
@@ -120,8 +120,8 @@ func recordName(release string, version int) string {
 	return fmt.Sprintf("sh.helm.release.v1.%s.v%d", release, version)
 }
 
-// ReleaseOf returns the release of which a Secret is a record, if it is one.
-func ReleaseOf(secret metav1.Object) (types.NamespacedName, bool) {
+// OfRecord returns the release of which a Secret is a record, if it is one.
+func OfRecord(secret metav1.Object) (types.NamespacedName, bool) {
 	labels := secret.GetLabels()
 	version, err := strconv.Atoi(labels["version"])
 	// The name tells a record from a copy that someone made of it.
@@ -131,7 +131,7 @@ func ReleaseOf(secret metav1.Object) (types.NamespacedName, bool) {
 
 func indexRecords(watches *cluster.Watches) {
 	watches.Secrets.Index(recordIndex, func(secret *cluster.Metadata) []string {
-		if release, ok := ReleaseOf(secret); ok {
+		if release, ok := OfRecord(secret); ok {
 			return []string{release.String()}
 		}
 		return nil

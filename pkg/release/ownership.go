@@ -58,14 +58,20 @@ func antecedentOf(live metav1.Object) types.NamespacedName {
 	return types.NamespacedName{Namespace: namespace, Name: name}
 }
 
-// conflict returns nil if the live object is this release's to change. One
+// owns reports whether the live object is this release's to change. One
 // without Helm's marks is, if a successful revision had it: Helm before 3.2 set
 // none, and kubectl replace drops them.
-func (s *session) conflict(id objectID, live metav1.Object) *ConflictError {
+func (s *session) owns(id objectID, live metav1.Object) bool {
 	owner := markedRelease(live)
-	if owner == s.release || (owner.Name == "" && s.past.deployed.Has(id)) {
+	return owner == s.release || (owner.Name == "" && s.past.deployed.Has(id))
+}
+
+// conflict returns nil for an object that the release owns.
+func (s *session) conflict(id objectID, live metav1.Object) *ConflictError {
+	if s.owns(id, live) {
 		return nil
 	}
+	owner := markedRelease(live)
 	if owner.Name == "" {
 		return &ConflictError{object: id}
 	}
@@ -129,7 +135,7 @@ func (t *target) owner(ctx context.Context) (Owner, error) {
 		if err != nil {
 			return Owner{}, err
 		}
-		if live != nil && s.conflict(o.id(), live) == nil && antecedentOf(live).Name != "" {
+		if live != nil && s.owns(o.id(), live) && antecedentOf(live).Name != "" {
 			return ownerFor(antecedentOf(live)), nil
 		}
 	}

@@ -148,5 +148,5 @@ func (c *Client) Forget(release types.NamespacedName) {
 	delete(c.memory, release)
 }
 
-// CheckName says why Helm would refuse a release name.
-func CheckName(name string) error { return chartutil.ValidateReleaseName(name) }
+// ValidName reports whether Helm accepts a release name.
+func ValidName(name string) bool { return chartutil.ValidateReleaseName(name) == nil }
