@@ -130,8 +130,11 @@ func (c *Cluster) start(name string, args ...string) (*Process, error) {
 	return StartProcess(command, filepath.Join(c.dir, name+".log"))
 }
 
-// Stop ends the control plane.
+// Stop ends the control plane, if there is one.
 func (c *Cluster) Stop() {
+	if c == nil {
+		return
+	}
 	for _, process := range []*Process{c.apiServer, c.etcd} {
 		if process != nil {
 			process.Kill()

@@ -1,0 +1,94 @@
+// Package e2e tests the operator's binary against a real control plane.
+package e2e
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/helmoperator/helm-operator/test/rig"
+)
+
+var (
+	binary string
+	// sharedOperator watches all of sharedCluster. Its ticker and its git poll
+	// never fire, so whatever it does, it does on an event.
+	sharedCluster  *rig.Cluster
+	sharedOperator *rig.Operator
+	// privateCluster is for the tests that run operators of their own, each
+	// confined to the test's namespace.
+	privateCluster *rig.Cluster
+)
+
+var quietFlags = []string{"--charts-sync-interval=1h", "--git-poll-interval=1h", "--retry-backoff=300ms"}
+
+func TestMain(m *testing.M) {
+	if err := runTests(m); err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(1)
+	}
+}
+
+func runTests(m *testing.M) error {
+	ctx, cancel := context.WithCancel(context.Background())
+	dir, err := os.MkdirTemp("", "helm-operator-e2e-")
+	if err != nil {
+		cancel()
+		return err
+	}
+	defer os.RemoveAll(dir)
+
+	var (
+		starting sync.WaitGroup
+		failures [3]error
+	)
+	starting.Go(func() { binary, failures[0] = rig.BuildOperator(dir) })
+	starting.Go(func() { sharedCluster, failures[1] = startCluster(ctx, filepath.Join(dir, "shared")) })
+	starting.Go(func() { privateCluster, failures[2] = startCluster(ctx, filepath.Join(dir, "private")) })
+	starting.Wait()
+	defer sharedCluster.Stop()
+	defer privateCluster.Stop()
+	defer cancel()
+	if err := errors.Join(failures[:]...); err != nil {
+		return err
+	}
+	sharedOperator = &rig.Operator{
+		Binary: binary, Kubeconfig: sharedCluster.Kubeconfig, Dir: filepath.Join(dir, "operator"),
+		Args: append([]string{"--exclusive-chart=*/exclusive", "--log-release-diffs"}, quietFlags...),
+	}
+	if err := sharedOperator.Start(ctx); err != nil {
+		return err
+	}
+	if m.Run() != 0 {
+		err = errors.New("tests failed")
+	}
+	return errors.Join(err, stopCleanly(sharedOperator))
+}
+
+func startCluster(ctx context.Context, dir string) (*rig.Cluster, error) {
+	cluster, err := rig.StartCluster(ctx, dir)
+	if err != nil {
+		return nil, err
+	}
+	return cluster, errors.Join(cluster.InstallCRD(ctx), cluster.StartKubelet(ctx))
+}
+
+// stopCleanly also fails on anything that the operator's own race detector saw.
+func stopCleanly(operator *rig.Operator) error {
+	code := operator.Terminate()
+	logs := operator.AllLogs()
+	for _, alarm := range []string{"DATA RACE", "panic"} {
+		if at := strings.Index(logs, alarm); at >= 0 {
+			return fmt.Errorf("the operator logged:\n%s", logs[at:min(len(logs), at+6000)])
+		}
+	}
+	if code != 0 {
+		return fmt.Errorf("the operator exited with %d on SIGTERM", code)
+	}
+	return nil
+}
