@@ -4,47 +4,26 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/protocol/packp"
-	"github.com/go-git/go-git/v5/plumbing/protocol/packp/capability"
-	"github.com/go-git/go-git/v5/plumbing/protocol/packp/sideband"
 
-	"github.com/helmoperator/helm-operator/internal/stall"
+	"github.com/helmoperator/helm-operator/internal/web"
 )
-
-// client opens conversations with one remote.
-type client interface {
-	// open connects. The session reports all data that it receives to progress.
-	open(ctx context.Context, progress *stall.Watchdog) (session, error)
-	close()
-}
-
-// session is one conversation with git-upload-pack: a listing of refs, then
-// at most one pack.
-type session interface {
-	AdvertisedReferencesContext(context.Context) (*packp.AdvRefs, error)
-	UploadPack(context.Context, *packp.UploadPackRequest) (*packp.UploadPackResponse, error)
-	io.Closer
-}
 
 // fetch resolves refs in place. It lists the remote's refs once, and asks for
 // a pack only if a ref in use leads to something new. An error concerns all refs.
-func (m *mirror) fetch(ctx context.Context, client client, refs map[Ref]resolution) error {
-	ctx, watchdog := stall.Watch(ctx, m.options.Timeout)
-	defer watchdog.Stop()
-	conversation, err := client.open(ctx, watchdog)
+func (m *mirror) fetch(ctx context.Context, refs map[Ref]resolution) error {
+	server, err := connect(ctx, m.remote, m.options)
 	if err != nil {
-		return watchdog.Explain(err)
+		return err
 	}
-	defer conversation.Close()
-	advertised, err := conversation.AdvertisedReferencesContext(ctx)
+	defer server.Close()
+	advertised, err := listRefs(server)
 	if err != nil {
-		return watchdog.Explain(explainListing(err))
+		return server.Explain(err)
 	}
-
 	targets := map[Ref]target{}
 	for ref := range refs {
 		if found, err := locate(ref, advertised, m.remote.String()); err != nil {
@@ -53,79 +32,73 @@ func (m *mirror) fetch(ctx context.Context, client client, refs map[Ref]resoluti
 			targets[ref] = found
 		}
 	}
-	m.store.discardIfDamaged()
-	if wants := m.missing(targets, advertised); len(wants) > 0 {
-		if err := m.download(ctx, conversation, advertised, wants); err != nil {
-			return watchdog.Explain(err)
-		}
+	if err := m.download(server, advertised, targets); err != nil {
+		return server.Explain(err)
 	}
 	for ref, found := range targets {
-		refs[ref] = m.resolve(found, advertised)
+		if refs[ref], err = m.resolve(found, advertised); err != nil {
+			m.store.markDamaged()
+			return err
+		}
 	}
 	return nil
 }
 
+// download brings what the targets need. A mirror that is damaged or has grown
+// fat is fetched afresh, beside the old one, which serves until then.
+func (m *mirror) download(server conversation, advertised *packp.AdvRefs, targets map[Ref]target) error {
+	wants, haves := missing(m.store, targets, advertised), m.store.recentTips()
+	afresh := m.store.unusable() || (len(wants) > 0 && m.store.bloated())
+	if afresh {
+		wants, haves = missing(&store{}, targets, advertised), nil
+	}
+	if len(wants) == 0 {
+		return nil
+	}
+	pack, err := requestPack(server, advertised, wants, haves)
+	if err != nil {
+		return err
+	}
+	return m.store.addPack(web.Limit(pack, m.options.MaxSize), wants, afresh)
+}
+
 // missing lists the objects to ask for.
-func (m *mirror) missing(targets map[Ref]target, advertised *packp.AdvRefs) []plumbing.Hash {
+func missing(have *store, targets map[Ref]target, advertised *packp.AdvRefs) []plumbing.Hash {
 	var wants []plumbing.Hash
 	for _, found := range targets {
 		if found.commit == "" {
 			wants = append(wants, found.hash)
-		} else if len(m.store.commitsWithPrefix(found.commit)) == 0 {
+		} else if len(have.commitsWithPrefix(found.commit)) == 0 {
 			// Not every server hands out a commit by its hash, but all of them
 			// hand out the history that holds it.
 			wants = append(wants, allTips(advertised)...)
 		}
 	}
 	plumbing.HashesSort(wants)
-	return slices.DeleteFunc(slices.Compact(wants), m.store.has)
+	return slices.DeleteFunc(slices.Compact(wants), have.has)
 }
 
-func (m *mirror) download(ctx context.Context, conversation session, advertised *packp.AdvRefs, wants []plumbing.Hash) error {
-	request := packp.NewUploadPackRequestFromCapabilities(advertised.Capabilities)
-	request.Wants, request.Haves = wants, m.store.recentTips()
-	response, err := conversation.UploadPack(ctx, request)
-	if err != nil {
-		return err
-	}
-	defer response.Close()
-	return m.store.addPack(packOf(response, request.Capabilities), wants)
-}
-
-// packOf separates the pack from the progress messages around it.
-func packOf(response io.Reader, agreed *capability.List) io.Reader {
-	switch {
-	case agreed.Supports(capability.Sideband64k):
-		return sideband.NewDemuxer(sideband.Sideband64k, response)
-	case agreed.Supports(capability.Sideband):
-		return sideband.NewDemuxer(sideband.Sideband, response)
-	}
-	return response
-}
-
-func (m *mirror) resolve(found target, advertised *packp.AdvRefs) resolution {
+// resolve fails only if the mirror cannot be read.
+func (m *mirror) resolve(found target, advertised *packp.AdvRefs) (resolution, error) {
 	if found.commit != "" {
 		matches := m.store.commitsWithPrefix(found.commit)
 		if len(matches) == 0 {
 			return resolution{err: fmt.Errorf("ref %q not found in %s: no branch or tag has that name or such a commit (%s)",
-				found.commit, m.remote, describeRefs(advertised))}
+				found.commit, m.remote, describeRefs(advertised))}, nil
 		}
 		if len(matches) > 1 {
-			return resolution{err: fmt.Errorf("more than one commit of %s starts with %s: write the whole hash", m.remote, found.commit)}
+			return resolution{err: fmt.Errorf("more than one commit of %s starts with %s: write the whole hash", m.remote, found.commit)}, nil
 		}
 		found.hash = matches[0]
 	}
 	commit, err := m.store.commit(found.hash)
 	if errors.Is(err, errNoCommit) {
-		return resolution{err: fmt.Errorf("%s in %s does not point at a commit", found.name, m.remote)}
+		return resolution{err: fmt.Errorf("%s in %s does not point at a commit", found.name, m.remote)}, nil
 	} else if err != nil {
-		// The next poll starts afresh. Doing so at once could go on for ever,
-		// if it is the server's copy that is broken.
-		m.store.markDamaged()
-		return resolution{err: fmt.Errorf("reading %s from %s: %w", found.hash, m.remote, err)}
+		return resolution{}, fmt.Errorf("reading %s: %w", found.hash, err)
 	}
 	commit.Reference = found.name
-	return resolution{commit: commit}
+	return resolution{commit: commit}, nil
 }
 
 // damaged has the mirror made afresh, since it could not read what it holds.

@@ -1,58 +1,119 @@
 package mirror
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
+	"io"
+	"io/fs"
 	"net/http"
+	"os"
+	"path/filepath"
 	"strings"
 
-	"github.com/go-git/go-git/v5/plumbing/format/pktline"
-	"github.com/go-git/go-git/v5/plumbing/transport"
-	githttp "github.com/go-git/go-git/v5/plumbing/transport/http"
+	"github.com/jdx/go-netrc"
 
 	"github.com/helmoperator/helm-operator/internal/address"
-	"github.com/helmoperator/helm-operator/internal/stall"
+	"github.com/helmoperator/helm-operator/internal/values"
+	"github.com/helmoperator/helm-operator/internal/web"
 )
 
-// httpClient speaks git's smart HTTP protocol. Its connections are its own.
-type httpClient struct {
-	remote    Remote
-	transport *http.Transport
+// userAgent starts as git's does, since some hosts tell clones from browsers by it.
+const userAgent = "git/2.0 (helm-operator)"
+
+// httpConversation speaks git's smart HTTP protocol.
+type httpConversation struct {
+	*web.Session
+	base string
+	open io.Closer
 }
 
-func newClient(remote Remote, _ Options) client {
-	return &httpClient{remote: remote, transport: http.DefaultTransport.(*http.Transport).Clone()}
-}
-
-func (c *httpClient) open(_ context.Context, progress *stall.Watchdog) (session, error) {
-	endpoint, err := transport.NewEndpoint(strings.TrimRight(address.Display(c.remote.url), "/"))
+func connectHTTP(ctx context.Context, remote Remote, options Options) (conversation, error) {
+	credentials, err := httpCredentials(remote, options.Home)
 	if err != nil {
 		return nil, err
 	}
-	web := &http.Client{Transport: progress.Transport(c.transport)}
-	return githttp.NewClient(web).NewUploadPackSession(endpoint, c.authMethod())
+	exposed := remote.url.Scheme == "http" && !web.IsLoopback(remote.url.Hostname())
+	if exposed && credentials.Username+credentials.Password+credentials.Token != "" && !options.AllowHTTPCredentials {
+		return nil, errors.New("credentials are not sent over plain HTTP: use https://, or start the operator with --git-allow-http-credentials")
+	}
+	session, err := options.network().Open(ctx, remote.url, credentials)
+	if err != nil {
+		return nil, err
+	}
+	return &httpConversation{Session: session, base: strings.TrimRight(remote.String(), "/"), open: http.NoBody}, nil
 }
 
-func (c *httpClient) authMethod() transport.AuthMethod {
-	if auth := c.remote.auth; auth.Username != "" {
-		return &githttp.BasicAuth{Username: auth.Username, Password: auth.Password}
+func httpCredentials(remote Remote, home string) (web.Credentials, error) {
+	if auth := remote.auth; auth != nil {
+		return web.Credentials{
+			Username: auth.Username, Password: auth.Password, Token: auth.BearerToken, CA: auth.CAFile, Cert: auth.ClientCert, Key: auth.ClientKey,
+		}, nil
 	}
-	return nil
+	text, err := readOwn(home, ".netrc")
+	if err != nil {
+		return web.Credentials{}, err
+	}
+	parsed, err := netrc.ParseString(string(text))
+	if err != nil {
+		return web.Credentials{}, errors.New("the operator's .netrc cannot be parsed")
+	}
+	// There is no fallback to "default": it would go to any host that a HelmRelease names.
+	if machine := parsed.Machine(strings.ToLower(remote.url.Hostname())); machine != nil && !machine.IsDefault {
+		return web.Credentials{Username: machine.Get("login"), Password: machine.Get("password")}, nil
+	}
+	return web.Credentials{}, nil
 }
 
-func (c *httpClient) close() { c.transport.CloseIdleConnections() }
-
-// explainListing replaces go-git's errors, which carry whole response bodies,
-// with what to check.
-func explainListing(err error) error {
-	switch {
-	case errors.Is(err, transport.ErrAuthenticationRequired), errors.Is(err, transport.ErrAuthorizationFailed):
-		return errors.New("the server wants other credentials: check spec.chart.secretRef and the URL")
-	case errors.Is(err, transport.ErrRepositoryNotFound):
-		return errors.New("repository not found: check the URL, and that the credentials may read it")
-	case errors.Is(err, pktline.ErrInvalidPktLen):
-		return fmt.Errorf("the answer is not git's protocol: check that the URL is the one to clone: %w", pktline.ErrInvalidPktLen)
+// readOwn reads one of the operator's own text files. An absent one is empty.
+func readOwn(dir string, name ...string) ([]byte, error) {
+	if dir == "" {
+		return nil, nil
 	}
-	return err
+	text, err := os.ReadFile(filepath.Join(dir, filepath.Join(name...)))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	return bytes.ReplaceAll(values.Text(text), []byte("\r\n"), []byte("\n")), err
+}
+
+func (c *httpConversation) listing() (io.Reader, error) {
+	const refs = "/info/refs"
+	response, err := c.send(http.MethodGet, refs+"?service=git-upload-pack", http.Header{}, nil) //nolint:bodyclose // Close does.
+	if status, ok := errors.AsType[*web.StatusError](err); ok && status.Code == http.StatusNotFound {
+		return nil, errors.New("repository not found: check the URL, and that the credentials may read it")
+	} else if ok && (status.Code == http.StatusUnauthorized || status.Code == http.StatusForbidden) {
+		return nil, fmt.Errorf("%w in spec.chart.secretRef", err)
+	} else if err != nil {
+		return nil, err
+	}
+	// A repository that has moved is asked for its pack at the new place.
+	c.base = strings.TrimSuffix(address.Display(response.Request.URL), refs)
+	return response.Body, nil
+}
+
+func (c *httpConversation) ask(request []byte) (io.Reader, error) {
+	response, err := c.send(http.MethodPost, "/git-upload-pack", http.Header{ //nolint:bodyclose // Close does.
+		"Content-Type": {"application/x-git-upload-pack-request"}, "Accept": {"application/x-git-upload-pack-result"},
+	}, bytes.NewReader(request))
+	if err != nil {
+		return nil, err
+	}
+	return response.Body, nil
+}
+
+func (c *httpConversation) send(method, path string, header http.Header, body io.Reader) (*http.Response, error) {
+	c.open.Close()
+	header.Set("User-Agent", userAgent)
+	response, err := c.Send(method, c.base+path, header, body)
+	if err == nil {
+		c.open = response.Body
+	}
+	return response, err
+}
+
+func (c *httpConversation) Close() {
+	c.open.Close()
+	c.Session.Close()
 }

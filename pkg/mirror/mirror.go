@@ -45,6 +45,9 @@ func (r resolution) String() string {
 	if r.commit == nil {
 		return fmt.Sprint(r.err)
 	}
+	if tag := r.commit.ReferencingTag; tag != nil {
+		return tag.Hash.String()
+	}
 	return r.commit.Hash.String()
 }
 
@@ -112,8 +115,6 @@ func (m *mirror) demand(ref Ref, notBefore time.Time) {
 func (m *mirror) run(ctx context.Context) {
 	defer close(m.done)
 	defer m.store.discard()
-	client := newClient(m.remote, m.options)
-	defer client.close()
 
 	pause, retry := m.options.PollInterval, firstRetry
 	for {
@@ -124,7 +125,7 @@ func (m *mirror) run(ctx context.Context) {
 		case <-time.After(pause):
 		}
 		refs := m.begin()
-		err := m.fetchSafely(ctx, client, refs)
+		err := m.fetchSafely(ctx, refs)
 		if ctx.Err() != nil {
 			return
 		}
@@ -159,14 +160,14 @@ func (m *mirror) begin() map[Ref]resolution {
 }
 
 // fetchSafely keeps a panic over a malformed repository from ending the process.
-func (m *mirror) fetchSafely(ctx context.Context, client client, refs map[Ref]resolution) (err error) {
+func (m *mirror) fetchSafely(ctx context.Context, refs map[Ref]resolution) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			m.store.discard()
 			err = fmt.Errorf("the repository could not be read: %v", cause)
 		}
 	}()
-	return m.fetch(ctx, client, refs)
+	return m.fetch(ctx, refs)
 }
 
 func (m *mirror) publish(refs map[Ref]resolution) {

@@ -8,6 +8,8 @@ import (
 
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/protocol/packp"
+
+	"github.com/helmoperator/helm-operator/internal/version"
 )
 
 // Ref says which commit to follow.
@@ -15,6 +17,10 @@ type Ref struct {
 	// Name is a branch, a tag, a full ref such as refs/tags/v1, or a commit,
 	// whole or abbreviated.
 	Name string
+	// OrHead falls back to the remote's HEAD if there is no ref of that name.
+	OrHead bool
+	// Semver, in place of Name, picks the highest tag in a range of versions.
+	Semver string
 }
 
 const (
@@ -35,11 +41,11 @@ type target struct {
 
 // locate finds a ref among those that the server advertises.
 func locate(ref Ref, advertised *packp.AdvRefs, remote string) (target, error) {
+	if ref.Semver != "" {
+		return highestTag(ref.Semver, advertised, remote)
+	}
 	if len(ref.Name) == hashLength && commitPrefix.MatchString(ref.Name) {
 		return target{commit: strings.ToLower(ref.Name)}, nil
-	}
-	if ref.Name == "HEAD" && advertised.Head != nil {
-		return target{name: ref.Name, hash: *advertised.Head}, nil
 	}
 	candidates := []string{branchPrefix + ref.Name, tagPrefix + ref.Name}
 	if strings.HasPrefix(ref.Name, "refs/") {
@@ -57,10 +63,20 @@ func locate(ref Ref, advertised *packp.AdvRefs, remote string) (target, error) {
 	case len(found) > 1:
 		return target{}, fmt.Errorf("ref %q is both a branch and a tag in %s: write %s or %s",
 			ref.Name, remote, found[0].name, found[1].name)
+	case (ref.OrHead || ref.Name == "HEAD") && advertised.Head != nil:
+		return target{name: "HEAD", hash: *advertised.Head}, nil
 	case commitPrefix.MatchString(ref.Name):
 		return target{commit: strings.ToLower(ref.Name)}, nil
 	}
 	return target{}, fmt.Errorf("ref %q not found in %s (%s)", ref.Name, remote, describeRefs(advertised))
+}
+
+func highestTag(versions string, advertised *packp.AdvRefs, remote string) (target, error) {
+	tag, err := version.Highest(namesUnder(advertised, tagPrefix), versions)
+	if err != nil {
+		return target{}, fmt.Errorf("the tags of %s: %w", remote, err)
+	}
+	return target{name: tagPrefix + tag, hash: advertised.References[tagPrefix+tag]}, nil
 }
 
 // describeRefs lists enough of the branches and tags to spot a misspelling.

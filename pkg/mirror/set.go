@@ -4,19 +4,18 @@ package mirror
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
-	"encoding/json"
-	"fmt"
-	"net/url"
 	"os"
+	"slices"
+	"strings"
 	"sync"
 	"time"
 
-	"github.com/fluxcd/pkg/git"
-
 	"github.com/helmoperator/helm-operator/internal/address"
+	"github.com/helmoperator/helm-operator/internal/web"
 )
+
+// defaultMaxSize is above what the large git hosts allow in one push.
+const defaultMaxSize = 4 << 30
 
 // Options configure a Set.
 type Options struct {
@@ -27,43 +26,21 @@ type Options struct {
 	// Timeout is how long a server may stay silent. A transfer that makes
 	// progress may take longer.
 	Timeout time.Duration
+	// MaxSize is the most bytes that one fetch may bring; 4 GiB if zero.
+	MaxSize int64
+
+	// Home holds the .ssh and .netrc that serve a Remote without credentials,
+	// and Root the system's key files. Either is unused if empty.
+	Home, Root string
+	// AllowLinkLocal allows servers at link-local addresses.
+	AllowLinkLocal bool
+	// AllowHTTPCredentials sends credentials over plain HTTP beyond loopback.
+	AllowHTTPCredentials bool
 }
 
-// Remote is a repository and the credentials to read it with. Remotes that
-// differ in either never share a mirror.
-type Remote struct {
-	url  *url.URL
-	auth *git.AuthOptions
-	id   string
+func (o Options) network() web.Network {
+	return web.Network{Dialer: web.Dialer{AllowLinkLocal: o.AllowLinkLocal}, Timeout: o.Timeout}
 }
-
-// NewRemote checks a URL and the data of its credentials Secret, which may be nil.
-func NewRemote(rawURL string, secret map[string][]byte) (Remote, error) {
-	u, err := address.Git(rawURL)
-	if err != nil {
-		return Remote{}, err
-	}
-	if u.Scheme == "ssh" {
-		return Remote{}, fmt.Errorf("%s: git over SSH is not supported: use https://", address.Display(u))
-	}
-	auth, err := git.NewAuthOptions(*u, secret)
-	if err != nil {
-		return Remote{}, fmt.Errorf("credentials for %s: %w", address.Display(u), err)
-	}
-	identity, err := json.Marshal([]any{u.String(), auth})
-	if err != nil {
-		return Remote{}, err
-	}
-	sum := sha256.Sum256(identity)
-	return Remote{url: u, auth: auth, id: hex.EncodeToString(sum[:])}, nil
-}
-
-// ID is equal for remotes that share a mirror. It is derived from the
-// credentials, so it is not for display.
-func (r Remote) ID() string { return r.id }
-
-// String is the URL without credentials.
-func (r Remote) String() string { return address.Display(r.url) }
 
 // Set is a collection of mirrors. A mirror exists while someone follows it.
 type Set struct {
@@ -82,6 +59,9 @@ func NewSet(options Options) (*Set, error) {
 	}
 	if err := os.MkdirAll(options.Dir, 0o700); err != nil {
 		return nil, err
+	}
+	if options.MaxSize == 0 {
+		options.MaxSize = defaultMaxSize
 	}
 	return &Set{options: options, mirrors: map[string]*mirror{}}, nil
 }
@@ -120,6 +100,26 @@ func (s *Set) Refresh() {
 	for _, m := range s.mirrors {
 		m.refreshSoon()
 	}
+}
+
+// RefreshRepository is Refresh for the mirrors of the repositories at the given
+// URLs, however those are spelt. It returns how many there are.
+func (s *Set) RefreshRepository(urls ...string) (mirrors int) {
+	var names []string
+	for _, raw := range urls {
+		if u, err := address.Git(raw); err == nil {
+			names = append(names, address.Canonical(u))
+		}
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, m := range s.mirrors {
+		if slices.ContainsFunc(names, func(name string) bool { return strings.EqualFold(name, address.Canonical(m.remote.url)) }) {
+			m.refreshSoon()
+			mirrors++
+		}
+	}
+	return mirrors
 }
 
 // Len is the number of mirrors.

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"io"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -15,7 +14,6 @@ import (
 	"github.com/go-git/go-billy/v5/osfs"
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/cache"
-	"github.com/go-git/go-git/v5/plumbing/format/packfile"
 	"github.com/go-git/go-git/v5/plumbing/object"
 	"github.com/go-git/go-git/v5/storage/filesystem"
 )
@@ -35,6 +33,8 @@ var errNoCommit = errors.New("not a commit")
 type store struct {
 	parent string
 	tips   []plumbing.Hash
+	// freshSize is the size that the repository had after its first fetch.
+	freshSize int64
 
 	// mu also serialises reads: a go-git handle is not safe even for those.
 	mu      sync.Mutex
@@ -65,41 +65,35 @@ func (s *store) recentTips() []plumbing.Hash { return slices.Clone(s.tips) }
 
 // addPack stores a pack that brings the given tips. It writes through a handle
 // of its own, so that readers need not wait for the network.
-func (s *store) addPack(pack io.Reader, tips []plumbing.Hash) error {
-	if s.dir == "" {
-		if err := s.create(); err != nil {
+func (s *store) addPack(pack io.Reader, tips []plumbing.Hash, afresh bool) (err error) {
+	dir := s.dir
+	if afresh {
+		if dir, err = os.MkdirTemp(s.parent, ""); err != nil {
 			return err
 		}
 	}
-	if err := packfile.UpdateObjectStorage(openStorage(s.dir), pack); err != nil {
-		return errors.Join(err, s.removePartialPacks())
+	if err := errors.Join(openStorage(dir).Init(), importPack(dir, pack)); err != nil {
+		if afresh {
+			_ = os.RemoveAll(dir) // The first error is the one to tell.
+		}
+		return err
+	}
+	if afresh {
+		s.tips, s.freshSize = nil, totalSize(packsIn(dir))
 	}
 	s.tips = append(tips, s.tips...)
 	s.tips = s.tips[:min(len(s.tips), rememberedTips)]
+	merged, err := mergeSmallPacks(dir)
 
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.objects = openStorage(s.dir)
-	return nil
-}
-
-func (s *store) create() error {
-	dir, err := os.MkdirTemp(s.parent, "")
-	if err != nil {
-		return err
+	if afresh {
+		merged = append(merged, s.dir)
 	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.dir = dir
-	return openStorage(dir).Init()
-}
-
-// removePartialPacks deletes the temporary file that go-git leaves behind when
-// a transfer breaks off.
-func (s *store) removePartialPacks() error {
-	partial, err := filepath.Glob(filepath.Join(s.dir, "objects", "pack", "tmp_*"))
-	for _, file := range partial {
-		err = errors.Join(err, os.Remove(file))
+	// A failed merge has lost nothing, and the next fetch starts afresh.
+	s.dir, s.objects, s.damaged = dir, openStorage(dir), err != nil || (s.damaged && !afresh)
+	for _, obsolete := range merged {
+		err = errors.Join(err, os.RemoveAll(obsolete))
 	}
 	return err
 }
@@ -113,13 +107,11 @@ func (s *store) markDamaged() bool {
 	return news
 }
 
-func (s *store) discardIfDamaged() {
+// unusable reports whether the next fetch has to start from nothing.
+func (s *store) unusable() bool {
 	s.mu.Lock()
-	damaged := s.damaged
-	s.mu.Unlock()
-	if _, err := os.Stat(s.dir); damaged || err != nil {
-		s.discard()
-	}
+	defer s.mu.Unlock()
+	return s.damaged || s.dir == "" || len(packsIn(s.dir)) == 0
 }
 
 // discard removes the repository. The next fetch starts from nothing.
@@ -149,21 +141,42 @@ func (s *store) commitsWithPrefix(digits string) (commits []plumbing.Hash) {
 	return commits
 }
 
-// commit reads the commit at hash, or behind the tag at hash.
-func (s *store) commit(hash plumbing.Hash) (commit *git.Commit, err error) {
-	err = s.read(func(objects *filesystem.Storage) error {
+// commit reads the commit at hash, or behind the tag at hash, with what is
+// needed to check the signature of either.
+func (s *store) commit(hash plumbing.Hash) (*git.Commit, error) {
+	commit := &git.Commit{}
+	return commit, s.read(func(objects *filesystem.Storage) error {
 		for {
 			found, err := object.GetObject(objects, hash)
 			switch found := found.(type) {
 			case *object.Tag:
-				hash = found.Target
-				continue
+				if hash = found.Target; commit.ReferencingTag == nil {
+					commit.ReferencingTag = &git.Tag{Hash: git.Hash(found.Hash.String()), Name: found.Name, Signature: found.PGPSignature}
+					commit.ReferencingTag.Encoded, err = signedPart(found)
+				}
+				if err == nil {
+					continue
+				}
 			case *object.Commit:
-				commit = &git.Commit{Hash: git.Hash(found.Hash.String())}
-				return nil
+				commit.Hash, commit.Signature = git.Hash(found.Hash.String()), found.PGPSignature
+				commit.Encoded, err = signedPart(found)
+				return err
 			}
 			return cmp.Or(err, errNoCommit)
 		}
 	})
-	return commit, err
+}
+
+func signedPart(signed interface {
+	EncodeWithoutSignature(plumbing.EncodedObject) error
+}) ([]byte, error) {
+	encoded := &plumbing.MemoryObject{}
+	if err := signed.EncodeWithoutSignature(encoded); err != nil {
+		return nil, err
+	}
+	reader, err := encoded.Reader()
+	if err != nil {
+		return nil, err
+	}
+	return io.ReadAll(reader)
 }

@@ -1,17 +1,15 @@
-// Package stall ends a transfer whose server has gone silent, and lets one
-// that makes progress take as long as it needs.
-package stall
+package web
 
 import (
 	"context"
 	"fmt"
 	"io"
-	"net/http"
 	"sync/atomic"
 	"time"
 )
 
-// Watchdog cancels a context when nothing has arrived for too long.
+// Watchdog ends a transfer whose server has gone silent, and lets one that makes
+// progress take as long as it needs.
 type Watchdog struct {
 	limit  time.Duration
 	timer  *time.Timer
@@ -58,25 +56,4 @@ func (r *reader) Read(p []byte) (int, error) {
 		r.watchdog.timer.Reset(r.watchdog.limit)
 	}
 	return n, err
-}
-
-// Transport counts the responses that come through next as progress.
-func (w *Watchdog) Transport(next http.RoundTripper) http.RoundTripper { return &transport{next, w} }
-
-type transport struct {
-	next     http.RoundTripper
-	watchdog *Watchdog
-}
-
-func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
-	response, err := t.next.RoundTrip(request)
-	if err != nil {
-		return nil, err
-	}
-	t.watchdog.timer.Reset(t.watchdog.limit)
-	response.Body = struct {
-		io.Reader
-		io.Closer
-	}{t.watchdog.Reader(response.Body), response.Body}
-	return response, nil
 }

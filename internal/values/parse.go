@@ -1,0 +1,117 @@
+// Package values reads and merges Helm values as `helm -f` does.
+package values
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+	"unicode/utf8"
+
+	yamlnodes "go.yaml.in/yaml/v3"
+	"golang.org/x/text/encoding/unicode"
+	"sigs.k8s.io/yaml"
+)
+
+// Limits on one YAML file.
+const (
+	MaxSize  = 2 << 20
+	maxDepth = 100
+	// maxExpanded counts each alias as what it stands for, and each node as
+	// nodeCost bytes more than its text.
+	maxExpanded = 16 << 20
+	nodeCost    = 32
+)
+
+// Text returns a text file as UTF-8 without a byte order mark.
+func Text(data []byte) []byte {
+	if bytes.HasPrefix(data, []byte{0xff, 0xfe}) || bytes.HasPrefix(data, []byte{0xfe, 0xff}) {
+		// The decoder replaces what it cannot read, and so never fails.
+		data, _ = unicode.UTF16(unicode.LittleEndian, unicode.ExpectBOM).NewDecoder().Bytes(data)
+	}
+	return bytes.TrimPrefix(data, []byte("\ufeff"))
+}
+
+// Parse reads a values file. Its errors give a line and never quote the file,
+// which may be a Secret.
+func Parse(data []byte) (map[string]any, error) {
+	data = Text(data)
+	if err := Check(data); err != nil {
+		return nil, err
+	}
+	var parsed map[string]any
+	if yaml.Unmarshal(data, &parsed) != nil {
+		return nil, errors.New("it holds something that JSON cannot express: check its tags (!!), merge keys (<<) and any .inf or .nan")
+	}
+	return parsed, nil
+}
+
+// Check makes sure that text is a YAML map, or empty, and within the limits.
+func Check(text []byte) error {
+	if len(text) > MaxSize {
+		return fmt.Errorf("it is larger than the limit of %d MiB", MaxSize>>20)
+	}
+	if err := checkEncoding(text); err != nil {
+		return err
+	}
+	var document yamlnodes.Node
+	if err := yamlnodes.Unmarshal(text, &document); err != nil {
+		return syntaxError(err, text)
+	}
+	if len(document.Content) == 0 || document.Content[0].Tag == "!!null" {
+		return nil
+	}
+	root, budget := document.Content[0], maxExpanded
+	if root.Kind != yamlnodes.MappingNode {
+		return fmt.Errorf("line %d: expected a map of \"key: value\" lines", root.Line)
+	}
+	return checkNode(root, 0, &budget)
+}
+
+func checkEncoding(text []byte) error {
+	number := 0
+	for line := range bytes.Lines(text) {
+		number++
+		if !utf8.Valid(line) || bytes.ContainsFunc(line, func(r rune) bool { return r < ' ' && r != '\t' && r != '\r' && r != '\n' }) {
+			return fmt.Errorf("line %d is not UTF-8 text: save the file as UTF-8", number)
+		}
+	}
+	return nil
+}
+
+var unknownAnchor = regexp.MustCompile(`^unknown anchor '(.*)' referenced`)
+
+// syntaxError relies on the parser's messages being fixed phrases, but for one.
+func syntaxError(err error, text []byte) error {
+	message := strings.TrimPrefix(err.Error(), "yaml: ")
+	if match := unknownAnchor.FindStringSubmatch(message); match != nil {
+		before, _, _ := bytes.Cut(text, []byte("*"+match[1]))
+		return fmt.Errorf("line %d: a value that starts with * is an alias: put it in quotes", bytes.Count(before, []byte("\n"))+1)
+	}
+	if !strings.HasPrefix(message, "line ") {
+		message = "line 1: " + message
+	}
+	return errors.New(message)
+}
+
+func checkNode(node *yamlnodes.Node, depth int, budget *int) error {
+	if depth > maxDepth {
+		return fmt.Errorf("line %d: nested more than %d levels deep", node.Line, maxDepth)
+	}
+	if *budget -= nodeCost + len(node.Value); *budget < 0 {
+		return fmt.Errorf("line %d: with its aliases written out, the file passes the limit of %d MiB", node.Line, maxExpanded>>20)
+	}
+	if node.Kind == yamlnodes.AliasNode {
+		return checkNode(node.Alias, depth, budget)
+	}
+	for i, child := range node.Content {
+		if isKey := node.Kind == yamlnodes.MappingNode && i%2 == 0; isKey && len(child.Content) > 0 {
+			return fmt.Errorf("line %d: a map or list cannot be a key: put a value that starts with {{ in quotes", child.Line)
+		}
+		if err := checkNode(child, depth+1, budget); err != nil {
+			return err
+		}
+	}
+	return nil
+}

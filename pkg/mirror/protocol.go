@@ -1,0 +1,84 @@
+package mirror
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io"
+
+	"github.com/go-git/go-git/v5/plumbing"
+	"github.com/go-git/go-git/v5/plumbing/format/pktline"
+	"github.com/go-git/go-git/v5/plumbing/protocol/packp"
+	"github.com/go-git/go-git/v5/plumbing/protocol/packp/capability"
+	"github.com/go-git/go-git/v5/plumbing/protocol/packp/sideband"
+
+	"github.com/helmoperator/helm-operator/internal/web"
+)
+
+// maxListing is about half a million refs.
+const maxListing = 32 << 20
+
+// conversation carries the bytes of one exchange with git-upload-pack: a listing
+// of refs, then at most one pack. go-git reads and writes them, but its own
+// transports are not used: they hide a server's multi_ack, and cannot be
+// stopped during an SSH handshake.
+type conversation interface {
+	listing() (io.Reader, error)
+	ask(request []byte) (io.Reader, error)
+	// Explain puts the real cause in place of a broken read.
+	Explain(error) error
+	Close()
+}
+
+func connect(ctx context.Context, remote Remote, options Options) (conversation, error) {
+	if remote.url.Scheme == "ssh" {
+		return connectSSH(ctx, remote, options)
+	}
+	return connectHTTP(ctx, remote, options)
+}
+
+func listRefs(server conversation) (*packp.AdvRefs, error) {
+	listing, err := server.listing()
+	if err != nil {
+		return nil, err
+	}
+	advertised := packp.NewAdvRefs()
+	err = advertised.Decode(web.Limit(listing, maxListing))
+	if _, garbled := errors.AsType[*packp.ErrUnexpectedData](err); garbled || errors.Is(err, pktline.ErrInvalidPktLen) {
+		return nil, errors.New("the answer is not git's protocol: check that the URL is the one to clone, and that the repository uses SHA-1")
+	}
+	if err != nil && !errors.Is(err, packp.ErrEmptyAdvRefs) {
+		return nil, err
+	}
+	return advertised, nil
+}
+
+// requestPack names all that it has in one go and says "done" at once. With no
+// rounds of negotiation, multi_ack changes only how many ACKs come first.
+func requestPack(server conversation, advertised *packp.AdvRefs, wants, haves []plumbing.Hash) (io.Reader, error) {
+	request := packp.NewUploadPackRequestFromCapabilities(advertised.Capabilities)
+	request.Wants, request.Haves = wants, haves
+	// go-git cannot index a pack that refers to objects outside it.
+	request.Capabilities.Delete(capability.ThinPack)
+	var encoded bytes.Buffer
+	if err := errors.Join(
+		request.UploadRequest.Encode(&encoded), request.UploadHaves.Encode(&encoded, false), pktline.NewEncoder(&encoded).EncodeString("done\n"),
+	); err != nil {
+		return nil, err
+	}
+	answer, err := server.ask(encoded.Bytes())
+	if err != nil {
+		return nil, err
+	}
+	response := packp.NewUploadPackResponse(request)
+	if err := response.Decode(io.NopCloser(answer)); err != nil {
+		return nil, err
+	}
+	switch {
+	case request.Capabilities.Supports(capability.Sideband64k):
+		return sideband.NewDemuxer(sideband.Sideband64k, response), nil
+	case request.Capabilities.Supports(capability.Sideband):
+		return sideband.NewDemuxer(sideband.Sideband, response), nil
+	}
+	return response, nil
+}
