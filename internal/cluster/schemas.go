@@ -72,7 +72,12 @@ func (d *Discovery) validate(ctx context.Context, object *unstructured.Unstructu
 	}
 	// The API server accepts duplicates in keyed lists, such as env.
 	_, err = converter.ObjectToTyped(object, typed.AllowDuplicates)
-	if problems, invalid := errors.AsType[typed.ValidationErrors](err); invalid {
+	problems, _ := errors.AsType[typed.ValidationErrors](err)
+	// These are rules of server-side apply alone, which Helm does not use.
+	problems = slices.DeleteFunc(problems, func(problem typed.ValidationError) bool {
+		return strings.Contains(problem.ErrorMessage, "null element") || strings.Contains(problem.ErrorMessage, "key field")
+	})
+	if len(problems) > 0 {
 		return newInvalidError(problems)
 	}
 	return nil

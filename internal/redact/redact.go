@@ -80,7 +80,7 @@ func (s *Secrets) addTree(tree any, secret bool) {
 	switch node := tree.(type) {
 	case map[string]any:
 		for key, child := range node {
-			s.addTree(child, secret || sensitiveKey.MatchString(key))
+			s.addTree(child, secret || isSensitive(key))
 		}
 	case []any:
 		for _, child := range node {
@@ -95,6 +95,11 @@ func (s *Secrets) addTree(tree any, secret bool) {
 	case int64:
 		s.addTree(strconv.FormatInt(node, 10), secret)
 	}
+}
+
+// isSensitive spares existingSecret and its kin, which hold only a name.
+func isSensitive(key string) bool {
+	return sensitiveKey.MatchString(key) && !strings.HasPrefix(key, "existing")
 }
 
 // Scrub masks the remembered secrets and the credentials of URLs in text.
@@ -132,10 +137,13 @@ func spellings(secret string) []string {
 // maxMessage fits a status, an Event and a screen.
 const maxMessage = 2000
 
-// Message makes text fit to show: scrubbed, free of terminal control
-// characters, and bounded.
-func (s *Secrets) Message(text string) string {
-	text = strings.Map(printable, strings.ToValidUTF8(s.Scrub(text), "?"))
+// Message is Scrub and then Presentable.
+func (s *Secrets) Message(text string) string { return Presentable(s.Scrub(text)) }
+
+// Presentable makes text fit to show: bounded, and free of URLs' credentials
+// and of terminal control characters.
+func Presentable(text string) string {
+	text = strings.Map(printable, strings.ToValidUTF8(URLs(text), "?"))
 	if len(text) <= maxMessage {
 		return strings.TrimSpace(text)
 	}

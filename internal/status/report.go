@@ -43,16 +43,16 @@ type Report struct {
 	// HelmReleaseStatus is the status as it should be written.
 	v1.HelmReleaseStatus
 
-	writer  *Writer
-	hr      *v1.HelmRelease
-	secrets *redact.Secrets
-	stored  *v1.HelmReleaseStatus
+	writer *Writer
+	hr     *v1.HelmRelease
+	stored *v1.HelmReleaseStatus
 }
 
-// Begin starts a report on the generation of hr. All of its text is scrubbed of
-// the secrets that the context collects.
-func (w *Writer) Begin(ctx context.Context, hr *v1.HelmRelease) *Report {
-	report := &Report{HelmReleaseStatus: *hr.Status.DeepCopy(), writer: w, hr: hr, secrets: redact.From(ctx), stored: &hr.Status}
+// Begin starts a report on the generation of hr. Errors must be scrubbed of
+// secrets before they reach it: the rest of a message must not vary with what a
+// pass happens to have read.
+func (w *Writer) Begin(hr *v1.HelmRelease) *Report {
+	report := &Report{HelmReleaseStatus: *hr.Status.DeepCopy(), writer: w, hr: hr, stored: &hr.Status}
 	report.ObservedGeneration = hr.Generation
 	return report
 }
@@ -112,7 +112,7 @@ func (r *Report) summarise(ready metav1.ConditionStatus, abnormal v1.ConditionTy
 }
 
 func (r *Report) set(kind v1.ConditionType, status metav1.ConditionStatus, reason, message string) {
-	condition := v1.Condition{Type: kind, Status: status, Reason: reason, Message: r.secrets.Message(message)}
+	condition := v1.Condition{Type: kind, Status: status, Reason: reason, Message: redact.Presentable(message)}
 	if existing := r.Condition(kind); existing != nil {
 		*existing = condition
 	} else {
@@ -184,7 +184,7 @@ func (r *Report) Announce() {
 
 // Event sends an Event about the HelmRelease, and logs it.
 func (r *Report) Event(kind, reason, message string) {
-	message = r.secrets.Message(message)
+	message = redact.Presentable(message)
 	r.writer.Events.Event(r.hr, kind, reason, message)
 	logger := level.Info(r.writer.Logger)
 	if kind == corev1.EventTypeWarning {

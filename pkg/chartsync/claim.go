@@ -35,7 +35,7 @@ func (p *pass) claim(ctx context.Context) error {
 	claimRelease := func() error { return p.claimRelease(ctx, wanted) }
 	checkSource := func() error { return p.checkSource(ctx, sourceKey) }
 	first, second := claimRelease, checkSource
-	if !p.isInstalled(p.hr) {
+	if installed, _ := p.hr.InstalledRelease(); installed != wanted && !p.releases.OwnedBy(wanted, p.key) {
 		// A newcomer that is bound to lose must write nothing: each Lease that it
 		// took and gave up would wake it again.
 		first, second = second, first

@@ -2,10 +2,12 @@ package chartsync
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"time"
 
 	"github.com/helmoperator/helm-operator/internal/claims"
+	"github.com/helmoperator/helm-operator/internal/redact"
 	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
 	"github.com/helmoperator/helm-operator/pkg/release"
 )
@@ -59,18 +61,18 @@ func classify(err error) *failure {
 }
 
 // reportFailure returns the failure if the pass should be repeated soon.
-func (p *pass) reportFailure(err error) error {
+func (p *pass) reportFailure(ctx context.Context, err error) error {
 	f := classify(err)
-	reason := cmp.Or(f.reason, string(f.phase))
-	p.report.EnterBecause(f.phase, reason, f.Error())
+	reason, message := cmp.Or(f.reason, string(f.phase)), redact.From(ctx).Scrub(f.Error())
+	p.report.EnterBecause(f.phase, reason, message)
 	if f.phase == v1.PhaseDeployFailed {
 		p.report.LastAttemptedRevision = p.commit
 	}
 	if f.stalled {
-		p.report.Stalled(reason, f.Error())
+		p.report.Stalled(reason, message)
 		p.comeBackIn(conflictRecheck)
 		return nil
 	}
-	p.report.Retrying(reason, f.Error())
+	p.report.Retrying(reason, message)
 	return f
 }

@@ -83,7 +83,7 @@ func (p *pass) run(ctx context.Context, slot *worker.Slot) (err error) {
 	}
 	started := time.Now()
 	p.requestedAt = p.tracker.requestedAt(p.hr)
-	p.report = p.reports.Begin(ctx, p.hr)
+	p.report = p.reports.Begin(p.hr)
 
 	stopWatching := p.interruptWhenOutdated(ctx, slot)
 	err = guarded(p.Loop, func() error { return p.reconcileReleaseDef(slot.Attach(ctx)) })
@@ -107,7 +107,7 @@ func succeeded(report *status.Report) bool {
 func (p *pass) conclude(ctx context.Context, err error) error {
 	var retry error
 	if err != nil {
-		retry = p.reportFailure(err)
+		retry = p.reportFailure(ctx, err)
 	}
 	if err := p.report.Flush(ctx); err != nil {
 		return errors.Join(err, errors.Unwrap(retry))

@@ -3,6 +3,7 @@ package chartsync
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"k8s.io/apimachinery/pkg/types"
 
@@ -27,10 +28,10 @@ func (l *Loop) subscribe() {
 		return nil
 	})
 	l.watches.HelmReleases.OnChange(l.helmReleaseChanged)
-	l.watches.Leases.OnChange(func(before, after *claims.Lease) { l.notify(leaseTopic(cmp.Or(after, before).Name)) })
+	l.watches.Leases.OnChange(func(before, after *claims.Lease) { l.echo(leaseTopic(cmp.Or(after, before).Name)) })
 	l.watches.Secrets.OnChange(func(before, after *cluster.Metadata) {
 		if owner, ok := release.OfRecord(cmp.Or(after, before)); ok {
-			l.notify(recordsTopic(owner))
+			l.echo(recordsTopic(owner))
 		}
 	})
 }
@@ -67,6 +68,18 @@ func standingOf(hr *v1.HelmRelease) standing {
 func (l *Loop) notify(topic string) {
 	for _, key := range l.tracker.readersOf(topic) {
 		l.poke(key)
+	}
+}
+
+// echo is notify for what the operator writes itself. A HelmRelease that is
+// failing keeps to its back-off, or each failed pass would set off the next.
+func (l *Loop) echo(topic string) {
+	for _, key := range l.tracker.readersOf(topic) {
+		var delay time.Duration
+		if failures := l.queue.NumRequeues(key); failures > 0 {
+			delay = min(firstErrorPause<<min(failures, 16), longestErrorPause)
+		}
+		l.enqueue(key, urgent, delay)
 	}
 }
 

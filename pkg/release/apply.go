@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"helm.sh/helm/v3/pkg/kube"
+	helmrelease "helm.sh/helm/v3/pkg/release"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -30,12 +31,14 @@ func (s *session) create(info *resource.Info) error {
 	o := objectOf(info)
 	s.annotate(o)
 	o.SetResourceVersion("")
-	var created *unstructured.Unstructured
-	// A create conflicts when it races another for a ResourceQuota.
-	err := retry.RetryOnConflict(retry.DefaultRetry, func() (err error) {
-		created, err = s.api(o).Create(s.ctx, o.Unstructured, metav1.CreateOptions{})
-		return err
-	})
+	created, err := s.post(o)
+	if apierrors.IsAlreadyExists(err) && isTransientHook(o) {
+		// An attempt that was cut short left it, and it would block every other.
+		if err := errors.Join(s.deleteHook(o), s.awaitDeletion(o, s.hr.Spec.GetTimeout())); err != nil {
+			return err
+		}
+		created, err = s.post(o)
+	}
 	if apierrors.IsAlreadyExists(err) && markedRelease(o) == s.release {
 		if conflict := s.firstConflict([]*object{o}); conflict != nil {
 			return conflict
@@ -47,6 +50,22 @@ func (s *session) create(info *resource.Info) error {
 	s.created.Insert(created.GetUID())
 	info.Object, info.Name = created, created.GetName()
 	return s.awaitServed(created)
+}
+
+func (s *session) post(o *object) (created *unstructured.Unstructured, err error) {
+	// A create conflicts when it races another for a ResourceQuota.
+	err = retry.RetryOnConflict(retry.DefaultRetry, func() error {
+		created, err = s.api(o).Create(s.ctx, o.Unstructured, metav1.CreateOptions{})
+		return err
+	})
+	return created, err
+}
+
+// isTransientHook reports whether Helm would delete the object once it has run.
+func isTransientHook(o *object) bool {
+	annotations := o.GetAnnotations()
+	return annotations[helmrelease.HookAnnotation] != "" && o.id().kind != crdKind &&
+		strings.Contains(annotations[helmrelease.HookDeleteAnnotation], string(helmrelease.HookSucceeded))
 }
 
 // converge makes the cluster hold the given objects and none of the release's

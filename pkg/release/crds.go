@@ -9,7 +9,6 @@ import (
 	"helm.sh/helm/v3/pkg/chart"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -84,7 +83,8 @@ func (s *session) shippedCRDs(enabled *chart.Chart) ([]*object, error) {
 	}
 	var shipped []*object
 	for _, file := range enabled.CRDObjects() {
-		objects, err := s.locate(s.ctx, string(file.File.Data), toApply)
+		// An old apiVersion is no obstacle as long as the object exists.
+		objects, err := s.locate(s.ctx, string(file.File.Data), shippedInCRDs)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", file.Filename, err)
 		}
@@ -98,18 +98,10 @@ func (s *session) shippedCRDs(enabled *chart.Chart) ([]*object, error) {
 func (s *session) createCRDs(shipped []*object) error {
 	var present []*unstructured.Unstructured
 	for _, o := range shipped {
-		live, err := s.live(s.ctx, o)
-		if err != nil {
+		live, err := s.ensureCRD(o)
+		// An upgrade by Helm would not even look.
+		if err != nil && (s.action != Upgrade || !apierrors.IsForbidden(err)) {
 			return err
-		}
-		if live == nil {
-			live, err = s.api(o).Create(s.ctx, o.Unstructured, metav1.CreateOptions{})
-		}
-		if apierrors.IsAlreadyExists(err) {
-			live, err = s.live(s.ctx, o)
-		}
-		if err != nil {
-			return requestError(err, "creating %s", o.id())
 		}
 		if live != nil {
 			present = append(present, live)
@@ -123,4 +115,19 @@ func (s *session) createCRDs(shipped []*object) error {
 	// From here on it is the cluster that says what these kinds are.
 	clear(s.declared)
 	return nil
+}
+
+func (s *session) ensureCRD(o *object) (*unstructured.Unstructured, error) {
+	live, err := s.live(s.ctx, o)
+	if err != nil || live != nil {
+		return live, err
+	}
+	if served := o.resource.GroupVersionKind; served != o.GroupVersionKind() {
+		return nil, fmt.Errorf("%s in crds/: %w", o.id(), notServed(o.GroupVersionKind(), served))
+	}
+	live, err = s.post(o)
+	if apierrors.IsAlreadyExists(err) {
+		return s.live(s.ctx, o)
+	}
+	return live, requestError(err, "creating %s", o.id())
 }

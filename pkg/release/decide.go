@@ -102,7 +102,7 @@ func decideAbsent(have observed, want goal) step {
 // decideUnfinished covers the pending states, uninstalling and unknown.
 func decideUnfinished(have observed, want goal) step {
 	latest := have.history.latest()
-	ours := want.made(latest) && (latest.status.IsPending() || latest.outcome == outcomeRemoving)
+	ours := want.made(latest) && (latest.status.IsPending() || latest.outcome == outcomeRemoving || latest.outcome == outcomeDeleting)
 	if ours {
 		return step{move: doMarkFailed, why: "an earlier attempt did not finish"}
 	}
@@ -110,20 +110,25 @@ func decideUnfinished(have observed, want goal) step {
 }
 
 func decideFailed(have observed, want goal) step {
-	latest := have.history.latest()
+	latest, again := have.history.latest(), doUpgrade
+	if want.made(latest) && latest.action == Install && !slices.ContainsFunc(have.history.current(), revision.succeeded) {
+		// An install over what is there deletes as little as an upgrade would,
+		// and an upgrade would skip the chart's install hooks for good.
+		again = doInstall
+	}
 	switch {
 	case !want.made(latest) || latest.series != want.series:
-		return step{move: doUpgrade, why: "another attempt failed"}
+		return step{move: again, why: "another attempt failed"}
 	case latest.outcome == outcomeInterrupted:
-		again := step{move: doUpgrade, why: "the attempt was interrupted"}
 		if _, possible := rollbackTarget(have.history, want); latest.action == Rollback && possible {
-			again.move = doRollback
+			again = doRollback
 		}
-		return after(have, latest.writtenAt, min(pause(want.backoff, latest.interruptions-1), longestInterruptedPause), again)
+		delay := min(pause(want.backoff, latest.interruptions-1), longestInterruptedPause)
+		return settle(have, want, after(have, latest.writtenAt, delay, step{move: again, why: "the attempt was interrupted"}))
 	case latest.action == Rollback:
 		return retryAfterRollback(have, want)
 	}
-	return remedy(have, want, step{move: doUpgrade, why: "the attempt failed"})
+	return remedy(have, want, step{move: again, why: "the attempt failed"})
 }
 
 // decideDeployed covers a deployed revision with the wanted digest.
@@ -218,8 +223,7 @@ func rollbackTarget(h history, want goal) (revision, bool) {
 	return target, found && want.spec.Rollback.Enable
 }
 
-// surplus lists the revisions beyond maxHistory. While the latest is in trouble
-// the last good one stays too, whatever the limit.
+// surplus lists the revisions beyond maxHistory that can be spared.
 func surplus(h history, want goal) []revision {
 	limit := want.spec.GetMaxHistory()
 	if limit == 0 || len(h) <= limit {
@@ -229,6 +233,16 @@ func surplus(h history, want goal) []revision {
 	candidates := h.without(latest.version)
 	if good, found := lastGood(h, want); found && (!latest.succeeded() || latest.test == testDue || latest.test == testFailed) {
 		candidates = candidates.without(good.version)
+	}
+	// Until an attempt succeeds, only these tell what the others left in the cluster.
+	seen := map[string]bool{}
+	for _, r := range slices.Backward(h.current()) {
+		if !seen[r.digest] || r.succeeded() {
+			candidates, seen[r.digest] = candidates.without(r.version), true
+		}
+		if r.succeeded() {
+			break
+		}
 	}
 	return candidates[:min(len(h)-limit, len(candidates))]
 }

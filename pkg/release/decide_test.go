@@ -37,6 +37,10 @@ func rev(version int, words string) revision {
 			r.series = "old"
 		case "recent":
 			r.writtenAt = now
+		case "install":
+			r.action = Install
+		case "digest":
+			r.digest = value
 		case "rollback":
 			r.action, r.digest = Rollback, "old"
 		case "outcome":
@@ -105,6 +109,11 @@ var lifecycle = []struct {
 	{7, "deployed old,failed recent outcome=interrupted failures=99", rollsBack, observed{}, doUpgrade},
 	{7, "failed recent outcome=interrupted again", plain, observed{}, doWait},
 	{7, "deployed old,failed,failed rollback outcome=interrupted", rollsBack, observed{}, doRollback},
+	{7, "failed install recent outcome=interrupted", plain, observed{}, doInstall},
+	{6, "failed install earlier-spec", plain, observed{}, doInstall},
+	{10, "failed install,failed install", plain, observed{}, doInstall},
+	{15, "deployed old,failed,failed recent outcome=interrupted again", forgetful, observed{}, doTidy},
+	{10, "deployed old,failed digest=other,failed recent", forgetful, observed{}, doWait},
 	{8, "failed recent", rollsBack, observed{fresh: true}, doCleanUp},
 	{8, "deployed test=failed", guarded, observed{fresh: true}, doCleanUp},
 	{9, "deployed old,failed recent", rollsBack, observed{}, doRollback},

@@ -27,15 +27,18 @@ func (e *TillerError) Error() string {
 }
 
 func (r *run) install(ctx context.Context) error {
-	if namespace := r.client.tillerNamespace(r.release.Name); namespace != "" {
+	if namespace := r.client.tillerNamespace(r.release.Name); namespace != "" && !r.history.installed() {
 		return &TillerError{r.release.Name, namespace}
 	}
+	if err := r.checkNamespace(ctx); err != nil {
+		return &ActionError{Install, err}
+	}
 	spec := r.want.spec
-	r.installed = len(r.history) == 0
+	r.installed, r.fresh = len(r.history) == 0, false
 	return r.deploy(ctx, Install, func(config *action.Configuration, loaded *chart.Chart) error {
 		install := action.NewInstall(config)
 		install.ReleaseName, install.Namespace = r.release.Name, r.release.Namespace
-		install.Timeout, install.Wait = spec.GetTimeout(), spec.GetWait()
+		install.Timeout, install.Wait, install.Force = spec.GetTimeout(), spec.GetWait(), spec.ForceUpgrade
 		install.PostRenderer = postRendererFor(spec.PostRenderers)
 		install.SkipCRDs, install.Replace = true, len(r.history) > 0
 		_, err := install.Run(loaded, r.values())

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"maps"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -103,17 +104,27 @@ func (d recordDriver) Update(_ string, release *helmrelease.Release) (err error)
 		return d.rewrite(d.ctx, release, d.stampFor(status, release.Info.Description))
 	case d.action == Test:
 		return d.rewrite(d.ctx, release, nil)
+	case status == helmrelease.StatusUninstalling:
+		mark := stored.stamp
+		mark.owner, mark.action, mark.outcome = ownerFor(d.hr.Key()), cmp.Or(mark.action, adopted), outcomeDeleting
+		if slices.ContainsFunc(release.Hooks, runningPreDelete) {
+			mark.outcome = outcomeRemoving
+		}
+		if status == stored.status && mark == stored.stamp {
+			return nil
+		}
+		return d.rewrite(d.ctx, release, &mark)
 	case status == stored.status:
 		return nil
 	case status == helmrelease.StatusSuperseded && !stored.succeeded():
 		// It would then pass for a good revision to roll back to.
 		return nil
-	case status == helmrelease.StatusUninstalling:
-		mark := stored.stamp
-		mark.owner, mark.action, mark.outcome = ownerFor(d.hr.Key()), cmp.Or(mark.action, adopted), outcomeRemoving
-		return d.rewrite(d.ctx, release, &mark)
 	}
 	return d.rewrite(d.ctx, release, nil)
+}
+
+func runningPreDelete(hook *helmrelease.Hook) bool {
+	return hook.LastRun.Phase == helmrelease.HookPhaseRunning && slices.Contains(hook.Events, helmrelease.HookPreDelete)
 }
 
 // stampFor is the stamp of the action's own revision, given how it stands.

@@ -56,7 +56,7 @@ func TestStampCountsOnlyOnItsOwnRevision(t *testing.T) {
 func TestRecordThatFitsOnlyAtTheBestCompression(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 1))
 	var manifest strings.Builder
-	for manifest.Len() < 6<<20 {
+	for manifest.Len() < 15<<19 {
 		fmt.Fprintf(&manifest, "  setting-%d: a-value-of-some-length-%d\n", random.IntN(300), random.IntN(300))
 	}
 	release := &helmrelease.Release{Manifest: manifest.String(), Info: &helmrelease.Info{}, Chart: &chart.Chart{Metadata: &chart.Metadata{}}}

@@ -32,7 +32,11 @@ func (k kubeClient) Build(reader io.Reader, validate bool) (infos kube.ResourceL
 	if err != nil {
 		return nil, err
 	}
-	objects, err := k.read(string(text), age(validate))
+	when := applied
+	if validate {
+		when = toApply
+	}
+	objects, err := k.read(string(text), when)
 	if err != nil {
 		return nil, err
 	}
@@ -47,7 +51,7 @@ func (k kubeClient) Build(reader io.Reader, validate bool) (infos kube.ResourceL
 }
 
 // read locates a manifest's objects, and validates those that are to be applied.
-func (s *session) read(manifest string, when age) ([]*object, error) {
+func (s *session) read(manifest string, when purpose) ([]*object, error) {
 	key := parsedKey{manifest, when}
 	objects, known := s.parsed[key]
 	if !known {
@@ -68,11 +72,16 @@ func (s *session) read(manifest string, when age) ([]*object, error) {
 
 type parsedKey struct {
 	manifest string
-	when     age
+	when     purpose
 }
 
 func (k kubeClient) Create(infos kube.ResourceList) (_ *kube.Result, err error) {
 	defer k.note(&err)
+	if k.past != nil && len(k.past.objects) > 0 && len(infos) > 0 && markedRelease(objectOf(infos[0])) == k.release {
+		// An install that is repeated has earlier attempts to clear up after.
+		result := &kube.Result{}
+		return result, k.converge(infos, false, result)
+	}
 	for _, info := range infos {
 		if err := k.create(info); err != nil {
 			return nil, err

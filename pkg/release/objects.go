@@ -104,6 +104,9 @@ func appendDocument(ctx context.Context, documents []*unstructured.Unstructured,
 	list, _ := items.([]any)
 	for _, item := range list {
 		content, _ := item.(map[string]any)
+		if kind := strings.TrimSuffix(document.GetKind(), "List"); content != nil && content["kind"] == nil && content["apiVersion"] == nil {
+			content["kind"], content["apiVersion"] = kind, document.GetAPIVersion()
+		}
 		if documents, err = appendDocument(ctx, documents, content); err != nil {
 			return nil, err
 		}
@@ -137,23 +140,25 @@ func rememberSecrets(ctx context.Context, document *unstructured.Unstructured) {
 	}
 }
 
-// age says whether a manifest is to be applied or was applied in the past.
-type age bool
+// purpose says why a manifest is read.
+type purpose int
 
 const (
-	toApply age = true
+	toApply purpose = iota
 	// applied allows for the APIs that the cluster has dropped since: it finds
 	// a kind under another version, and leaves out one that is gone altogether.
-	applied age = false
+	applied
+	// shippedInCRDs is as lenient, and its CRDs declare their kinds.
+	shippedInCRDs
 )
 
 // locate parses a manifest and finds each object's place in the API.
-func (t *target) locate(ctx context.Context, manifest string, when age) ([]*object, error) {
+func (t *target) locate(ctx context.Context, manifest string, when purpose) ([]*object, error) {
 	documents, err := parseManifest(ctx, manifest)
 	if err != nil {
 		return nil, err
 	}
-	if when == toApply {
+	if when != applied {
 		t.declare(documents)
 	}
 	started := time.Now()
@@ -178,7 +183,7 @@ func (t *target) locate(ctx context.Context, manifest string, when age) ([]*obje
 
 // resourceFor believes that a kind is missing only if discovery says so after
 // the given time.
-func (t *target) resourceFor(ctx context.Context, gvk schema.GroupVersionKind, when age, started time.Time) (cluster.Resource, bool, error) {
+func (t *target) resourceFor(ctx context.Context, gvk schema.GroupVersionKind, when purpose, started time.Time) (cluster.Resource, bool, error) {
 	if declared, ok := t.declared[gvk]; ok {
 		return declared, true, nil
 	}
@@ -194,12 +199,16 @@ func (t *target) resourceFor(ctx context.Context, gvk schema.GroupVersionKind, w
 	}
 	other, found, err := apis.FindAnyVersion(gvk.GroupKind())
 	switch {
-	case err != nil || when == applied:
+	case err != nil || when != toApply:
 		return other, found, err
 	case found:
-		return other, false, fmt.Errorf("the cluster does not serve %s: use %s", gvk.GroupVersion(), other.GroupVersionKind.GroupVersion())
+		return other, false, notServed(gvk, other.GroupVersionKind)
 	}
 	return other, false, fmt.Errorf("the cluster has no kind %s in %s: install its CRD first, or correct the apiVersion", gvk.Kind, gvk.GroupVersion())
+}
+
+func notServed(wanted, served schema.GroupVersionKind) error {
+	return fmt.Errorf("the cluster does not serve %s: use %s", wanted.GroupVersion(), served.GroupVersion())
 }
 
 // validate checks objects against the cluster's schemas.
@@ -222,7 +231,7 @@ func (t *target) validate(ctx context.Context, objects []*object) error {
 		if _, invalid := errors.AsType[*cluster.InvalidError](err); invalid {
 			return fmt.Errorf("%s is not valid: %w", o.id(), err)
 		} else if err != nil {
-			return requestError(err, "checking %s", o.id())
+			return readError(err, "checking %s", o.id())
 		}
 	}
 	return nil

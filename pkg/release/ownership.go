@@ -84,7 +84,7 @@ func (t *target) live(ctx context.Context, o *object) (*unstructured.Unstructure
 	if apierrors.IsNotFound(err) {
 		return nil, nil
 	}
-	return live, requestError(err, "reading %s", o.id())
+	return live, readError(err, "reading %s", o.id())
 }
 
 // firstConflict looks for one among objects.

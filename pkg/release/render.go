@@ -103,7 +103,7 @@ func (c *Client) Check(ctx context.Context, desired Desired) error {
 	if err == nil {
 		_, err = s.read(rendered.Manifest, toApply)
 	}
-	if err == nil && !r.want.spec.CreateNamespace {
+	if err == nil {
 		err = r.checkNamespace(ctx)
 	}
 	if err != nil {
@@ -113,9 +113,12 @@ func (c *Client) Check(ctx context.Context, desired Desired) error {
 }
 
 func (r *run) checkNamespace(ctx context.Context) error {
+	if r.want.spec.CreateNamespace || r.release.Namespace == r.hr.Namespace {
+		return nil
+	}
 	ending, err := r.clients.NamespaceEnding(ctx, r.release.Namespace)
 	if ending {
-		return fmt.Errorf("namespace %s does not exist: create it, or set spec.createNamespace", r.release.Namespace)
+		return fmt.Errorf("namespace %s does not exist, or is being deleted: create it, or set spec.createNamespace", r.release.Namespace)
 	}
 	return err
 }

@@ -106,6 +106,14 @@ func requestError(err error, format string, args ...any) error {
 	return explained
 }
 
+// readError is requestError for a read.
+func readError(err error, format string, args ...any) error {
+	if cluster.IsReadOutage(err) {
+		return unanswered{fmt.Errorf("%s: %w", fmt.Sprintf(format, args...), err)}
+	}
+	return requestError(err, format, args...)
+}
+
 // note is deferred by the methods that Helm calls. It keeps their error, and
 // turns a panic into one: Helm calls them on goroutines that nothing else guards.
 func (s *session) note(err *error) {

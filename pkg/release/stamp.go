@@ -44,6 +44,8 @@ const (
 	outcomeConflict outcome = "conflict"
 	// outcomeRemoving is an uninstall that the operator itself began.
 	outcomeRemoving outcome = "removing"
+	// outcomeDeleting is such an uninstall once its pre-delete hooks have passed.
+	outcomeDeleting outcome = "deleting"
 )
 
 // testState is where a revision stands with the chart's tests.

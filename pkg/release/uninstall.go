@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"helm.sh/helm/v3/pkg/action"
@@ -11,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/helmoperator/helm-operator/internal/redact"
 	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
 )
 
@@ -49,7 +51,7 @@ func (c *Client) Remove(ctx context.Context, hr *v1.HelmRelease, release types.N
 		if err := s.uninstall(!ending); err != nil && len(t.history) > 0 {
 			return Removal{}, &ActionError{Uninstall, err}
 		} else if err != nil {
-			return Removal{Uninstalled: true, Warning: fmt.Sprintf("release %s was uninstalled, but: %v", release, err)}, nil
+			return Removal{Uninstalled: true, Warning: fmt.Sprintf("release %s was uninstalled, but: %s", release, redact.From(ctx).Scrub(err.Error()))}, nil
 		}
 	}
 	removal := Removal{Uninstalled: t.changed}
@@ -66,6 +68,7 @@ func (s *session) uninstall(withHooks bool) error {
 	if err := s.includePast(); err != nil {
 		return err
 	}
+	s.skipPassedHooks()
 	err := s.perform(func(config *action.Configuration) error {
 		uninstall := action.NewUninstall(config)
 		uninstall.Timeout, uninstall.DisableHooks = s.hr.Spec.GetTimeout(), !withHooks
@@ -78,6 +81,18 @@ func (s *session) uninstall(withHooks bool) error {
 		return cmp.Or(s.failure, err)
 	}
 	return nil
+}
+
+// skipPassedHooks keeps a resumed uninstall from running its pre-delete hooks
+// again. What they need may be gone by now.
+func (s *session) skipPassedHooks() {
+	latest := s.history.latest()
+	if latest.outcome != outcomeDeleting {
+		return
+	}
+	for _, hook := range s.records[latest.version].release.Hooks {
+		hook.Events = slices.DeleteFunc(hook.Events, func(event helmrelease.HookEvent) bool { return event == helmrelease.HookPreDelete })
+	}
 }
 
 // includePast adds to the latest manifest, the only one that Helm uninstalls,

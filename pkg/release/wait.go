@@ -52,7 +52,7 @@ func (s *session) awaitReady(infos kube.ResourceList, timeout time.Duration) err
 		for _, info := range pending {
 			ready, reason, err := s.isReady(ctx, info)
 			if err != nil {
-				return false, requestError(err, "waiting for %s", objectOf(info).id())
+				return false, readError(err, "waiting for %s", objectOf(info).id())
 			}
 			if !ready {
 				still, reasons[info] = append(still, info), reason

@@ -97,7 +97,7 @@ func setUp(t *testing.T) *run {
 	t.Cleanup(func() {
 		r.operator.Kill()
 		if logs := r.operator.AllLogs(); t.Failed() {
-			t.Log("the operator's log ends:\n" + logs[max(0, len(logs)-20000):])
+			t.Log("the operator's log ends:\n" + logs[max(0, len(logs)-6000):])
 		}
 	})
 	r.populate()

@@ -16,13 +16,15 @@ type fault string
 const (
 	kill       fault = "kill"
 	dropReply  fault = "dropped reply"
+	failEtcd   fault = "storage error"
 	stallGit   fault = "git stall"
 	restartAPI fault = "API server restart"
 )
 
 // deck is dealt again and again, so that even a short run meets every fault.
 var deck = slices.Concat(
-	slices.Repeat([]fault{kill}, 7), slices.Repeat([]fault{dropReply}, 10), slices.Repeat([]fault{stallGit}, 2), []fault{restartAPI})
+	slices.Repeat([]fault{kill}, 7), slices.Repeat([]fault{dropReply}, 8),
+	[]fault{failEtcd, failEtcd, stallGit, stallGit, restartAPI})
 
 // changePace is how often a user makes a change while a fault waits to strike.
 const changePace = 250 * time.Millisecond
@@ -86,6 +88,8 @@ func (r *run) strikeWrite(with fault, skip int) {
 	switch with {
 	case dropReply:
 		set.fate <- rig.DropReply
+	case failEtcd:
+		set.fate <- rig.FailStorage
 	case kill:
 		r.operator.Kill()
 		set.fate <- rig.Refuse

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -296,4 +297,23 @@ func TestRecreatedHelmReleaseKeepsItsRelease(t *testing.T) {
 	w.kubectl("delete", "leases", "--all")
 	w.apply("a", "releaseName: web")
 	w.start().reports("a", v1.ReasonReleaseClaimConflict, long)
+}
+
+func TestRefusedMoveWritesNoLease(t *testing.T) {
+	w := private(t, "--chart-claim-scope=cluster")
+	proxy := w.throughProxy()
+	w.commitAt("other", rig.SampleChart())
+	w.start().install("holder")
+	w.install("mover", "chart: {path: other}")
+	var created atomic.Int64
+	proxy.Judge(func(r *http.Request) rig.Fate {
+		if r.Method == http.MethodPost && strings.HasSuffix(r.URL.Path, "/leases") {
+			created.Add(1)
+		}
+		return rig.Forward
+	})
+	w.edit("mover", "releaseName: moved, chart: {path: %s}", chartPath)
+	w.reports("mover", v1.ReasonChartClaimConflict)
+	w.claimsBecome("chart:holder release:holder release:mover")
+	w.Zero(created.Load())
 }

@@ -302,7 +302,8 @@ func TestCreateNamespace(t *testing.T) {
 	w := shared(t)
 	target := w.in(uniqueName())
 	w.apply("web", "releaseName: null, targetNamespace: "+target.ns)
-	w.reports("web", "DeployFailed", `namespaces "`+target.ns+`" not found`)
+	w.reports("web", "DeployFailed", "namespace "+target.ns+" does not exist", "spec.createNamespace")
+	w.Empty(w.helmRelease("web").Status.ReleaseName)
 	w.edit("web", "createNamespace: true")
 	release := w.ns + "-" + target.ns + "-web"
 	w.Equal(release, w.ready("web").Status.ReleaseName)

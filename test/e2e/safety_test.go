@@ -30,14 +30,17 @@ func TestOutageIsNotAbsence(t *testing.T) {
 	w.start().install("web")
 	deployment := w.uid("Deployment", "web")
 
-	for i, outage := range []string{"/secrets", "/deployments"} {
+	for i, outage := range []struct {
+		path string
+		fate rig.Fate
+	}{{"/secrets", rig.Refuse}, {"/deployments", rig.Refuse}, {"/deployments", rig.FailStorage}, {"/replicasets", rig.FailStorage}} {
 		var refusals atomic.Int64
 		proxy.Judge(func(r *http.Request) rig.Fate {
-			if !strings.Contains(r.URL.Path, outage) {
+			if !strings.Contains(r.URL.Path, outage.path) {
 				return rig.Forward
 			}
 			refusals.Add(1)
-			return rig.Refuse
+			return outage.fate
 		})
 		w.edit("web", "rollback: {enable: true}, values: {replicas: %d}", i+2)
 		becomes(w, "repeated attempts", true, func() bool { return refusals.Load() >= 3 })
@@ -59,7 +62,7 @@ func TestFailedInstallOverExistingObjectsIsNotUninstalled(t *testing.T) {
 			data := w.uid("ConfigMap", "web")
 
 			w.apply("web", failure)
-			becomes(w, "a retry", true, func() bool { return w.actions("web", "upgrade") > 0 })
+			becomes(w, "a retry", true, func() bool { return w.actions("web", "install") > 1 })
 			w.Zero(w.actions("web", "uninstall"))
 			w.Equal(data, w.uid("ConfigMap", "web"))
 		})
@@ -117,12 +120,16 @@ func TestWhatAFailedUpgradeLeftIsRemoved(t *testing.T) {
 		"templates/optional.yaml": "{{ with .Values.object }}" + template("ConfigMap", "{{ . }}") + "{{ end }}",
 		"templates/fields.yaml":   template("ConfigMap", "fields", "data: {{ .Values.fields | toJson }}"),
 	})
-	w.install("web", "values: {object: first, fields: {a: x}}")
-	w.edit("web", "values: {object: stray, fields: {b: x}, replicas: -1}")
-	w.reports("web", "DeployFailed")
+	w.install("web", "maxHistory: 2, values: {object: first, fields: {a: x}}")
+	for _, object := range []string{"stray", "another"} {
+		w.edit("web", "values: {object: %s, fields: {b: x}, replicas: -1}", object)
+		w.reports("web", "DeployFailed")
+	}
 	w.edit("web", "values: {object: first, fields: {b: null}, replicas: 2}")
 	w.ready("web")
 	w.False(w.exists("ConfigMap", "stray"))
+	w.False(w.exists("ConfigMap", "another"))
+	w.Len(w.records("web"), 2)
 	w.Equal(map[string]any{"a": "x"}, w.field("ConfigMap", "fields", "data"))
 
 	w.edit("web", "values: {object: last, replicas: -1}")
@@ -197,7 +204,7 @@ func TestDeletedNamespaceTakesTheRecordsFirst(t *testing.T) {
 	// No controller empties a deleted namespace here, so the test does.
 	w.remove("Namespace", target.ns)
 	target.kubectl("delete", "secrets,deployments,configmaps", "--all")
-	w.reports("web", "DeployFailed", "being terminated")
+	w.reports("web", "DeployFailed", "is being deleted")
 	w.delete("web")
 	w.False(w.exists("ClusterRole", w.ns))
 	w.True(w.exists("CustomResourceDefinition", name))
@@ -211,4 +218,14 @@ func TestHooksDoNotHoldUpADeletedNamespace(t *testing.T) {
 	w.remove("Namespace", w.ns)
 	w.delete("web")
 	w.False(w.exists("ClusterRole", w.ns))
+}
+
+func TestOnlyCausesAreMasked(t *testing.T) {
+	w := shared(t)
+	w.commit(rig.Files{"templates/secret.yaml": template("Secret", "login", "stringData: {username: grafana}")})
+	w.install("grafana")
+	w.event("grafana", "Normal", "ReleaseSynced", "/grafana is deployed")
+	w.commit(rig.Files{"templates/fail.yaml": `{{ fail (print "no Secret " .Values.existingSecret) }}`})
+	w.edit("grafana", "values: {existingSecret: db-login}")
+	w.reports("grafana", "DeployFailed", "no Secret db-login")
 }

@@ -7,6 +7,7 @@ import (
 	"encoding/base64"
 	"fmt"
 	"io"
+	"net/http"
 	"strings"
 	"testing"
 
@@ -196,4 +197,82 @@ func TestBranchAndTagOfOneName(t *testing.T) {
 	w.released("web", w.first)
 	w.edit("web", "chart: {ref: refs/heads/stable}")
 	w.released("web", branch)
+}
+
+func TestInterruptedInstallStillRunsItsHooks(t *testing.T) {
+	w := shared(t)
+	// Without before-hook-creation, Helm would trip over the pod that was left.
+	w.commit(rig.Files{
+		"templates/before.yaml": strings.Replace(hookPod("pre-install", "hookImage"), "pre-install}", "pre-install, helm.sh/hook-delete-policy: hook-succeeded}", 1),
+		"templates/after.yaml":  hookPod("post-install", "unset"),
+	})
+	w.apply("web", "wait: true, values: {hookImage: endless, image: missing}")
+	becomes(w, "the hook runs", true, func() bool { return w.exists("Pod", "web-pre-install") })
+	w.edit("web", "values: {hookImage: fine}")
+	becomes(w, "the Deployment exists", true, func() bool { return w.exists("Deployment", "web") })
+	deployment := w.uid("Deployment", "web")
+	w.edit("web", "values: {image: present}")
+	w.ready("web")
+	w.True(w.exists("Pod", "web-post-install"))
+	w.Equal(deployment, w.uid("Deployment", "web"))
+}
+
+func TestResumedUninstallSkipsTheHooksThatPassed(t *testing.T) {
+	w := private(t).start()
+	w.commit(rig.Files{"templates/before.yaml": hookPod("pre-delete", "unset"), "templates/after.yaml": hookPod("post-delete", "hookImage")})
+	w.install("web", "values: {hookImage: endless}")
+	w.remove("HelmRelease", "web")
+	becomes(w, "the last hook runs", true, func() bool { return w.exists("Pod", "web-post-delete") })
+	passed := w.uid("Pod", "web-pre-delete")
+	w.operator.Kill()
+	w.edit("web", "timeout: 3")
+	w.start().gone("HelmRelease", "web")
+	w.Equal(passed, w.uid("Pod", "web-pre-delete"))
+	w.Empty(w.history("web"))
+}
+
+func TestLastingOutageKeepsToTheHistoryLimit(t *testing.T) {
+	w := private(t)
+	proxy := w.throughProxy()
+	w.start().install("web", "maxHistory: 2")
+	proxy.Judge(func(r *http.Request) rig.Fate {
+		if strings.Contains(r.URL.Path, "/deployments") {
+			return rig.Refuse
+		}
+		return rig.Forward
+	})
+	w.edit("web", "values: {greeting: changed}")
+	becomes(w, "several attempts", true, func() bool { return w.actions("web", "upgrade") >= 4 })
+	w.LessOrEqual(len(w.records("web")), 3, "the limit, and the attempt under way")
+	proxy.Judge(nil)
+	w.request("web")
+	w.ready("web")
+}
+
+func TestOldCRDsFolderDoesNotBlockAnUpgrade(t *testing.T) {
+	w := shared(t)
+	_, crd := w.crd("Antique")
+	w.commit(rig.Files{"crds/antique.yaml": strings.Replace(crd, "k8s.io/v1", "k8s.io/v1beta1", 1)})
+	w.apply("web")
+	w.reports("web", "DeployFailed", "in crds/: the cluster does not serve apiextensions.k8s.io/v1beta1")
+	w.create(crd)
+	w.edit("web", "values: {greeting: one}")
+	w.ready("web")
+	w.edit("web", "values: {greeting: two}")
+	w.ready("web")
+}
+
+func TestOddManifestsThatHelmAccepts(t *testing.T) {
+	w := shared(t)
+	w.commit(rig.Files{
+		"templates/typed.yaml": "{apiVersion: v1, kind: ConfigMapList, items: [{metadata: {name: one}}]}",
+		"templates/list.yaml":  "{apiVersion: v1, kind: List, items: [{apiVersion: v1, kind: ConfigMap, metadata: {name: two, labels: null}}]}",
+		"templates/empty.yaml": "# nothing\n---\n\n---\n",
+		"templates/pod.yaml": template("Pod", "odd", `spec: {imagePullSecrets: [null], containers: [{name: c, image: i,
+  env: [{name: A, value: a}, {name: A, value: b}], resources: {limits: {cpu: 0.5}}, ports: [{containerPort: 80}]}]}`),
+	})
+	w.install("web")
+	w.edit("web", "values: {greeting: again}")
+	w.ready("web")
+	w.True(w.exists("ConfigMap", "one") && w.exists("ConfigMap", "two"))
 }

@@ -24,6 +24,8 @@ const (
 	DropReply
 	// Refuse answers 503 without asking the API server.
 	Refuse
+	// FailStorage answers as an API server does while etcd elects a leader.
+	FailStorage
 )
 
 // Proxy stands between one client and the API server, to watch its requests and
@@ -91,6 +93,10 @@ func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) {
 		panic(http.ErrAbortHandler)
 	case Refuse:
 		http.Error(w, "refused by the test's proxy", http.StatusServiceUnavailable)
+	case FailStorage:
+		w.Header().Set("Content-Type", "application/json")
+		w.WriteHeader(http.StatusInternalServerError)
+		_, _ = io.WriteString(w, `{"kind":"Status","apiVersion":"v1","status":"Failure","code":500,"message":"etcdserver: leader changed"}`)
 	}
 }
 
