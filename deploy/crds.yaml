@@ -81,10 +81,13 @@ spec:
                     description: Path is the chart's folder in the git repository.
                     type: string
                   ref:
-                    description: Ref is a branch, tag or commit. It defaults to --git-default-ref.
+                    description: |-
+                      Ref is a branch, tag, full ref or commit. It defaults to --git-default-ref,
+                      or to the repository's HEAD where there is no such ref.
                     type: string
                   repository:
-                    description: Repository is the URL of a Helm repository.
+                    description: Repository is the URL of a Helm repository, or an
+                      oci:// registry path.
                     type: string
                   secretRef:
                     description: SecretRef names a Secret with the git credentials.
@@ -97,12 +100,32 @@ spec:
                     required:
                     - name
                     type: object
+                  semver:
+                    description: Semver, in place of ref, follows the highest tag
+                      in a range of versions.
+                    type: string
                   skipDepUpdate:
                     description: SkipDepUpdate uses only the dependencies that are
                       already in the chart.
                     type: boolean
+                  verify:
+                    description: Verify accepts only a signed commit or tag, or a
+                      chart with a .prov file.
+                    properties:
+                      secretRef:
+                        description: SecretRef names a Secret whose values are PGP
+                          or SSH public keys.
+                        properties:
+                          name:
+                            type: string
+                        required:
+                        - name
+                        type: object
+                    required:
+                    - secretRef
+                    type: object
                   version:
-                    description: Version is the chart's version in the Helm repository.
+                    description: Version is the chart's version, or a range of versions.
                     type: string
                 type: object
               createNamespace:
@@ -370,6 +393,11 @@ spec:
                       required:
                       - name
                       type: object
+                    targetPath:
+                      description: |-
+                        TargetPath puts the content at that path as one string, such as
+                        auth.password, instead of reading it as YAML.
+                      type: string
                   type: object
                 type: array
               wait:

@@ -1,11 +1,12 @@
 #!/usr/bin/env bash
 # Puts the named programs, at pinned versions, into .cache/bin.
-# Usage: hack/tools.sh cluster | helm | golangci-lint | controller-gen ...
+# Usage: hack/tools.sh cluster | helm | openssh | golangci-lint | controller-gen ...
 set -euo pipefail
 
 KUBERNETES=1.34.3
 ETCD=3.4.16
 HELM=3.19.0
+OPENSSH=10.5p1
 GOLANGCI_LINT=2.12.2
 CONTROLLER_GEN=0.22.0
 SETUP_ENVTEST=0.25.3
@@ -72,9 +73,30 @@ cluster() {
   link "$dir" etcd kube-apiserver kubectl
 }
 
+openssh() {
+  if has_micromamba; then
+    from_conda "conda-openssh-$OPENSSH" "openssh=$OPENSSH"
+    link "$cache/conda-openssh-$OPENSSH/bin" sshd ssh-keygen
+  else
+    if [ ! -x /usr/sbin/sshd ]; then
+      [ "$(id -u)" = 0 ] || { echo "the tests need sshd: install micromamba, or your system's OpenSSH server" >&2; exit 1; }
+      apt-get update >&2
+      apt-get install --yes --no-install-recommends openssh-server >&2
+    fi
+    link /usr/sbin sshd
+    link /usr/bin ssh-keygen
+  fi
+  # Only as root, sshd insists on an account and an empty folder to drop into.
+  if [ "$(id -u)" = 0 ]; then
+    id sshd >/dev/null 2>&1 || useradd --system --no-create-home --shell /usr/sbin/nologin sshd
+    mkdir -p /var/empty /run/sshd
+  fi
+}
+
 for tool; do
   case $tool in
     cluster) cluster ;;
+    openssh) openssh ;;
     helm) from_either helm "$HELM" kubernetes-helm helm.sh/helm/v3/cmd/helm ;;
     golangci-lint) from_either golangci-lint "$GOLANGCI_LINT" golangci-lint github.com/golangci/golangci-lint/v2/cmd/golangci-lint ;;
     controller-gen) from_go controller-gen sigs.k8s.io/controller-tools/cmd/controller-gen "$CONTROLLER_GEN" ;;

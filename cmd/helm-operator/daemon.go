@@ -53,7 +53,7 @@ func runDaemon(ctx context.Context, o *options) error {
 	if err != nil {
 		return fmt.Errorf("set --listen to a free address: %w", err)
 	}
-	server := &http.Server{Handler: httpapi.Handler(loop, registry), ReadHeaderTimeout: 10 * time.Second, ReadTimeout: time.Minute}
+	server := &http.Server{Handler: httpapi.Handler(loop, registry, o.webhookSecretFile), ReadHeaderTimeout: 10 * time.Second, ReadTimeout: time.Minute}
 	defer server.Close()
 	// If this ever stops, the liveness probe restarts the operator.
 	go func() { _ = server.Serve(listener) }()

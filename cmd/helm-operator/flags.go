@@ -12,9 +12,11 @@ import (
 	"time"
 
 	"github.com/spf13/pflag"
+	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/helmoperator/helm-operator/internal/claims"
+	"github.com/helmoperator/helm-operator/internal/httpapi"
 	"github.com/helmoperator/helm-operator/internal/logging"
 	"github.com/helmoperator/helm-operator/pkg/chartsync"
 )
@@ -27,7 +29,8 @@ type options struct {
 	listen, logFormat  string
 	helmVersions       []string
 	repositoryImports  []string
-	updateDeps         bool
+	webhookSecretFile  string
+	chartCacheSize     resource.QuantityValue
 	loop               chartsync.Config
 }
 
@@ -50,7 +53,7 @@ func parseFlags(args []string, getenv func(string) string, usage io.Writer) (*op
 	if flags.NArg() > 0 {
 		return nil, fmt.Errorf("unexpected argument %q: write flags as --name=value", flags.Arg(0))
 	}
-	return o, cmp.Or(checkPositive(flags), o.check())
+	return o, cmp.Or(checkPositive(flags), o.check(), o.completeSources())
 }
 
 func (o *options) addProcessFlags(flags *pflag.FlagSet, getenv func(string) string) {
@@ -71,7 +74,7 @@ func (o *options) addLoopFlags(flags *pflag.FlagSet) {
 	flags.IntVar(&loop.Workers, "workers", 8, "how many releases are worked on at once; one that waits does not count")
 	flags.DurationVar(&loop.SyncInterval, "charts-sync-interval", 3*time.Minute, "time between routine passes over every release")
 	flags.DurationVar(&loop.StatusInterval, "status-update-interval", 10*time.Second,
-		"time between looks at a release outside --allow-namespace; all others are watched")
+		"time between looks at a release or values outside --allow-namespace; all others are watched")
 	flags.DurationVar(&loop.RetryBackoff, "retry-backoff", 5*time.Second, "pause before a failed release is first retried; it triples, up to an hour")
 	flags.BoolVar(&loop.LogDiffs, "log-release-diffs", false, "log what each upgrade changes, with Secrets masked")
 	flags.StringVar(&loop.ClaimNamespace, "claim-namespace", "", "namespace of the claims' Leases; by default the operator's own, or the kubeconfig's")
@@ -83,12 +86,17 @@ func (o *options) addLoopFlags(flags *pflag.FlagSet) {
 
 func (o *options) addSourceFlags(flags *pflag.FlagSet) {
 	loop := &o.loop
-	flags.StringVar(&loop.CacheDir, "cache-dir", filepath.Join(os.TempDir(), "helm-operator"), "folder for git mirrors, one per process")
+	flags.StringVar(&loop.CacheDir, "cache-dir", filepath.Join(os.TempDir(), "helm-operator"), "folder for git mirrors and downloaded charts, one per process")
 	flags.DurationVar(&loop.GitPollInterval, "git-poll-interval", 5*time.Minute, "time between looks at each git repository")
-	flags.DurationVar(&loop.GitTimeout, "git-timeout", 20*time.Second, "how long a server may stay silent")
+	flags.DurationVar(&loop.GitTimeout, "git-timeout", 20*time.Second, "how long the server of any source may stay silent")
 	flags.StringVar(&loop.GitDefaultRef, "git-default-ref", "master", "ref of a git chart that names none")
-	flags.BoolVar(&o.updateDeps, "update-chart-deps", true, "accepted for Flux v1; dependencies must be in the chart's charts/ folder")
-	flags.StringSliceVar(&o.repositoryImports, "helm-repository-import", nil, "accepted for Flux v1, as v3:PATH")
+	flags.BoolVar(&loop.GitAllowHTTPCredentials, "git-allow-http-credentials", false, "send git credentials over plain HTTP to other hosts than this one")
+	flags.BoolVar(&loop.AllowLinkLocal, "allow-link-local", false, "let sources be at link-local addresses, such as a cloud's metadata service")
+	flags.StringVar(&o.webhookSecretFile, "webhook-secret-file", "", "file with the secret that push events are checked against; turns the webhook on")
+	flags.BoolVar(&loop.UpdateChartDeps, "update-chart-deps", true, "fetch the dependencies of git charts")
+	flags.StringSliceVar(&o.repositoryImports, "helm-repository-import", nil, "Helm repositories.yaml files with names and credentials, each as v3:PATH")
+	o.chartCacheSize.Quantity = resource.MustParse("256Mi")
+	flags.Var(&o.chartCacheSize, "chart-cache-size", "most disk space for downloaded charts")
 }
 
 // addHelm2Flags accepts what Flux v1's chart always passes.
@@ -111,7 +119,7 @@ func addHelm2Flags(flags *pflag.FlagSet) {
 func checkPositive(flags *pflag.FlagSet) (err error) {
 	flags.Visit(func(flag *pflag.Flag) {
 		value := flag.Value.String()
-		numeric := slices.Contains([]string{"int", "float32", "duration"}, flag.Value.Type())
+		numeric := slices.Contains([]string{"int", "float32", "duration", "quantity"}, flag.Value.Type())
 		if numeric && (strings.HasPrefix(value, "-") || value == "0" || value == "0s") {
 			err = fmt.Errorf("--%s must be greater than zero, as its default %s is", flag.Name, flag.DefValue)
 		}
@@ -138,10 +146,23 @@ func (o *options) check() error {
 			return fmt.Errorf("--%s: %q is not the name of one namespace", flag, namespace)
 		}
 	}
+	return nil
+}
+
+func (o *options) completeSources() error {
+	o.loop.ChartCacheSize = o.chartCacheSize.Value()
 	for _, entry := range o.repositoryImports {
-		if !strings.HasPrefix(entry, "v3:") && !strings.HasPrefix(entry, "v2:") {
+		if file, isV3 := strings.CutPrefix(entry, "v3:"); isV3 {
+			o.loop.RepositoryImports = append(o.loop.RepositoryImports, file)
+		} else if !strings.HasPrefix(entry, "v2:") {
 			return fmt.Errorf("--helm-repository-import: write %q as v3:PATH", entry)
 		}
+	}
+	if o.webhookSecretFile == "" {
+		return nil
+	}
+	if _, err := httpapi.ReadWebhookSecret(o.webhookSecretFile); err != nil {
+		return fmt.Errorf("--webhook-secret-file: %w", err)
 	}
 	return nil
 }

@@ -29,9 +29,9 @@ type Chart struct {
 // interned finds the Chart with a digest for as long as anyone holds it.
 var interned sync.Map // string -> weak.Pointer[Chart]
 
-// New checks that the files make a chart that can be installed.
-func New(files []File) (*Chart, error) {
-	slices.SortFunc(files, func(a, b File) int { return strings.Compare(a.Name, b.Name) })
+// newChart checks that the files make a chart that can be installed.
+func newChart(files []File) (*Chart, error) {
+	slices.SortStableFunc(files, func(a, b File) int { return strings.Compare(a.Name, b.Name) })
 	assembled := &Chart{files: files, digest: digestOf(files)}
 	if known, ok := interned.Load(assembled.digest); ok {
 		if same := known.(weak.Pointer[Chart]).Value(); same != nil {
@@ -56,6 +56,15 @@ func New(files []File) (*Chart, error) {
 
 // Digest covers the name and content of every file.
 func (c *Chart) Digest() string { return c.digest }
+
+// File returns the content of one of the chart's files.
+func (c *Chart) File(name string) ([]byte, bool) {
+	i, found := slices.BinarySearchFunc(c.files, name, func(file File, name string) int { return strings.Compare(file.Name, name) })
+	if !found {
+		return nil, false
+	}
+	return c.files[i].Data, true
+}
 
 // Load returns a copy for one use: Helm's actions change the chart they get.
 func (c *Chart) Load() (*chart.Chart, error) { return load(c.files) }
@@ -85,11 +94,6 @@ func checkDependencies(parent *chart.Chart) error {
 		if !provides(parent, declared) {
 			return fmt.Errorf("chart %s depends on %s %s, which is not in its charts/ folder",
 				parent.Name(), declared.Name, declared.Version)
-		}
-	}
-	for _, subchart := range parent.Dependencies() {
-		if err := checkDependencies(subchart); err != nil {
-			return err
 		}
 	}
 	return nil

@@ -10,15 +10,17 @@ import (
 
 	"helm.sh/helm/v3/pkg/ignore"
 
+	"github.com/helmoperator/helm-operator/internal/values"
 	"github.com/helmoperator/helm-operator/pkg/mirror"
 )
 
 // Limits on a chart's files. The sizes are Helm's own.
 const (
-	maxFileSize  = 5 << 20
-	maxChartSize = 100 << 20
-	maxEntries   = 20_000
-	maxDepth     = 64
+	maxFileSize      = 5 << 20
+	maxChartSize     = 100 << 20
+	maxEntries       = 20_000
+	maxDepth         = 64
+	maxSubchartDepth = 10
 )
 
 var (
@@ -31,12 +33,11 @@ type exporter struct {
 	tree    *mirror.Tree
 	ignored *ignore.Rules
 	files   []File
-	size    int
-	entries int
+	budget  *budget
 }
 
-// Export reads the chart in a folder of a commit.
-func Export(tree *mirror.Tree, dir string) ([]File, error) {
+// export reads the chart in a folder of a commit, and makes its files ready.
+func (b *budget) export(tree *mirror.Tree, dir string) ([]File, error) {
 	root, err := tree.Stat(dir)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("there is no folder %s%s", dir, neighbours(tree, dir))
@@ -48,14 +49,14 @@ func Export(tree *mirror.Tree, dir string) ([]File, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	e := &exporter{tree: tree}
+	e := &exporter{tree: tree, budget: b}
 	if e.ignored, err = readIgnoreRules(tree, root); err != nil {
 		return nil, err
 	}
 	if err := e.addFolder(root, ""); err != nil {
 		return nil, err
 	}
-	return e.files, nil
+	return b.prepare(e.files)
 }
 
 // neighbours names the folders beside a missing one, to show up a misspelling.
@@ -87,7 +88,7 @@ func readIgnoreRules(tree *mirror.Tree, root mirror.Entry) (*ignore.Rules, error
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
-	rules, err := ignore.Parse(bytes.NewReader(text))
+	rules, err := ignore.Parse(bytes.NewReader(values.Text(text)))
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", entry.Path, err)
 	}
@@ -103,8 +104,8 @@ func (e *exporter) addFolder(dir mirror.Entry, name string) error {
 	if err != nil {
 		return err
 	}
-	if e.entries += len(entries); e.entries > maxEntries {
-		return fmt.Errorf("the chart has more than %d files and folders: list what it does not need in .helmignore", maxEntries)
+	if err := e.spend(0, len(entries)); err != nil {
+		return err
 	}
 	for _, entry := range entries {
 		if err := e.add(entry, path.Join(name, path.Base(entry.Path))); err != nil {
@@ -131,10 +132,14 @@ func (e *exporter) add(entry mirror.Entry, name string) (err error) {
 	if err != nil {
 		return err
 	}
-	if e.size += len(content); e.size > maxChartSize {
-		return fmt.Errorf("the chart is larger than %d MiB: list what it does not need in .helmignore", maxChartSize>>20)
-	}
 	e.files = append(e.files, File{Name: name, Data: content})
+	return e.spend(len(content), 0)
+}
+
+func (e *exporter) spend(bytes, entries int) error {
+	if err := e.budget.spend(bytes, entries); err != nil {
+		return fmt.Errorf("%w: list what it does not need in .helmignore", err)
+	}
 	return nil
 }
 

@@ -13,10 +13,11 @@ import (
 type Operator interface {
 	Ready() bool
 	SyncGit()
+	SyncRepository(urls ...string) (mirrors int)
 }
 
-// Handler returns the routes.
-func Handler(operator Operator, metrics prometheus.Gatherer) http.Handler {
+// Handler returns the routes. The webhook is off without a secret.
+func Handler(operator Operator, metrics prometheus.Gatherer, webhookSecretFile string) http.Handler {
 	mux := http.NewServeMux()
 	mux.Handle("GET /metrics", promhttp.HandlerFor(metrics, promhttp.HandlerOpts{}))
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { ok(w) })
@@ -31,6 +32,7 @@ func Handler(operator Operator, metrics prometheus.Gatherer) http.Handler {
 		operator.SyncGit()
 		ok(w)
 	})
+	mux.Handle("POST /api/v1/webhook", webhook{operator, webhookSecretFile})
 	return mux
 }
 

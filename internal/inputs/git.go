@@ -1,57 +1,112 @@
 package inputs
 
 import (
+	"cmp"
 	"context"
 	"fmt"
-	"sync"
 	"time"
 
 	"github.com/fluxcd/pkg/git"
 
+	"github.com/helmoperator/helm-operator/internal/address"
 	"github.com/helmoperator/helm-operator/internal/assemble"
+	"github.com/helmoperator/helm-operator/internal/chartrepo"
+	"github.com/helmoperator/helm-operator/internal/version"
+	"github.com/helmoperator/helm-operator/internal/web"
 	"github.com/helmoperator/helm-operator/internal/worker"
 	"github.com/helmoperator/helm-operator/pkg/mirror"
 )
 
+// gitSpec is everything that decides what a git source delivers.
+type gitSpec struct {
+	Ref  mirror.Ref
+	Dir  string
+	Keys []string
+	// FetchDependencies is false where they must be in the chart already.
+	FetchDependencies bool
+	// Logins holds only those that name their hosts. A bare password would go to
+	// any repository that the chart chose to depend on.
+	Logins map[string][]byte
+}
+
+func (r *Resolver) gitSource(ctx context.Context, request Request, pullSecret map[string][]byte, keys []string) (_ Source, err error) {
+	chart := request.Spec.Chart
+	var secret map[string][]byte
+	if chart.SecretRef != nil && chart.SecretRef.Name != "" {
+		if secret, err = r.credentials(ctx, request, "spec.chart.secretRef", *chart.SecretRef); err != nil {
+			return Source{}, err
+		}
+	}
+	remote, err := mirror.NewRemote(chart.Git, secret)
+	if err != nil {
+		return Source{}, err
+	}
+	spec := gitSpec{
+		Ref:  mirror.Ref{Name: cmp.Or(chart.Ref, r.DefaultRef), OrHead: chart.Ref == ""},
+		Keys: keys, FetchDependencies: r.UpdateDependencies && !chart.SkipDepUpdate,
+	}
+	if chart.Semver != "" {
+		spec.Ref = mirror.Ref{Semver: chart.Semver}
+	}
+	if logins := pullSecret[chartrepo.DockerConfigKey]; logins != nil {
+		spec.Logins = map[string][]byte{chartrepo.DockerConfigKey: logins}
+	}
+	if spec.Dir, err = address.Path(chart.Path); err != nil {
+		return Source{}, err
+	}
+	return Source{
+		Git: true, URL: remote.String(), Ref: cmp.Or(chart.Semver, chart.Ref, "its default branch"), ID: web.Fingerprint(remote.ID(), spec),
+		open: func(onChange func()) origin {
+			return &gitOrigin{
+				gitSpec: spec, remote: remote, follower: r.Mirrors.Follow(remote, spec.Ref, onChange), repositories: r.Repositories, turn: newTurn(),
+			}
+		},
+	}, nil
+}
+
 // gitOrigin exports one folder from the commits of one ref.
 type gitOrigin struct {
-	follower *mirror.Follower
-	remote   mirror.Remote
-	dir      string
+	gitSpec
+	remote       mirror.Remote
+	follower     *mirror.Follower
+	repositories *chartrepo.Client
 
-	mu        sync.Mutex
-	latest    Chart
+	turn turn
+	// latest was assembled from what footprint and floating say, and holds for commit.
+	latest    *assemble.Chart
+	commit    *git.Commit
 	footprint mirror.Footprint
+	floating  []floating
 }
+
+// floating is a dependency with a range and no lock, which can move without a commit.
+type floating struct{ repository, name, wanted, resolved string }
 
 func (g *gitOrigin) close() { g.follower.Close() }
 
 func (g *gitOrigin) chart(ctx context.Context, notBefore time.Time) (Chart, error) {
-	commit, err := g.commit(ctx, notBefore)
+	commit, err := g.head(ctx, notBefore)
+	if err == nil {
+		err = g.turn.take(ctx)
+	}
 	if err != nil {
 		return Chart{}, err
 	}
-	revision := commit.Hash.String()
-
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	if g.latest.Revision == revision {
-		return g.latest, nil
+	defer g.turn.pass()
+	if err := g.advance(ctx, commit, notBefore); err != nil {
+		return Chart{}, fmt.Errorf("chart %s in %s at %.7s: %w", g.Dir, g.remote, commit.Hash.String(), err)
 	}
-	if g.latest.Chart != nil && g.follower.Tree(commit).Matches(g.footprint) {
-		g.latest.Revision = revision
-		return g.latest, nil
-	}
-	tree := g.follower.Tree(commit)
-	assembled, err := g.assemble(tree)
-	if err != nil {
-		return Chart{}, fmt.Errorf("chart %s in %s at %.7s: %w", g.dir, g.remote, revision, err)
-	}
-	g.latest, g.footprint = Chart{Chart: assembled, Revision: revision}, tree.Footprint()
-	return g.latest, nil
+	return Chart{Chart: g.latest, Revision: commit.Hash.String(), readFile: func(name string) ([]byte, error) {
+		tree := g.follower.Tree(commit)
+		file, err := tree.Stat(g.Dir + "/" + name)
+		if err != nil {
+			return nil, err
+		}
+		return assemble.ReadFile(tree, file)
+	}}, nil
 }
 
-func (g *gitOrigin) commit(ctx context.Context, notBefore time.Time) (commit *git.Commit, err error) {
+func (g *gitOrigin) head(ctx context.Context, notBefore time.Time) (commit *git.Commit, err error) {
 	if g.follower.Fresh(notBefore) {
 		return g.follower.Commit(ctx, notBefore)
 	}
@@ -62,10 +117,59 @@ func (g *gitOrigin) commit(ctx context.Context, notBefore time.Time) (commit *gi
 	return commit, err
 }
 
-func (g *gitOrigin) assemble(tree *mirror.Tree) (*assemble.Chart, error) {
-	files, err := assemble.Export(tree, g.dir)
+// advance makes latest the chart of a commit. Most commits leave it as it is.
+func (g *gitOrigin) advance(ctx context.Context, commit *git.Commit, notBefore time.Time) error {
+	if g.Keys != nil && commit != g.commit {
+		if err := mirror.Verify(commit, g.Keys); err != nil {
+			return err
+		}
+	}
+	unchanged := g.latest != nil && (commit.Hash.String() == g.commit.Hash.String() || g.follower.Tree(commit).Matches(g.footprint))
+	for _, dependency := range g.floating {
+		if unchanged {
+			found, err := g.resolve(ctx, dependency, notBefore)
+			unchanged = err == nil && found.ID() == dependency.resolved
+		}
+	}
+	if !unchanged {
+		if err := g.assemble(ctx, commit, notBefore); err != nil {
+			return err
+		}
+	}
+	g.commit = commit
+	return nil
+}
+
+func (g *gitOrigin) assemble(ctx context.Context, commit *git.Commit, notBefore time.Time) error {
+	var (
+		moving []floating
+		fetch  assemble.Fetch
+	)
+	if g.FetchDependencies {
+		fetch = func(repository, name, wanted string) ([]byte, error) {
+			dependency := floating{repository: repository, name: name, wanted: wanted}
+			found, err := g.resolve(ctx, dependency, notBefore)
+			if err != nil {
+				return nil, err
+			}
+			if dependency.resolved = found.ID(); !version.Exact(wanted) {
+				moving = append(moving, dependency)
+			}
+			return g.repositories.Archive(ctx, found)
+		}
+	}
+	tree := g.follower.Tree(commit)
+	assembled, err := assemble.FromGit(tree, g.Dir, fetch)
+	if err == nil {
+		g.latest, g.footprint, g.floating = assembled, tree.Footprint(), moving
+	}
+	return err
+}
+
+func (g *gitOrigin) resolve(ctx context.Context, dependency floating, notBefore time.Time) (*chartrepo.Package, error) {
+	repository, err := openRepository(ctx, g.repositories, dependency.repository, g.Logins)
 	if err != nil {
 		return nil, err
 	}
-	return assemble.New(files)
+	return g.repositories.Resolve(ctx, repository, dependency.name, dependency.wanted, notBefore)
 }

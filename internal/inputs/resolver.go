@@ -2,35 +2,64 @@
 package inputs
 
 import (
-	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"sync"
 	"time"
 
-	"github.com/helmoperator/helm-operator/internal/address"
 	"github.com/helmoperator/helm-operator/internal/assemble"
+	"github.com/helmoperator/helm-operator/internal/chartrepo"
+	"github.com/helmoperator/helm-operator/internal/cluster"
+	"github.com/helmoperator/helm-operator/internal/memo"
+	"github.com/helmoperator/helm-operator/internal/web"
 	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
 	"github.com/helmoperator/helm-operator/pkg/mirror"
 )
 
-// Resolver opens chart sources. Releases with equal sources share one.
+// Resolver opens chart sources and reads values. Releases with equal sources
+// share one.
 type Resolver struct {
-	Mirrors *mirror.Set
+	Clients      *cluster.Clients
+	Watches      *cluster.Watches
+	Mirrors      *mirror.Set
+	Repositories *chartrepo.Client
+	Network      web.Network
+	// MaxAge is how long a document at a URL is used before it is read again.
+	MaxAge time.Duration
 	// DefaultRef is followed where a git source names no ref.
 	DefaultRef string
+	// UpdateDependencies fetches the dependencies of git charts.
+	UpdateDependencies bool
 	// OnChange is told the ID of a source whose chart may have changed.
 	OnChange func(id string)
 
+	objects   memo.Table[Object, objectBody]
+	documents memo.Table[string, []byte]
+
 	mu   sync.Mutex
 	open map[string]*sharedSource
+}
+
+// Request is one reading of a HelmRelease's inputs.
+type Request struct {
+	*v1.HelmRelease
+	// NotBefore is the oldest that any input may be.
+	NotBefore time.Time
+	// Reading is told of each Secret and ConfigMap just before it is read.
+	Reading func(Object)
+}
+
+// Expire forgets what nobody has asked for since the given time.
+func (r *Resolver) Expire(unusedSince time.Time) {
+	r.objects.Expire(unusedSince)
+	r.documents.Expire(unusedSince)
+	r.Repositories.Expire(unusedSince)
 }
 
 // Source says in full where a chart comes from.
 type Source struct {
 	// URL is the repository, without credentials, and Ref the version in it.
 	URL, Ref string
+	Git      bool
 	// ID is equal for two sources only if every part is, credentials included.
 	ID string
 
@@ -40,8 +69,10 @@ type Source struct {
 // Chart is an assembled chart and where it came from.
 type Chart struct {
 	*assemble.Chart
-	// Revision is the commit.
+	// Revision is the commit, or the chart's version.
 	Revision string
+	// readFile reads a path from the chart's folder, or fails with fs.ErrNotExist.
+	readFile func(name string) ([]byte, error)
 }
 
 // origin delivers the chart of one source. It is safe for concurrent use.
@@ -55,28 +86,22 @@ type sharedSource struct {
 	users int
 }
 
-// Source reads the chart source of a HelmRelease.
-func (r *Resolver) Source(_ context.Context, hr *v1.HelmRelease) (Source, error) {
-	spec := hr.Spec.Chart
-	if spec.Git == "" || spec.SecretRef != nil {
-		return Source{}, errors.New("spec.chart.repository and spec.chart.secretRef are not supported by this version of the operator")
-	}
-	remote, err := mirror.NewRemote(spec.Git, nil)
+// Source reads the chart source of a HelmRelease, with its Secrets.
+func (r *Resolver) Source(ctx context.Context, request Request) (Source, error) {
+	keys, err := r.verificationKeys(ctx, request)
 	if err != nil {
 		return Source{}, err
 	}
-	dir, err := address.Path(spec.Path)
-	if err != nil {
-		return Source{}, err
+	var pullSecret map[string][]byte
+	if ref := request.Spec.Chart.ChartPullSecret; ref != nil && ref.Name != "" {
+		if pullSecret, err = r.credentials(ctx, request, "spec.chart.chartPullSecret", v1.ObjectReference{Name: ref.Name}); err != nil {
+			return Source{}, err
+		}
 	}
-	ref := mirror.Ref{Name: cmp.Or(spec.Ref, r.DefaultRef)}
-	return Source{
-		URL: remote.String(), Ref: ref.Name,
-		ID: fmt.Sprintf("git %s %q %q", remote.ID(), ref.Name, dir),
-		open: func(onChange func()) origin {
-			return &gitOrigin{follower: r.Mirrors.Follow(remote, ref, onChange), remote: remote, dir: dir}
-		},
-	}, nil
+	if request.Spec.Chart.Git != "" {
+		return r.gitSource(ctx, request, pullSecret, keys)
+	}
+	return r.packageSource(ctx, request.Spec.Chart, pullSecret, keys)
 }
 
 // Checkout is one user's hold on a source.

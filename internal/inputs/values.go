@@ -1,26 +1,143 @@
 package inputs
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io/fs"
+	"maps"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+	"unicode/utf8"
 
+	"github.com/helmoperator/helm-operator/internal/address"
 	"github.com/helmoperator/helm-operator/internal/redact"
+	"github.com/helmoperator/helm-operator/internal/values"
+	"github.com/helmoperator/helm-operator/internal/web"
 	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
 )
 
-// Values returns the values of a HelmRelease.
-func (r *Resolver) Values(ctx context.Context, hr *v1.HelmRelease, _ Chart) (map[string]any, error) {
-	if len(hr.Spec.ValuesFrom) > 0 || len(hr.Spec.ValueFileSecrets) > 0 {
-		return nil, errors.New("spec.valuesFrom and spec.valueFileSecrets are not supported by this version of the operator")
+const defaultKey = "values.yaml"
+
+// layer is one source of values.
+type layer struct {
+	// name says in a message which it is.
+	name             string
+	optional, secret bool
+	read             func() ([]byte, error)
+}
+
+// Values merges a HelmRelease's values: valueFileSecrets, valuesFrom, values.
+func (r *Resolver) Values(ctx context.Context, request Request, chart Chart) (map[string]any, error) {
+	var sources []v1.ValuesFromSource
+	for _, secret := range request.Spec.ValueFileSecrets {
+		sources = append(sources, v1.ValuesFromSource{SecretKeyRef: &v1.KeySelector{Name: secret.Name}})
 	}
-	values := map[string]any{}
-	if hr.Spec.Values != nil && len(hr.Spec.Values.Raw) > 0 {
-		if err := json.Unmarshal(hr.Spec.Values.Raw, &values); err != nil {
+	var merged map[string]any
+	for _, source := range append(sources, request.Spec.ValuesFrom...) {
+		from, err := r.layerOf(ctx, request, chart, source)
+		if err != nil {
+			return nil, err
+		}
+		if merged, err = from.layOver(ctx, merged, source.TargetPath); err != nil {
+			return nil, fmt.Errorf("values from %s: %w", from.name, err)
+		}
+	}
+	var inline map[string]any
+	if request.Spec.Values != nil && len(request.Spec.Values.Raw) > 0 {
+		if err := json.Unmarshal(request.Spec.Values.Raw, &inline); err != nil {
 			return nil, fmt.Errorf("spec.values must be a map: %w", err)
 		}
 	}
-	redact.From(ctx).AddSensitive(values)
-	return values, nil
+	merged = values.Merge(merged, inline)
+	redact.From(ctx).AddSensitive(merged)
+	return merged, nil
+}
+
+func (l layer) layOver(ctx context.Context, base map[string]any, targetPath string) (map[string]any, error) {
+	content, err := l.read()
+	if _, missing := errors.AsType[absent](err); missing && l.optional {
+		return base, nil
+	} else if err != nil {
+		return nil, err
+	}
+	if targetPath != "" {
+		if l.secret {
+			redact.From(ctx).Add(string(content))
+		}
+		if !utf8.Valid(content) {
+			return nil, errors.New("it is not UTF-8 text, and a value cannot hold other bytes: store it in base64")
+		}
+		return values.Set(base, targetPath, string(content))
+	}
+	parsed, err := values.Parse(content)
+	if l.secret {
+		redact.From(ctx).AddAll(parsed)
+	}
+	return values.Merge(base, parsed), err
+}
+
+// layerOf takes the first reference that an entry has, as Flux v1 did.
+func (r *Resolver) layerOf(ctx context.Context, request Request, chart Chart, source v1.ValuesFromSource) (layer, error) {
+	switch {
+	case source.ConfigMapKeyRef != nil:
+		return r.keyLayer(ctx, request, ConfigMap, source.ConfigMapKeyRef), nil
+	case source.SecretKeyRef != nil:
+		return r.keyLayer(ctx, request, Secret, source.SecretKeyRef), nil
+	case source.ExternalSourceRef != nil:
+		ref, name := source.ExternalSourceRef, "a URL"
+		if u, err := url.Parse(ref.URL); err == nil {
+			name = address.Display(u)
+		}
+		return layer{name: name, optional: ref.Optional, read: func() ([]byte, error) { return r.Document(ctx, ref.URL, request.NotBefore) }}, nil
+	case source.ChartFileRef != nil:
+		ref := source.ChartFileRef
+		return layer{name: "the chart's file " + ref.Path, optional: ref.Optional, read: func() ([]byte, error) {
+			content, err := chart.readFile(ref.Path)
+			if errors.Is(err, fs.ErrNotExist) {
+				return nil, errNotFound
+			}
+			return content, err
+		}}, nil
+	}
+	return layer{}, errors.New("each entry of spec.valuesFrom needs configMapKeyRef, secretKeyRef, externalSourceRef or chartFileRef")
+}
+
+func (r *Resolver) keyLayer(ctx context.Context, request Request, kind string, ref *v1.KeySelector) layer {
+	object, key := Object{kind, cmp.Or(ref.Namespace, request.Namespace), ref.Name}, cmp.Or(ref.Key, defaultKey)
+	return layer{name: fmt.Sprintf("%s, key %s", object, key), optional: ref.Optional, secret: kind == Secret, read: func() ([]byte, error) {
+		data, err := r.read(ctx, request, object)
+		content, found := data[key]
+		if err == nil && !found {
+			err = absent{fmt.Errorf("no such key (keys: %s)", cmp.Or(strings.Join(slices.Sorted(maps.Keys(data)), ", "), "none"))}
+		}
+		return content, err
+	}}
+}
+
+// Document returns what is at a URL. All releases that name it share one fetch.
+func (r *Resolver) Document(ctx context.Context, location string, notBefore time.Time) ([]byte, error) {
+	u, err := url.Parse(strings.TrimSpace(location))
+	if err != nil || (u.Scheme != "http" && u.Scheme != "https") {
+		return nil, errors.New("the URL must start with https:// or http://")
+	}
+	if oldest := time.Now().Add(-r.MaxAge); notBefore.Before(oldest) {
+		notBefore = oldest
+	}
+	content, err := r.documents.Get(ctx, u.String(), notBefore, func(ctx context.Context, _ []byte) ([]byte, error) {
+		session, err := r.Network.Open(ctx, u, web.Credentials{})
+		if err != nil {
+			return nil, err
+		}
+		defer session.Close()
+		return session.Download(u.String(), values.MaxSize)
+	})
+	if web.IsAbsent(err) {
+		return nil, absent{err}
+	}
+	return content, err
 }

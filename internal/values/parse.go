@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"math"
 	"regexp"
 	"strings"
 	"unicode/utf8"
@@ -42,7 +43,7 @@ func Parse(data []byte) (map[string]any, error) {
 	}
 	var parsed map[string]any
 	if yaml.Unmarshal(data, &parsed) != nil {
-		return nil, errors.New("it holds something that JSON cannot express: check its tags (!!), merge keys (<<) and any .inf or .nan")
+		return nil, errors.New("it holds something that values cannot: check for an empty key, and that each merge key (<<) has a map")
 	}
 	return parsed, nil
 }
@@ -105,6 +106,9 @@ func checkNode(node *yamlnodes.Node, depth int, budget *int) error {
 	if node.Kind == yamlnodes.AliasNode {
 		return checkNode(node.Alias, depth, budget)
 	}
+	if !readable(node) {
+		return fmt.Errorf("line %d: this value cannot be read: put it in quotes, without a !! tag", node.Line)
+	}
 	for i, child := range node.Content {
 		if isKey := node.Kind == yamlnodes.MappingNode && i%2 == 0; isKey && len(child.Content) > 0 {
 			return fmt.Errorf("line %d: a map or list cannot be a key: put a value that starts with {{ in quotes", child.Line)
@@ -114,4 +118,16 @@ func checkNode(node *yamlnodes.Node, depth int, budget *int) error {
 		}
 	}
 	return nil
+}
+
+// readable is false for a scalar that does not fit its tag, and for the numbers
+// that JSON lacks.
+func readable(node *yamlnodes.Node) bool {
+	if node.Kind != yamlnodes.ScalarNode || (node.Style&yamlnodes.TaggedStyle == 0 && node.Tag != "!!float") {
+		return true
+	}
+	var value any
+	err := node.Decode(&value)
+	number, _ := value.(float64)
+	return err == nil && !math.IsInf(number, 0) && !math.IsNaN(number)
 }

@@ -69,8 +69,13 @@ func (t *cloneTable) discard(holder, release types.NamespacedName) {
 	}
 }
 
-func (t *cloneTable) countGit() int {
+func (t *cloneTable) countGit() (count int) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	return len(t.clones)
+	for _, held := range t.clones {
+		if held.source.Git {
+			count++
+		}
+	}
+	return count
 }

@@ -4,15 +4,11 @@ package chartsync
 
 import (
 	"context"
-	"fmt"
-	"path/filepath"
 	"sync"
 	"sync/atomic"
 	"time"
 
-	"github.com/go-kit/log"
 	"github.com/go-kit/log/level"
-	"github.com/prometheus/client_golang/prometheus"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
@@ -38,6 +34,8 @@ const (
 	// stopGrace is how long passes get to finish applying. It fits inside the
 	// 30 s that Kubernetes gives a pod.
 	stopGrace = 20 * time.Second
+	// shortestMemory is the least time for which an unused input is kept.
+	shortestMemory = 5 * time.Minute
 )
 
 // Priorities in the queue.
@@ -45,30 +43,6 @@ const (
 	routine = iota
 	urgent
 )
-
-// Config configures a Loop. Each field is the flag of the same meaning.
-type Config struct {
-	Logger  log.Logger
-	Metrics prometheus.Registerer
-
-	// Namespace limits the loop to one namespace's HelmReleases; "" means all.
-	Namespace       string
-	ClaimNamespace  string
-	ChartClaimScope string
-	ExclusiveCharts []string
-
-	Workers        int
-	SyncInterval   time.Duration
-	StatusInterval time.Duration
-	RetryBackoff   time.Duration
-	LogDiffs       bool
-
-	// CacheDir holds the mirrors. No other Loop may use it.
-	CacheDir        string
-	GitPollInterval time.Duration
-	GitTimeout      time.Duration
-	GitDefaultRef   string
-}
 
 // Loop keeps Helm releases in step with HelmReleases.
 type Loop struct {
@@ -129,17 +103,8 @@ func (l *Loop) connect(restConfig *rest.Config) (err error) {
 	l.claimCache = claims.NewCache(l.watches, l.config.ClaimNamespace)
 	l.releases = release.NewClient(l.clients, l.watches, release.Options{
 		Logger: l.config.Logger, RetryBackoff: l.config.RetryBackoff, LogDiffs: l.config.LogDiffs,
+		Fetch: func(ctx context.Context, url string) ([]byte, error) { return l.inputs.Document(ctx, url, time.Time{}) },
 	})
-	return nil
-}
-
-func (l *Loop) openSources() (err error) {
-	if l.mirrors, err = mirror.NewSet(mirror.Options{
-		Dir: filepath.Join(l.config.CacheDir, "mirrors"), PollInterval: l.config.GitPollInterval, Timeout: l.config.GitTimeout,
-	}); err != nil {
-		return fmt.Errorf("cannot keep mirrors in --cache-dir: %w", err)
-	}
-	l.inputs = &inputs.Resolver{Mirrors: l.mirrors, DefaultRef: l.config.GitDefaultRef, OnChange: l.notify}
 	return nil
 }
 
@@ -154,6 +119,10 @@ func (l *Loop) Ready() bool { return l.ready.Load() }
 
 // SyncGit makes every mirror look at its repository now. It does not wait.
 func (l *Loop) SyncGit() { l.mirrors.Refresh() }
+
+// SyncRepository is SyncGit for the repositories at the given URLs. It returns
+// how many mirrors they have.
+func (l *Loop) SyncRepository(urls ...string) int { return l.mirrors.RefreshRepository(urls...) }
 
 // Run works until ctx ends. It then ends all waits, and returns once the passes
 // have recorded where they stand.
@@ -203,7 +172,10 @@ func (l *Loop) tick(ctx context.Context) {
 		}
 		for _, hr := range l.watches.HelmReleases.List() {
 			l.enqueue(hr.Key(), routine, 0)
+			// No event tells a pass that is waiting of a change at a URL.
+			l.tracker.signal(hr.Key())
 		}
+		l.inputs.Expire(time.Now().Add(-max(2*l.config.SyncInterval, shortestMemory)))
 	}
 }
 

@@ -37,9 +37,9 @@ func (p *pass) reconcileReleaseDef(ctx context.Context) error {
 		return nil
 	}
 
-	source, err := p.inputs.Source(ctx, p.hr)
+	source, err := p.inputs.Source(ctx, p.inputsRequest())
 	if err != nil {
-		p.dropClone()
+		// The clone stays, unused: a Secret that is away for a moment costs no mirror.
 		return &failure{phase: v1.PhaseChartFetchFailed, err: err}
 	}
 	p.read(source.ID)
@@ -95,8 +95,17 @@ func (p *pass) resolve(ctx context.Context, from *clone) (inputs.Chart, release.
 	if err != nil {
 		return inputs.Chart{}, release.Desired{}, &failure{phase: v1.PhaseChartFetchFailed, err: err}
 	}
-	values, err := p.inputs.Values(ctx, p.hr, chart)
+	values, err := p.inputs.Values(ctx, p.inputsRequest(), chart)
 	return chart, release.Desired{HelmRelease: p.hr, Chart: chart.Chart, Values: values}, err
+}
+
+func (p *pass) inputsRequest() inputs.Request {
+	return inputs.Request{HelmRelease: p.hr, NotBefore: p.requestedAt, Reading: func(object inputs.Object) {
+		p.read(object.String())
+		if !p.watches.Covers(object.Namespace) {
+			p.comeBackIn(p.config.StatusInterval)
+		}
+	}}
 }
 
 // sync observes, decides and acts, and reports where that left the release.

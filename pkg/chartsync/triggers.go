@@ -9,12 +9,14 @@ import (
 
 	"github.com/helmoperator/helm-operator/internal/claims"
 	"github.com/helmoperator/helm-operator/internal/cluster"
+	"github.com/helmoperator/helm-operator/internal/inputs"
 	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
 	"github.com/helmoperator/helm-operator/pkg/release"
 )
 
 // A topic names something that a pass has read. When it changes, the
-// HelmReleases that read it are queued. A chart source's topic is its ID.
+// HelmReleases that read it are queued. A chart source's topic is its ID,
+// and that of a Secret or ConfigMap is its inputs.Object as text.
 func leaseTopic(name string) string                    { return "lease " + name }
 func recordsTopic(release types.NamespacedName) string { return "records " + release.String() }
 func helmReleaseTopic(key types.NamespacedName) string { return "helmrelease " + key.String() }
@@ -34,6 +36,12 @@ func (l *Loop) subscribe() {
 			l.echo(recordsTopic(owner))
 		}
 	})
+	for kind, watch := range map[string]*cluster.Watch[*cluster.Metadata]{inputs.Secret: l.watches.Secrets, inputs.ConfigMap: l.watches.ConfigMaps} {
+		watch.OnChange(func(before, after *cluster.Metadata) {
+			changed := cmp.Or(after, before)
+			l.notify(inputs.Object{Kind: kind, Namespace: changed.Namespace, Name: changed.Name}.String())
+		})
+	}
 }
 
 func (l *Loop) helmReleaseChanged(before, after *v1.HelmRelease) {

@@ -47,8 +47,14 @@ func importPack(dir string, pack io.Reader) error {
 	if _, err := spool.Seek(0, io.SeekStart); err != nil || objects == 0 {
 		return err
 	}
-	return packfile.UpdateObjectStorage(openStorage(dir), spool)
+	if err := packfile.UpdateObjectStorage(openStorage(dir), spool); err != nil {
+		return fmt.Errorf("%w: %w", errIndexing, err)
+	}
+	return nil
 }
+
+// errIndexing is a failure on this side: the pack arrived whole.
+var errIndexing = errors.New("adding to the mirror")
 
 // removeTemporaries also catches the file that go-git leaves after an error.
 func removeTemporaries(dir string) {

@@ -162,7 +162,7 @@ func parseKnownHosts(text []byte, dir string) (*knownhosts.HostKeyDB, error) {
 	known, err := knownhosts.NewDB(file.Name())
 	if err != nil {
 		// The name differs each time, and would make the status differ too.
-		return nil, errors.New(strings.ReplaceAll(err.Error(), file.Name()+":", "line "))
+		return nil, errors.New(strings.NewReplacer(file.Name()+":", "", "knownhosts: ", "").Replace(err.Error()))
 	}
 	return known, nil
 }

@@ -75,6 +75,8 @@ func (s *store) addPack(pack io.Reader, tips []plumbing.Hash, afresh bool) (err 
 	if err := errors.Join(openStorage(dir).Init(), importPack(dir, pack)); err != nil {
 		if afresh {
 			_ = os.RemoveAll(dir) // The first error is the one to tell.
+		} else if errors.Is(err, errIndexing) {
+			s.markDamaged()
 		}
 		return err
 	}

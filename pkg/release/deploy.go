@@ -40,7 +40,7 @@ func (r *run) install(ctx context.Context) error {
 		install.ReleaseName, install.Namespace = r.release.Name, r.release.Namespace
 		install.Timeout, install.Wait, install.Force = spec.GetTimeout(), spec.GetWait(), spec.ForceUpgrade
 		install.PostRenderer = postRendererFor(spec.PostRenderers)
-		install.SkipCRDs, install.Replace = true, len(r.history) > 0
+		install.SkipCRDs, install.SkipSchemaValidation, install.Replace = true, true, len(r.history) > 0
 		_, err := install.Run(loaded, r.values())
 		return err
 	})
@@ -51,7 +51,7 @@ func (r *run) upgrade(ctx context.Context) error {
 	r.installed, r.fresh = false, false
 	return r.deploy(ctx, Upgrade, func(config *action.Configuration, loaded *chart.Chart) error {
 		upgrade := action.NewUpgrade(config)
-		upgrade.Namespace = r.release.Namespace
+		upgrade.Namespace, upgrade.SkipSchemaValidation = r.release.Namespace, true
 		upgrade.Timeout, upgrade.Wait, upgrade.Force = spec.GetTimeout(), spec.GetWait(), spec.ForceUpgrade
 		upgrade.ResetValues, upgrade.ReuseValues = spec.GetResetValues(), !spec.GetResetValues()
 		upgrade.PostRenderer = postRendererFor(spec.PostRenderers)
@@ -95,10 +95,13 @@ func (r *run) begin(ctx context.Context, kind Action, mark stamp) *session {
 
 // prepare does what has to come before the chart is rendered.
 func (r *run) prepare(s *session, loaded *chart.Chart) error {
-	if err := s.readPast(); err != nil || len(loaded.CRDObjects()) == 0 {
+	if err := s.readPast(); err != nil || (len(loaded.CRDObjects()) == 0 && !hasSchema(loaded)) {
 		return err
 	}
-	enabled, _, err := r.resolve(s.ctx)
+	enabled, values, err := r.resolve(s.ctx)
+	if err == nil {
+		err = r.checkValues(s.ctx, enabled, values)
+	}
 	if err != nil {
 		return err
 	}

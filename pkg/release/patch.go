@@ -36,13 +36,16 @@ func mergerFor(o *object) merger {
 			}
 		}
 	}
-	return merger{
-		patchType: types.MergePatchType,
-		overlay:   jsonpatch.MergePatch,
-		threeWay: func(original, modified, live []byte) ([]byte, error) {
-			return jsonmergepatch.CreateThreeWayJSONMergePatch(original, modified, live)
-		},
-	}
+	return plainMerger
+}
+
+// plainMerger replaces lists whole.
+var plainMerger = merger{
+	patchType: types.MergePatchType,
+	overlay:   jsonpatch.MergePatch,
+	threeWay: func(original, modified, live []byte) ([]byte, error) {
+		return jsonmergepatch.CreateThreeWayJSONMergePatch(original, modified, live)
+	},
 }
 
 // threeWayPatch returns what sets the wanted fields on the live object and
@@ -54,15 +57,25 @@ func threeWayPatch(earlier []*object, wanted *object, live *unstructured.Unstruc
 	merge := mergerFor(wanted)
 	original := []byte("{}")
 	for i, form := range slices.Backward(earlier) {
-		encoded := encodeJSON(form.Object)
+		encoded := encodeJSON(withoutNulls(form.Object, true))
 		if i == len(earlier)-1 {
 			original = encoded
-		} else if both, err := merge.overlay(original, encodeJSON(withoutNulls(form.Object))); err == nil {
+		} else if both, err := merge.overlay(original, encoded); err == nil {
 			// A form that cannot be merged is one that the server refused.
 			original = both
 		}
 	}
-	patch, err := merge.threeWay(original, encodeJSON(wanted.Object), encodeJSON(live.Object))
+	modified := any(wanted.Object)
+	if merge.patchType == types.StrategicMergePatchType {
+		modified = withoutNulls(modified, false)
+	}
+	patch, err := merge.threeWay(original, encodeJSON(modified), encodeJSON(live.Object))
+	if err != nil {
+		// A list item that lacks its key, such as a pull secret with no name,
+		// defeats a strategic merge. It must not block every upgrade.
+		merge = plainMerger
+		patch, err = merge.threeWay(original, encodeJSON(modified), encodeJSON(live.Object))
+	}
 	if err != nil {
 		if wanted.id().kind == secretKind {
 			err = errSecretPatch
@@ -89,17 +102,28 @@ func onlyFor(uid types.UID, patch []byte) ([]byte, error) {
 	return encodeJSON(content), err
 }
 
-// withoutNulls drops the entries that, in a patch, would delete a field.
-func withoutNulls(tree map[string]any) map[string]any {
-	pruned := make(map[string]any, len(tree))
-	for key, value := range tree {
-		if nested, ok := value.(map[string]any); ok {
-			pruned[key] = withoutNulls(nested)
-		} else if value != nil {
-			pruned[key] = value
+// withoutNulls drops the null items of lists, on which a strategic merge panics.
+// With fields it also drops null fields, which in an overlay would delete.
+func withoutNulls(tree any, fields bool) any {
+	switch node := tree.(type) {
+	case map[string]any:
+		pruned := make(map[string]any, len(node))
+		for key, value := range node {
+			if value != nil || !fields {
+				pruned[key] = withoutNulls(value, fields)
+			}
 		}
+		return pruned
+	case []any:
+		pruned := make([]any, 0, len(node))
+		for _, item := range node {
+			if item != nil {
+				pruned = append(pruned, withoutNulls(item, fields))
+			}
+		}
+		return pruned
 	}
-	return pruned
+	return tree
 }
 
 // encodeJSON is for trees that were decoded from JSON, which always encode.

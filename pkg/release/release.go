@@ -100,6 +100,8 @@ type Options struct {
 	RetryBackoff time.Duration
 	// LogDiffs logs what each upgrade changes in the manifest.
 	LogDiffs bool
+	// Fetch reads a URL that a chart's values.schema.json refers to.
+	Fetch func(ctx context.Context, url string) ([]byte, error)
 }
 
 // Client acts on releases. Calls for one release must not overlap.

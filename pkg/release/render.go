@@ -58,9 +58,9 @@ func (r *run) render(ctx context.Context, version int, asInstall bool) (*helmrel
 	if needs := loaded.Metadata.KubeVersion; needs != "" && !chartutil.IsCompatibleRange(needs, capabilities.KubeVersion.Version) {
 		return nil, fmt.Errorf("the chart needs Kubernetes %s, and the cluster has %s", needs, capabilities.KubeVersion.Version)
 	}
-	scope, err := chartutil.ToRenderValues(loaded, values, chartutil.ReleaseOptions{
+	scope, err := chartutil.ToRenderValuesWithSchemaValidation(loaded, values, chartutil.ReleaseOptions{
 		Name: r.release.Name, Namespace: r.release.Namespace, Revision: version, IsInstall: asInstall, IsUpgrade: !asInstall,
-	}, capabilities)
+	}, capabilities, true)
 	if err != nil {
 		return nil, err
 	}
@@ -97,6 +97,9 @@ func (c *Client) Check(ctx context.Context, desired Desired) error {
 	}
 	s := r.newSession(ctx, Install)
 	rendered, err := r.render(ctx, r.history.latest().version+1, !r.history.installed())
+	if err == nil {
+		err = r.checkValues(ctx, rendered.Chart, rendered.Config)
+	}
 	if err == nil {
 		_, err = s.shippedCRDs(rendered.Chart)
 	}

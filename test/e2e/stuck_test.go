@@ -268,11 +268,13 @@ func TestOddManifestsThatHelmAccepts(t *testing.T) {
 		"templates/typed.yaml": "{apiVersion: v1, kind: ConfigMapList, items: [{metadata: {name: one}}]}",
 		"templates/list.yaml":  "{apiVersion: v1, kind: List, items: [{apiVersion: v1, kind: ConfigMap, metadata: {name: two, labels: null}}]}",
 		"templates/empty.yaml": "# nothing\n---\n\n---\n",
-		"templates/pod.yaml": template("Pod", "odd", `spec: {imagePullSecrets: [null], containers: [{name: c, image: i,
-  env: [{name: A, value: a}, {name: A, value: b}], resources: {limits: {cpu: 0.5}}, ports: [{containerPort: 80}]}]}`),
+		"templates/odd.yaml": `{apiVersion: apps/v1, kind: Deployment, metadata: {name: odd}, spec: {selector: {matchLabels: {a: b}},
+  template: {metadata: {labels: {a: b}}, spec: {imagePullSecrets: [null], containers: [{name: c, image: {{ .Values.greeting }},
+  env: [{name: A, value: a}, {name: A, value: b}], resources: {limits: {cpu: 0.5}}, ports: [{containerPort: 80}]}]}}}}`,
 	})
 	w.install("web")
 	w.edit("web", "values: {greeting: again}")
 	w.ready("web")
 	w.True(w.exists("ConfigMap", "one") && w.exists("ConfigMap", "two"))
+	w.Contains(fmt.Sprint(w.field("Deployment", "odd", "spec.template.spec.containers")), "image:again")
 }

@@ -19,11 +19,18 @@ import (
 // BuildOperator builds the operator into dir, with the race detector if the
 // caller has it.
 func BuildOperator(dir string) (string, error) {
-	binary := filepath.Join(dir, "helm-operator")
-	args := []string{"build", "-ldflags=-w", "-o", binary}
 	if info, _ := debug.ReadBuildInfo(); info != nil && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
-		args = append(args, "-race")
+		return build(dir, "-race")
 	}
+	return build(dir)
+}
+
+// BuildPlainOperator builds the operator as it is shipped.
+func BuildPlainOperator(dir string) (string, error) { return build(dir) }
+
+func build(dir string, flags ...string) (string, error) {
+	binary := filepath.Join(dir, "helm-operator")
+	args := append([]string{"build", "-ldflags=-w", "-o", binary}, flags...)
 	command := exec.Command("go", append(args, "./cmd/helm-operator")...)
 	command.Dir = Root()
 	_, err := output(command)

@@ -1,9 +1,25 @@
 package rig
 
-import "syscall"
+import (
+	"fmt"
+	"os"
+	"strings"
+	"syscall"
+)
 
 // childAttributes keeps Ctrl-C from reaching a child before its orderly stop,
 // and takes the child along if a test binary dies.
 func childAttributes() *syscall.SysProcAttr {
 	return &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL}
+}
+
+// PeakMemory returns the most bytes that the running process has had resident.
+func (p *Process) PeakMemory() (int64, error) {
+	var kib int64
+	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", p.command.Process.Pid))
+	if err == nil {
+		_, peak, _ := strings.Cut(string(status), "VmHWM:")
+		_, err = fmt.Sscan(peak, &kib)
+	}
+	return kib << 10, err
 }

@@ -32,7 +32,7 @@ func Root() string {
 	return dir
 }
 
-// Program finds one of the programs that `make tools` installs.
+// Program finds one of the programs that hack/tools.sh installs.
 func Program(name string) (string, error) {
 	dirs := []string{filepath.Join(Root(), ".cache", "bin")}
 	if assets := os.Getenv("KUBEBUILDER_ASSETS"); assets != "" {
@@ -43,7 +43,7 @@ func Program(name string) (string, error) {
 			return found, nil
 		}
 	}
-	return "", fmt.Errorf("%s is missing: run make tools", name)
+	return "", fmt.Errorf("%s is missing: make test installs it", name)
 }
 
 // output runs a command to its end. An error carries what it printed.

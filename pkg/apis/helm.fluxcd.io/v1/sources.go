@@ -5,8 +5,11 @@ package v1
 type ChartSource struct {
 	// Git is the URL of a git repository.
 	Git string `json:"git,omitempty"`
-	// Ref is a branch, tag or commit. It defaults to --git-default-ref.
+	// Ref is a branch, tag, full ref or commit. It defaults to --git-default-ref,
+	// or to the repository's HEAD where there is no such ref.
 	Ref string `json:"ref,omitempty"`
+	// Semver, in place of ref, follows the highest tag in a range of versions.
+	Semver string `json:"semver,omitempty"`
 	// Path is the chart's folder in the git repository.
 	Path string `json:"path,omitempty"`
 	// SecretRef names a Secret with the git credentials.
@@ -14,14 +17,23 @@ type ChartSource struct {
 	// SkipDepUpdate uses only the dependencies that are already in the chart.
 	SkipDepUpdate bool `json:"skipDepUpdate,omitempty"`
 
-	// Repository is the URL of a Helm repository.
+	// Repository is the URL of a Helm repository, or an oci:// registry path.
 	Repository string `json:"repository,omitempty"`
 	// Name is the chart's name in the Helm repository.
 	Name string `json:"name,omitempty"`
-	// Version is the chart's version in the Helm repository.
+	// Version is the chart's version, or a range of versions.
 	Version string `json:"version,omitempty"`
 	// ChartPullSecret names a Secret with the Helm repository's credentials.
 	ChartPullSecret *LocalObjectReference `json:"chartPullSecret,omitempty"`
+
+	// Verify accepts only a signed commit or tag, or a chart with a .prov file.
+	Verify *Verification `json:"verify,omitempty"`
+}
+
+// Verification says whose signatures are trusted.
+type Verification struct {
+	// SecretRef names a Secret whose values are PGP or SSH public keys.
+	SecretRef LocalObjectReference `json:"secretRef"`
 }
 
 // LocalObjectReference names an object in the namespace of the HelmRelease.
@@ -46,6 +58,9 @@ type ValuesFromSource struct {
 	ExternalSourceRef *ExternalSourceSelector `json:"externalSourceRef,omitempty"`
 	// ChartFileRef reads a file that comes with the chart.
 	ChartFileRef *ChartFileSelector `json:"chartFileRef,omitempty"`
+	// TargetPath puts the content at that path as one string, such as
+	// auth.password, instead of reading it as YAML.
+	TargetPath string `json:"targetPath,omitempty"`
 }
 
 // KeySelector names a key of a ConfigMap or Secret.

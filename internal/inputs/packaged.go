@@ -1,0 +1,98 @@
+package inputs
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"time"
+
+	"github.com/helmoperator/helm-operator/internal/address"
+	"github.com/helmoperator/helm-operator/internal/assemble"
+	"github.com/helmoperator/helm-operator/internal/chartrepo"
+	"github.com/helmoperator/helm-operator/internal/redact"
+	"github.com/helmoperator/helm-operator/internal/web"
+	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
+)
+
+func (r *Resolver) packageSource(ctx context.Context, chart v1.ChartSource, pullSecret map[string][]byte, keys []string) (Source, error) {
+	if chart.Semver != "" {
+		return Source{}, errors.New("spec.chart.semver is for git tags: put the range in spec.chart.version")
+	}
+	repository, err := openRepository(ctx, r.Repositories, chart.Repository, pullSecret)
+	if err != nil {
+		return Source{}, err
+	}
+	return Source{
+		URL: repository.String(), Ref: cmp.Or(chart.Version, "its newest version"), ID: web.Fingerprint(repository.ID(), chart.Name, chart.Version, keys),
+		open: func(func()) origin {
+			return &packageOrigin{client: r.Repositories, repository: repository, name: chart.Name, wanted: chart.Version, keys: keys, turn: newTurn()}
+		},
+	}, nil
+}
+
+func openRepository(ctx context.Context, client *chartrepo.Client, location string, secret map[string][]byte) (chartrepo.Repository, error) {
+	repository, err := client.Repository(location, secret)
+	for _, secret := range repository.Secrets() {
+		redact.From(ctx).Add(secret)
+	}
+	return repository, err
+}
+
+// packageOrigin follows one version, or range, of a chart in a repository.
+type packageOrigin struct {
+	client       *chartrepo.Client
+	repository   chartrepo.Repository
+	name, wanted string
+	keys         []string
+
+	turn      turn
+	latest    *assemble.Chart
+	packageID string
+}
+
+func (*packageOrigin) close() {}
+
+func (o *packageOrigin) chart(ctx context.Context, notBefore time.Time) (Chart, error) {
+	found, err := o.client.Resolve(ctx, o.repository, o.name, o.wanted, notBefore)
+	if err == nil {
+		err = o.turn.take(ctx)
+	}
+	if err != nil {
+		return Chart{}, err
+	}
+	defer o.turn.pass()
+	if id := found.ID(); id != o.packageID {
+		assembled, err := o.assemble(ctx, found)
+		if err != nil {
+			return Chart{}, fmt.Errorf("%s: %w", found, err)
+		}
+		o.latest, o.packageID = assembled, id
+	}
+	return Chart{Chart: o.latest, Revision: found.Version, readFile: filesOf(o.latest)}, nil
+}
+
+func (o *packageOrigin) assemble(ctx context.Context, found *chartrepo.Package) (*assemble.Chart, error) {
+	archive, err := o.client.Archive(ctx, found)
+	if err == nil && o.keys != nil {
+		err = o.client.Verify(ctx, found, archive, o.keys)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return assemble.FromArchive(archive)
+}
+
+func filesOf(chart *assemble.Chart) func(string) ([]byte, error) {
+	return func(name string) ([]byte, error) {
+		name, err := address.Path(name)
+		if err != nil {
+			return nil, err
+		}
+		if content, found := chart.File(name); found {
+			return content, nil
+		}
+		return nil, fs.ErrNotExist
+	}
+}

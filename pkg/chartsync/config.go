@@ -1,0 +1,70 @@
+package chartsync
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/go-kit/log"
+	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/helmoperator/helm-operator/internal/chartrepo"
+	"github.com/helmoperator/helm-operator/internal/inputs"
+	"github.com/helmoperator/helm-operator/internal/web"
+	"github.com/helmoperator/helm-operator/pkg/mirror"
+)
+
+// Config configures a Loop. Each field is the flag of the same meaning.
+type Config struct {
+	Logger  log.Logger
+	Metrics prometheus.Registerer
+
+	// Namespace limits the loop to one namespace's HelmReleases; "" means all.
+	Namespace       string
+	ClaimNamespace  string
+	ChartClaimScope string
+	ExclusiveCharts []string
+
+	Workers        int
+	SyncInterval   time.Duration
+	StatusInterval time.Duration
+	RetryBackoff   time.Duration
+	LogDiffs       bool
+
+	// CacheDir holds the mirrors and the chart cache. No other Loop may use it.
+	CacheDir       string
+	ChartCacheSize int64
+
+	GitPollInterval         time.Duration
+	GitTimeout              time.Duration
+	GitDefaultRef           string
+	GitAllowHTTPCredentials bool
+	AllowLinkLocal          bool
+	UpdateChartDeps         bool
+	// RepositoryImports are the paths of Helm 3 repositories.yaml files.
+	RepositoryImports []string
+}
+
+func (l *Loop) openSources() (err error) {
+	config := l.config
+	home, _ := os.UserHomeDir() // Without one, there are no files in it to use.
+	if l.mirrors, err = mirror.NewSet(mirror.Options{
+		Dir: filepath.Join(config.CacheDir, "mirrors"), PollInterval: config.GitPollInterval, Timeout: config.GitTimeout,
+		Home: home, Root: "/", AllowLinkLocal: config.AllowLinkLocal, AllowHTTPCredentials: config.GitAllowHTTPCredentials,
+	}); err != nil {
+		return fmt.Errorf("cannot keep mirrors in --cache-dir: %w", err)
+	}
+	l.inputs = &inputs.Resolver{
+		Clients: l.clients, Watches: l.watches, Mirrors: l.mirrors, OnChange: l.notify,
+		Network: web.Network{Dialer: web.Dialer{AllowLinkLocal: config.AllowLinkLocal}, Timeout: config.GitTimeout},
+		// Each tick then finds the last one's fetch too old, and shares its own.
+		MaxAge:     config.SyncInterval / 2,
+		DefaultRef: config.GitDefaultRef, UpdateDependencies: config.UpdateChartDeps,
+	}
+	l.inputs.Repositories, err = chartrepo.NewClient(chartrepo.Options{
+		Network: l.inputs.Network, Logger: config.Logger, Imports: config.RepositoryImports, MaxAge: l.inputs.MaxAge,
+		CacheDir: filepath.Join(config.CacheDir, "charts"), CacheSize: config.ChartCacheSize,
+	})
+	return err
+}
