@@ -1,7 +1,7 @@
 TOOLS := .cache/bin
 APIS := ./pkg/apis/...
 
-.PHONY: build demo dev test chaos lint generate check-generated tools
+.PHONY: build demo dev test chaos bench-crds lint generate check-generated tools
 
 build:
 	go build -o bin/helm-operator ./cmd/helm-operator
@@ -24,6 +24,9 @@ test: tools
 SEED ?= 1
 chaos: tools
 	go test -count=1 -timeout=60m -v ./test/chaos -releases=50 -faults=200 -seed=$(SEED)
+
+bench-crds: tools
+	go run ./test/crdbench
 
 lint:
 	@hack/tools.sh golangci-lint

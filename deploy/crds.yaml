@@ -128,6 +128,14 @@ spec:
                     description: Version is the chart's version, or a range of versions.
                     type: string
                 type: object
+              crds:
+                description: CRDs says what becomes of the chart's crds/ folder. It
+                  defaults to Create.
+                enum:
+                - Skip
+                - Create
+                - CreateReplace
+                type: string
               createNamespace:
                 description: CreateNamespace creates the target namespace if it is
                   missing.
@@ -272,7 +280,7 @@ spec:
                     type: boolean
                 type: object
               skipCRDs:
-                description: SkipCRDs leaves out the chart's crds/ folder.
+                description: 'SkipCRDs is crds: Skip, whatever that field says.'
                 type: boolean
               suspend:
                 description: |-
@@ -413,6 +421,12 @@ spec:
               observedGeneration: -1
             description: HelmReleaseStatus is what the operator last saw and did.
             properties:
+              boundResources:
+                description: BoundResources lists the CRDs that the release owns,
+                  as plural.group.
+                items:
+                  type: string
+                type: array
               conditions:
                 description: Conditions give the outcome of each step.
                 items:

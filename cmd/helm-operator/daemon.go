@@ -58,6 +58,12 @@ func runDaemon(ctx context.Context, o *options) error {
 	// If this ever stops, the liveness probe restarts the operator.
 	go func() { _ = server.Serve(listener) }()
 
+	stopAdmission, err := o.admission.serve(ctx, loop, restConfig, o.loop)
+	if err != nil {
+		return err
+	}
+	defer stopAdmission()
+
 	_ = level.Info(logger).Log("msg", "started", "version", buildVersion(), "listen", listener.Addr().String(),
 		"claim_namespace", o.loop.ClaimNamespace)
 	if err := loop.Run(ctx); err != nil {

@@ -31,6 +31,7 @@ type options struct {
 	repositoryImports  []string
 	webhookSecretFile  string
 	chartCacheSize     resource.QuantityValue
+	admission          admissionOptions
 	loop               chartsync.Config
 }
 
@@ -46,6 +47,7 @@ func parseFlags(args []string, getenv func(string) string, usage io.Writer) (*op
 	o.addProcessFlags(flags, getenv)
 	o.addLoopFlags(flags)
 	o.addSourceFlags(flags)
+	o.admission.addFlags(flags)
 	addHelm2Flags(flags)
 	if err := flags.Parse(args); err != nil {
 		return nil, err

@@ -1,6 +1,8 @@
 package claims
 
 import (
+	"slices"
+
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/helmoperator/helm-operator/internal/cluster"
@@ -24,7 +26,9 @@ func NewCache(watches *cluster.Watches, namespace string) Cache {
 
 func (c watchedCache) Lease(name string) *Lease { return c.Watches.Leases.Get(c.namespace, name) }
 
-func (c watchedCache) Leases() []*Lease { return c.Watches.Leases.List() }
+func (c watchedCache) Leases() []*Lease {
+	return slices.DeleteFunc(c.Watches.Leases.List(), func(lease *Lease) bool { return lease.Labels[KindLabel] == string(Bindings) })
+}
 
 func (c watchedCache) LeasesOf(holder types.NamespacedName) []*Lease {
 	return c.Watches.Leases.ByIndex(holderIndex, holder.String())

@@ -26,6 +26,8 @@ type Kind string
 const (
 	Release Kind = "release"
 	Chart   Kind = "chart"
+	// Bindings marks the one Lease that holds the CRD bindings. It is no claim.
+	Bindings Kind = "bindings"
 )
 
 // Key identifies something that can be claimed.

@@ -101,6 +101,9 @@ func (w *Watch[T]) OnChange(fn func(before, after T)) {
 	w.handlers = append(w.handlers, handler)
 }
 
+// Running reports whether the watch has had its first listing.
+func (w *Watch[T]) Running() bool { return w.informer.HasSynced() }
+
 // Get returns the object, or nil.
 func (w *Watch[T]) Get(namespace, name string) T {
 	item, _, _ := w.informer.GetStore().GetByKey(cache.NewObjectName(namespace, name).String())

@@ -41,6 +41,8 @@ type Watches struct {
 	Leases       *Watch[*coordinationv1.Lease]
 	Secrets      *Watch[*Metadata]
 	ConfigMaps   *Watch[*Metadata]
+	// CRDs stays empty if the operator may not watch them.
+	CRDs *Watch[*Metadata]
 
 	namespace string
 	apis      []*Watch[*Metadata]
@@ -63,8 +65,9 @@ func NewWatches(c *Clients, scope WatchScope) (*Watches, error) {
 			streams.Core.CoordinationV1().Leases(scope.LeaseNamespace), scope.LeaseSelector, func(*coordinationv1.Lease) {}),
 		Secrets:    metadataOf(Secrets, scope.Namespace),
 		ConfigMaps: metadataOf(ConfigMaps, scope.Namespace),
-		apis:       []*Watch[*Metadata]{metadataOf(CRDs, ""), metadataOf(apiServices, "")},
+		CRDs:       metadataOf(CRDs, ""),
 	}
+	w.apis = []*Watch[*Metadata]{w.CRDs, metadataOf(apiServices, "")}
 	for _, api := range w.apis {
 		api.OnChange(func(_, _ *Metadata) { c.Discovery.Invalidate() })
 	}
@@ -119,11 +122,11 @@ func Trim(object *Metadata) {
 	}
 	if object.Labels["owner"] == "helm" || object.Labels["OWNER"] == "TILLER" {
 		kept.Labels = object.Labels
-		kept.Annotations = map[string]string{writtenAtAnnotation: writtenAt.Format(time.RFC3339)}
-		for key, value := range object.Annotations {
-			if strings.HasPrefix(key, v1.SchemeGroupVersion.Group+"/") {
-				kept.Annotations[key] = value
-			}
+		metav1.SetMetaDataAnnotation(&kept, writtenAtAnnotation, writtenAt.Format(time.RFC3339))
+	}
+	for key, value := range object.Annotations {
+		if strings.HasPrefix(key, v1.SchemeGroupVersion.Group+"/") || strings.HasPrefix(key, "meta.helm.sh/") {
+			metav1.SetMetaDataAnnotation(&kept, key, value)
 		}
 	}
 	object.ObjectMeta = kept

@@ -81,7 +81,10 @@ func checkEncoding(text []byte) error {
 	return nil
 }
 
-var unknownAnchor = regexp.MustCompile(`^unknown anchor '(.*)' referenced`)
+var (
+	unknownAnchor = regexp.MustCompile(`^unknown anchor '(.*)' referenced`)
+	tabIndent     = regexp.MustCompile(`(?m)^\t`)
+)
 
 // syntaxError relies on the parser's messages being fixed phrases, but for one.
 func syntaxError(err error, text []byte) error {
@@ -93,7 +96,20 @@ func syntaxError(err error, text []byte) error {
 	if !strings.HasPrefix(message, "line ") {
 		message = "line 1: " + message
 	}
-	return errors.New(message)
+	return errors.New(message + hint(text))
+}
+
+// hint names the invisible causes, which the parser's words do not give away.
+func hint(text []byte) string {
+	switch {
+	case bytes.HasPrefix(bytes.TrimSpace(text), []byte("```")):
+		return " (remove the Markdown fence around the file)"
+	case bytes.Contains(text, []byte(":\u00a0")):
+		return " (the file has a no-break space after a colon)"
+	case tabIndent.Match(text):
+		return " (the file is indented with tabs: use spaces)"
+	}
+	return ""
 }
 
 func checkNode(node *yamlnodes.Node, depth int, budget *int) error {

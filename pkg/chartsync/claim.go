@@ -200,8 +200,7 @@ func (p *pass) releaseUnwanted(ctx context.Context) error {
 		return nil
 	}
 	keep := p.claimed
-	reported := v1.HelmRelease{ObjectMeta: p.hr.ObjectMeta, Spec: p.hr.Spec, Status: p.report.HelmReleaseStatus}
-	if installed, ok := reported.InstalledRelease(); ok {
+	if installed, ok := p.reported().InstalledRelease(); ok {
 		keep = append(keep, claims.ReleaseKey(installed))
 	}
 	return p.claims.ReleaseExcept(ctx, p.key, keep...)

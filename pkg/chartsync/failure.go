@@ -68,6 +68,9 @@ func (p *pass) reportFailure(ctx context.Context, err error) error {
 	if f.phase == v1.PhaseDeployFailed {
 		p.report.LastAttemptedRevision = p.commit
 	}
+	if conflict, ok := errors.AsType[*release.ConflictError](err); ok && !conflict.ReservedUntil.IsZero() {
+		p.comeBackIn(time.Until(conflict.ReservedUntil))
+	}
 	if f.stalled {
 		p.report.Stalled(reason, message)
 		p.comeBackIn(conflictRecheck)

@@ -17,6 +17,7 @@ import (
 	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
 
+	"github.com/helmoperator/helm-operator/internal/bindings"
 	"github.com/helmoperator/helm-operator/internal/claims"
 	"github.com/helmoperator/helm-operator/internal/cluster"
 	"github.com/helmoperator/helm-operator/internal/inputs"
@@ -57,12 +58,15 @@ type Loop struct {
 	policy     claims.Policy
 	claimCache claims.Cache
 	claims     *claims.Manager
-	mirrors    *mirror.Set
-	inputs     *inputs.Resolver
-	clones     *cloneTable
-	releases   *release.Client
-	reports    *status.Writer
-	metrics    *metrics.Metrics
+	bindings   *bindings.Table
+	// bindingsDue holds a token while the bindings may be out of date.
+	bindingsDue chan struct{}
+	mirrors     *mirror.Set
+	inputs      *inputs.Resolver
+	clones      *cloneTable
+	releases    *release.Client
+	reports     *status.Writer
+	metrics     *metrics.Metrics
 }
 
 // New returns a Loop. It sends no request.
@@ -101,8 +105,9 @@ func (l *Loop) connect(restConfig *rest.Config) (err error) {
 		return err
 	}
 	l.claimCache = claims.NewCache(l.watches, l.config.ClaimNamespace)
+	l.bindings, l.bindingsDue = bindings.NewTable(l.clients, l.watches, l.config.ClaimNamespace), make(chan struct{}, 1)
 	l.releases = release.NewClient(l.clients, l.watches, release.Options{
-		Logger: l.config.Logger, RetryBackoff: l.config.RetryBackoff, LogDiffs: l.config.LogDiffs,
+		Bindings: l.bindings, Logger: l.config.Logger, RetryBackoff: l.config.RetryBackoff, LogDiffs: l.config.LogDiffs,
 		Fetch: func(ctx context.Context, url string) ([]byte, error) { return l.inputs.Document(ctx, url, time.Time{}) },
 	})
 	return nil
@@ -153,6 +158,7 @@ func (l *Loop) Run(ctx context.Context) error {
 	var running sync.WaitGroup
 	defer running.Wait()
 	running.Go(func() { l.tick(ctx) })
+	running.Go(func() { l.keepBindings(ctx) })
 	l.dispatch(ctx, work, &running)
 	return nil
 }
@@ -175,6 +181,7 @@ func (l *Loop) tick(ctx context.Context) {
 			// No event tells a pass that is waiting of a change at a URL.
 			l.tracker.signal(hr.Key())
 		}
+		l.checkBindingsSoon()
 		l.inputs.Expire(time.Now().Add(-max(2*l.config.SyncInterval, shortestMemory)))
 	}
 }

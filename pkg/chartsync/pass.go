@@ -88,6 +88,7 @@ func (p *pass) run(ctx context.Context, slot *worker.Slot) (err error) {
 	stopWatching := p.interruptWhenOutdated(ctx, slot)
 	err = guarded(p.Loop, func() error { return p.reconcileReleaseDef(slot.Attach(ctx)) })
 	stopWatching()
+	p.reportBindings(ctx)
 	p.tracker.retain(p.key, p.topics)
 	if p.removed || errors.Is(err, worker.ErrInterrupted) || ctx.Err() != nil {
 		return err
@@ -146,6 +147,11 @@ func (p *pass) current(ctx context.Context) (*v1.HelmRelease, error) {
 
 func (p *pass) newest() (hr *v1.HelmRelease, sure bool) {
 	return p.tracker.newest(p.key, p.watches.HelmReleases.Get(p.key.Namespace, p.key.Name))
+}
+
+// reported is the HelmRelease with the status that the pass has reached.
+func (p *pass) reported() *v1.HelmRelease {
+	return &v1.HelmRelease{ObjectMeta: p.hr.ObjectMeta, Spec: p.hr.Spec, Status: p.report.HelmReleaseStatus}
 }
 
 // read has the HelmRelease queued when the topic changes.

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/validation"
 
@@ -111,6 +112,7 @@ func (p *pass) inputsRequest() inputs.Request {
 // sync observes, decides and acts, and reports where that left the release.
 func (p *pass) sync(ctx context.Context, desired release.Desired) error {
 	state, err := p.releases.Sync(ctx, desired, releaseObserver{p, p.release})
+	p.report.BoundResources = append(p.report.BoundResources, state.Bound...)
 	if err != nil {
 		if state.Why != "" {
 			p.report.Observe(state)
@@ -149,4 +151,8 @@ func (o releaseObserver) Starting(ctx context.Context, action release.Action, be
 
 func (o releaseObserver) Finished(action release.Action, took time.Duration, err error) {
 	o.pass.metrics.Observe(o.release, string(action), took, err == nil)
+}
+
+func (o releaseObserver) Warn(reason, message string) {
+	o.pass.report.Event(corev1.EventTypeWarning, reason, message)
 }

@@ -24,6 +24,11 @@ func (p *pass) finalize(ctx context.Context) error {
 				err: fmt.Errorf("%w (will retry; to leave the release in place instead, set spec.deletionPolicy: Orphan)", err)}
 		}
 	}
+	if name, ours := p.ownRelease(); ours {
+		if err := p.bindings.GiveUp(ctx, name); err != nil {
+			return err
+		}
+	}
 	p.hold(types.NamespacedName{})
 	if err := p.claims.ReleaseExcept(ctx, p.key); err != nil {
 		return err
@@ -107,7 +112,7 @@ func (p *pass) leaveOldRelease(ctx context.Context, desired release.Desired) err
 			"release %s is left running and is no longer managed: remove it with helm uninstall --namespace %s %s", old, old.Namespace, old.Name))
 	}
 	p.report.Point(types.NamespacedName{})
-	return nil
+	return p.bindings.GiveUp(ctx, old)
 }
 
 // vanished cleans up after a HelmRelease that went without a finalizer's help.

@@ -30,6 +30,7 @@ func (l *Loop) subscribe() {
 		return nil
 	})
 	l.watches.HelmReleases.OnChange(l.helmReleaseChanged)
+	l.subscribeToCRDs()
 	l.watches.Leases.OnChange(func(before, after *claims.Lease) { l.echo(leaseTopic(cmp.Or(after, before).Name)) })
 	l.watches.Secrets.OnChange(func(before, after *cluster.Metadata) {
 		if owner, ok := release.OfRecord(cmp.Or(after, before)); ok {

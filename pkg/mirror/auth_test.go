@@ -121,7 +121,7 @@ func TestSSHWithASecret(t *testing.T) {
 	f.resolves(follower, f.first)
 	for i := range 3 {
 		f.commit(rig.Files{"file": fmt.Sprint(i)})
-		f.reads(follower, "file", fmt.Sprint(i))
+		f.reads(follower, fmt.Sprint(i))
 	}
 	quoted, err := f.server.NewRepo("it's; $(odd)!")
 	f.NoError(err)

@@ -101,9 +101,10 @@ func read(tree *Tree, name string) (string, error) {
 	return string(content), err
 }
 
-func (f *fixture) reads(follower *Follower, name, want string) {
+// reads checks the content of the file named "file".
+func (f *fixture) reads(follower *Follower, want string) {
 	f.t.Helper()
-	content, err := read(follower.Tree(f.fetch(follower)), name)
+	content, err := read(follower.Tree(f.fetch(follower)), "file")
 	f.NoError(err)
 	f.Equal(want, content)
 }

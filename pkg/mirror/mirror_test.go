@@ -124,7 +124,7 @@ func TestServerThatInsistsOnMultiACK(t *testing.T) {
 	follower := f.follow(f.repo.URL, nil, master)
 	for i := range 4 {
 		f.commit(rig.Files{"file": fmt.Sprint(i)})
-		f.reads(follower, "file", fmt.Sprint(i))
+		f.reads(follower, fmt.Sprint(i))
 	}
 }
 
@@ -221,7 +221,7 @@ func TestMirrorStaysCompact(t *testing.T) {
 	var mostFiles int
 	for i := range *fetches {
 		f.commit(rig.Files{"file": fmt.Sprint(i)})
-		f.reads(follower, "file", fmt.Sprint(i))
+		f.reads(follower, fmt.Sprint(i))
 		files, _ := diskUse(f.set.options.Dir)
 		mostFiles = max(mostFiles, files)
 	}
@@ -229,7 +229,7 @@ func TestMirrorStaysCompact(t *testing.T) {
 	t.Logf("%d fetches: at most %d files, %d KiB at the end", *fetches, mostFiles, size>>10)
 	f.LessOrEqual(mostFiles, 2*maxPacks)
 	f.Less(size, int64(*fetches)<<10)
-	f.reads(f.follow(f.repo.URL, nil, Ref{Name: f.first}), "file", "first")
+	f.reads(f.follow(f.repo.URL, nil, Ref{Name: f.first}), "first")
 }
 
 func TestForcePushedDataIsDropped(t *testing.T) {

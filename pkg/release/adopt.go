@@ -35,7 +35,19 @@ func (r *run) adoptIfEqual(ctx context.Context) error {
 	if r.want.spec.Test.Enable {
 		mark.test = testSkipped
 	}
+	if mark.ships, err = r.ships(ctx); err != nil {
+		return &ActionError{Upgrade, err}
+	}
 	return r.restamp(ctx, latest.version, mark)
+}
+
+func (r *run) ships(ctx context.Context) (string, error) {
+	enabled, _, err := r.resolve(ctx)
+	if err != nil {
+		return "", err
+	}
+	shipped, err := r.newSession(ctx, adopted).shippedCRDs(enabled)
+	return shipsOf(shipped), err
 }
 
 func (r *run) matches(ctx context.Context, latest revision) (bool, error) {

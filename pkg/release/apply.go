@@ -15,20 +15,40 @@ import (
 	"k8s.io/cli-runtime/pkg/resource"
 	"k8s.io/client-go/util/retry"
 
+	"github.com/helmoperator/helm-operator/internal/bindings"
 	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
 )
 
-// annotate names the HelmRelease on an object of the release. Hooks have none
-// of Helm's marks, and get none of ours.
+// annotate names the HelmRelease on an object of the release, and the release on
+// a CRD. Hooks have none of Helm's marks, and get no antecedent.
 func (s *session) annotate(o *object) {
+	marks := map[string]string{}
 	if markedRelease(o) == s.release {
-		o.SetAnnotations(overlay(o.GetAnnotations(), map[string]string{v1.AntecedentAnnotation: antecedent(s.hr.Key())}))
+		marks[v1.AntecedentAnnotation] = antecedent(s.hr.Key())
 	}
+	if o.id().kind == crdKind {
+		marks[bindings.OwnerAnnotation] = s.release.String()
+	}
+	if len(marks) > 0 {
+		o.SetAnnotations(overlay(o.GetAnnotations(), marks))
+	}
+}
+
+// beforeWrite binds a CRD that no manifest announced, such as a hook's. Any other
+// object may be of a kind whose CRD was just written.
+func (s *session) beforeWrite(o *object) error {
+	if o.id().kind == crdKind {
+		return s.bind(crdsAmong([]*object{o}, true))
+	}
+	return s.awaitServed()
 }
 
 // create makes an object, and leaves the server's form of it in info.
 func (s *session) create(info *resource.Info) error {
 	o := objectOf(info)
+	if err := s.beforeWrite(o); err != nil {
+		return err
+	}
 	s.annotate(o)
 	o.SetResourceVersion("")
 	created, err := s.post(o)
@@ -49,7 +69,8 @@ func (s *session) create(info *resource.Info) error {
 	}
 	s.created.Insert(created.GetUID())
 	info.Object, info.Name = created, created.GetName()
-	return s.awaitServed(created)
+	s.wroteObject(created)
+	return nil
 }
 
 func (s *session) post(o *object) (created *unstructured.Unstructured, err error) {
@@ -93,6 +114,9 @@ func (s *session) converge(infos kube.ResourceList, force bool, result *kube.Res
 		kept.Insert(id)
 		keptUIDs.Insert(objectOf(info).GetUID())
 	}
+	if err := s.awaitServed(); err != nil {
+		return err
+	}
 	return s.prune(kept, keptUIDs)
 }
 
@@ -117,6 +141,9 @@ func (s *session) apply(info *resource.Info, live *unstructured.Unstructured, re
 
 func (s *session) update(info *resource.Info, live *unstructured.Unstructured, force bool) (err error) {
 	o := objectOf(info)
+	if err := s.beforeWrite(o); err != nil {
+		return err
+	}
 	s.annotate(o)
 	var updated *unstructured.Unstructured
 	if force {
@@ -128,7 +155,8 @@ func (s *session) update(info *resource.Info, live *unstructured.Unstructured, f
 		return err
 	}
 	info.Object = updated
-	return s.awaitServed(updated)
+	s.wroteObject(updated)
+	return nil
 }
 
 func (s *session) replace(o *object, live *unstructured.Unstructured) (replaced *unstructured.Unstructured, err error) {
@@ -138,7 +166,7 @@ func (s *session) replace(o *object, live *unstructured.Unstructured) (replaced 
 		replaced, err = s.api(o).Update(s.ctx, o.Unstructured, metav1.UpdateOptions{})
 		if apierrors.IsConflict(err) {
 			// A controller wrote its status meanwhile.
-			if newer, _ := s.live(s.ctx, o); newer != nil && s.owns(o.id(), newer) {
+			if newer, _ := s.live(s.ctx, o); newer != nil && ownerOf(newer) == ownerOf(live) {
 				live = newer
 			}
 		}
@@ -172,9 +200,11 @@ func (s *session) prune(kept sets.Set[objectID], keptUIDs sets.Set[types.UID]) e
 }
 
 // removable reports whether the action may delete a live object of the release.
-// A CRD takes every custom resource with it, so only a real uninstall does.
+// A CRD takes every custom resource with it, so only a real uninstall deletes
+// one. A clean-up also spares a namespace, which others may have moved into.
 func (s *session) removable(o *object, live metav1.Object) bool {
-	return s.owns(o.id(), live) && !keep(live) && (o.id().kind != crdKind || s.deletesCRDs)
+	holdsOthers := o.id().kind == crdKind || (o.id().kind == namespaceKind && s.action == Uninstall)
+	return s.owns(o.id(), live) && !keep(live) && (!holdsOthers || s.final)
 }
 
 func keep(live metav1.Object) bool {
@@ -182,6 +212,11 @@ func keep(live metav1.Object) bool {
 }
 
 func (s *session) deleteOwned(o *object) error {
+	if o.id().kind == crdKind && s.final {
+		if shared, err := s.shippedByAnother(o.GetName()); shared || err != nil {
+			return err
+		}
+	}
 	return s.deleteIf(o, func(live *unstructured.Unstructured) bool { return s.removable(o, live) })
 }
 

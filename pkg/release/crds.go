@@ -4,11 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
-	"helm.sh/helm/v3/pkg/chart"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -49,10 +48,14 @@ func (t *target) declare(documents []*unstructured.Unstructured) {
 	}
 }
 
-// awaitServed waits until the kinds of a CRD can be used.
-func (s *session) awaitServed(document *unstructured.Unstructured) error {
-	kinds := kindsDefinedBy(document)
-	if len(kinds) == 0 {
+// awaitServed waits until the kinds of the CRDs written so far can be used. One
+// wait for all of them saves a discovery for each.
+func (s *session) awaitServed() error {
+	var kinds []cluster.Resource
+	for _, document := range s.unserved {
+		kinds = append(kinds, kindsDefinedBy(document)...)
+	}
+	if s.unserved = nil; len(kinds) == 0 {
 		return nil
 	}
 	var notBefore time.Time
@@ -62,72 +65,22 @@ func (s *session) awaitServed(document *unstructured.Unstructured) error {
 			return false, unanswered{err}
 		}
 		notBefore = time.Now()
-		for _, kind := range kinds {
-			if _, served := apis.Find(kind.GroupVersionKind); !served {
-				return false, nil
-			}
-		}
-		return true, nil
+		kinds = slices.DeleteFunc(kinds, func(kind cluster.Resource) bool {
+			_, served := apis.Find(kind.GroupVersionKind)
+			return served
+		})
+		return len(kinds) == 0, nil
 	})
 	if errors.Is(err, errTimedOut) {
-		return fmt.Errorf("%s is not served after %s: see its conditions", idOf(document), establishTimeout)
+		return fmt.Errorf("the CRD %s is not served after %s: see its conditions", kinds[0].Resource.GroupResource(), establishTimeout)
 	}
 	return err
 }
 
-// shippedCRDs returns the objects in the crds/ folders of a chart whose disabled
-// subcharts have been removed.
-func (s *session) shippedCRDs(enabled *chart.Chart) ([]*object, error) {
-	if s.hr.Spec.SkipCRDs {
-		return nil, nil
+// wroteObject follows each write of an object, for the sake of CRDs.
+func (s *session) wroteObject(live *unstructured.Unstructured) {
+	if idOf(live).kind == crdKind {
+		s.unserved = append(s.unserved, live)
+		s.settled(live)
 	}
-	var shipped []*object
-	for _, file := range enabled.CRDObjects() {
-		// An old apiVersion is no obstacle as long as the object exists.
-		objects, err := s.locate(s.ctx, string(file.File.Data), shippedInCRDs)
-		if err != nil {
-			return nil, fmt.Errorf("%s: %w", file.Filename, err)
-		}
-		shipped = append(shipped, objects...)
-	}
-	return shipped, nil
-}
-
-// createCRDs creates those of the shipped objects that are missing. Like Helm
-// it leaves the others as they are, and unlike Helm it does so on upgrades too.
-func (s *session) createCRDs(shipped []*object) error {
-	var present []*unstructured.Unstructured
-	for _, o := range shipped {
-		live, err := s.ensureCRD(o)
-		// An upgrade by Helm would not even look.
-		if err != nil && (s.action != Upgrade || !apierrors.IsForbidden(err)) {
-			return err
-		}
-		if live != nil {
-			present = append(present, live)
-		}
-	}
-	for _, live := range present {
-		if err := s.awaitServed(live); err != nil {
-			return err
-		}
-	}
-	// From here on it is the cluster that says what these kinds are.
-	clear(s.declared)
-	return nil
-}
-
-func (s *session) ensureCRD(o *object) (*unstructured.Unstructured, error) {
-	live, err := s.live(s.ctx, o)
-	if err != nil || live != nil {
-		return live, err
-	}
-	if served := o.resource.GroupVersionKind; served != o.GroupVersionKind() {
-		return nil, fmt.Errorf("%s in crds/: %w", o.id(), notServed(o.GroupVersionKind(), served))
-	}
-	live, err = s.post(o)
-	if apierrors.IsAlreadyExists(err) {
-		return s.live(s.ctx, o)
-	}
-	return live, requestError(err, "creating %s", o.id())
 }

@@ -102,7 +102,8 @@ func decideAbsent(have observed, want goal) step {
 // decideUnfinished covers the pending states, uninstalling and unknown.
 func decideUnfinished(have observed, want goal) step {
 	latest := have.history.latest()
-	ours := want.made(latest) && (latest.status.IsPending() || latest.outcome == outcomeRemoving || latest.outcome == outcomeDeleting)
+	// A predecessor's counts too: the operator stopped that when its claim ended.
+	ours := latest.action != "" && (latest.status.IsPending() || latest.outcome == outcomeRemoving || latest.outcome == outcomeDeleting)
 	if ours {
 		return step{move: doMarkFailed, why: "an earlier attempt did not finish"}
 	}

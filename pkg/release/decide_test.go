@@ -98,6 +98,7 @@ var lifecycle = []struct {
 	{3, "pending-install recent", plain, observed{}, doMarkFailed},
 	{3, "deployed old,pending-rollback recent rollback", plain, observed{}, doMarkFailed},
 	{3, "uninstalling recent outcome=removing", plain, observed{}, doMarkFailed},
+	{3, "uninstalling recent inherited outcome=deleting", plain, observed{}, doMarkFailed},
 	{4, "pending-upgrade recent foreign", plain, observed{}, doWait},
 	{4, "uninstalling recent", plain, observed{}, doWait},
 	{4, "pending-upgrade foreign", plain, observed{}, doMarkFailed},

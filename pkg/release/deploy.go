@@ -63,6 +63,7 @@ func (r *run) upgrade(ctx context.Context) error {
 // deploy is what an install and an upgrade have in common.
 func (r *run) deploy(ctx context.Context, kind Action, act func(*action.Configuration, *chart.Chart) error) error {
 	s := r.begin(ctx, kind, r.nextStamp(kind))
+	defer s.end()
 	loaded, err := r.desired.Chart.Load()
 	if err == nil {
 		err = r.prepare(s, loaded)
@@ -109,7 +110,7 @@ func (r *run) prepare(s *session, loaded *chart.Chart) error {
 	if err != nil {
 		return err
 	}
-	return s.createCRDs(shipped)
+	return r.applyShipped(s, shipped)
 }
 
 func (r *run) createNamespace(ctx context.Context) error {

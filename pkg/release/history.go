@@ -179,6 +179,14 @@ func (c *Client) observe(ctx context.Context, release types.NamespacedName) (h h
 }
 
 func (c *Client) listHistory(ctx context.Context, release types.NamespacedName) (history, error) {
+	h, err := c.readHistory(ctx, release)
+	if err == nil {
+		c.expect(release, h.fingerprint())
+	}
+	return h, err
+}
+
+func (c *Client) readHistory(ctx context.Context, release types.NamespacedName) (history, error) {
 	list, err := c.clients.Metadata.Resource(cluster.Secrets).Namespace(release.Namespace).List(ctx, metav1.ListOptions{
 		LabelSelector: labels.Set{"owner": "helm", "name": release.Name}.String(),
 	})
@@ -189,9 +197,7 @@ func (c *Client) listHistory(ctx context.Context, release types.NamespacedName) 
 	for i := range list.Items {
 		records[i] = &list.Items[i]
 	}
-	h := historyOf(records)
-	c.expect(release, h.fingerprint())
-	return h, nil
+	return historyOf(records), nil
 }
 
 func (c *Client) expect(release types.NamespacedName, fingerprint string) {

@@ -37,6 +37,10 @@ func (k kubeClient) Build(reader io.Reader, validate bool) (infos kube.ResourceL
 		when = toApply
 	}
 	objects, err := k.read(string(text), when)
+	if err == nil && when == toApply && k.version == 0 && (k.action == Install || k.action == Upgrade) {
+		// It is the release's manifest, and nothing of it has been applied yet.
+		err = k.bind(crdsAmong(objects, true))
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -87,7 +91,7 @@ func (k kubeClient) Create(infos kube.ResourceList) (_ *kube.Result, err error) 
 			return nil, err
 		}
 	}
-	return &kube.Result{Created: infos}, nil
+	return &kube.Result{Created: infos}, k.awaitServed()
 }
 
 // Update ignores what Helm takes for the original. That is the last deployed

@@ -4,12 +4,14 @@ import (
 	"context"
 	"fmt"
 	"strings"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/helmoperator/helm-operator/internal/bindings"
 	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
 )
 
@@ -17,7 +19,8 @@ import (
 const (
 	releaseNameAnnotation      = "meta.helm.sh/release-name"
 	releaseNamespaceAnnotation = "meta.helm.sh/release-namespace"
-	managedByHelm              = "app.kubernetes.io/managed-by=Helm"
+	managedByLabel             = "app.kubernetes.io/managed-by"
+	managedByHelm              = managedByLabel + "=Helm"
 
 	antecedentInfix = ":helmrelease/"
 )
@@ -28,14 +31,20 @@ type ConflictError struct {
 	// owner is the other release, or zero if the object belongs to none.
 	owner       types.NamespacedName
 	helmRelease types.NamespacedName
+	// ReservedUntil is set for a CRD that its owner has yet to create.
+	ReservedUntil time.Time
 }
 
 func (e *ConflictError) Error() string {
 	switch {
+	case !e.ReservedUntil.IsZero() && e.owner.Name == "":
+		return fmt.Sprintf("%s is being created by other means than a release", e.object)
+	case !e.ReservedUntil.IsZero():
+		return fmt.Sprintf("%s is reserved by release %s", e.object, e.owner)
 	case e.helmRelease.Name != "":
-		return fmt.Sprintf("%s belongs to release %s of HelmRelease %s: rename it in one of the charts", e.object, e.owner, e.helmRelease)
+		return fmt.Sprintf("%s belongs to release %s of HelmRelease %s: only one of the two may render it", e.object, e.owner, e.helmRelease)
 	case e.owner.Name != "":
-		return fmt.Sprintf("%s belongs to release %s: rename it in one of the charts", e.object, e.owner)
+		return fmt.Sprintf("%s belongs to release %s: only one of the two may render it", e.object, e.owner)
 	}
 	return fmt.Sprintf("%s exists and belongs to no Helm 3 release: delete it, or hand it over with the label %s and the annotations %s and %s",
 		e.object, managedByHelm, releaseNameAnnotation, releaseNamespaceAnnotation)
@@ -44,6 +53,11 @@ func (e *ConflictError) Error() string {
 func markedRelease(live metav1.Object) types.NamespacedName {
 	annotations := live.GetAnnotations()
 	return types.NamespacedName{Namespace: annotations[releaseNamespaceAnnotation], Name: annotations[releaseNameAnnotation]}
+}
+
+// ownerOf also knows the stamp on a CRD from crds/, which has none of Helm's marks.
+func ownerOf(live metav1.Object) types.NamespacedName {
+	return bindings.ReleaseOf(bindings.OwnerOf(live))
 }
 
 func antecedent(helmRelease types.NamespacedName) string {
@@ -62,7 +76,7 @@ func antecedentOf(live metav1.Object) types.NamespacedName {
 // without Helm's marks is, if a successful revision had it: Helm before 3.2 set
 // none, and kubectl replace drops them.
 func (s *session) owns(id objectID, live metav1.Object) bool {
-	owner := markedRelease(live)
+	owner := ownerOf(live)
 	return owner == s.release || (owner.Name == "" && s.past.deployed.Has(id))
 }
 
@@ -71,7 +85,7 @@ func (s *session) conflict(id objectID, live metav1.Object) *ConflictError {
 	if s.owns(id, live) {
 		return nil
 	}
-	owner := markedRelease(live)
+	owner := ownerOf(live)
 	if owner.Name == "" {
 		return &ConflictError{object: id}
 	}

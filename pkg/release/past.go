@@ -31,8 +31,9 @@ func (s *session) readPast() error {
 		if err != nil {
 			return fmt.Errorf("revision %d: %w", each.version, err)
 		}
-		// An uninstall replaces the status of the revision that it removes.
-		wasDeployed := each.succeeded() || each.status == helmrelease.StatusUninstalling
+		// An uninstall replaces the status of the revision that it removes, and
+		// only a deployed one is ever adopted.
+		wasDeployed := each.succeeded() || (each.status == helmrelease.StatusUninstalling && each.action == adopted)
 		s.past.add(objects, wasDeployed)
 		if each.succeeded() && !stored.unreadable {
 			break

@@ -17,6 +17,7 @@ import (
 	"helm.sh/helm/v3/pkg/chartutil"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/helmoperator/helm-operator/internal/bindings"
 	"github.com/helmoperator/helm-operator/internal/cluster"
 	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
 )
@@ -48,7 +49,8 @@ func (d Desired) Digest() (string, error) {
 		PostRenderers []v1.PostRenderer `json:"postRenderers,omitempty"`
 		ReuseValues   bool              `json:"reuseValues,omitempty"`
 		SkipCRDs      bool              `json:"skipCRDs,omitempty"`
-	}{d.Chart.Digest(), d.Values, spec.PostRenderers, !spec.GetResetValues(), spec.SkipCRDs})
+		ReplaceCRDs   bool              `json:"replaceCRDs,omitempty"`
+	}{d.Chart.Digest(), d.Values, spec.PostRenderers, !spec.GetResetValues(), spec.GetCRDs() == v1.CRDsSkip, spec.GetCRDs() == v1.CRDsCreateReplace})
 	if err != nil {
 		return "", fmt.Errorf("the values cannot be stored as JSON: %w", err)
 	}
@@ -80,6 +82,8 @@ type Observer interface {
 	Starting(ctx context.Context, action Action, before State) error
 	// Finished runs after every action.
 	Finished(action Action, took time.Duration, err error)
+	// Warn tells of something that does not stop the action.
+	Warn(reason, message string)
 }
 
 // ActionError is the failure of an action that left no record of it.
@@ -95,7 +99,8 @@ func (e *ActionError) Unwrap() error { return e.Err }
 
 // Options configure a Client.
 type Options struct {
-	Logger log.Logger
+	Logger   log.Logger
+	Bindings *bindings.Table
 	// RetryBackoff is the pause before the first retry of a failed action.
 	RetryBackoff time.Duration
 	// LogDiffs logs what each upgrade changes in the manifest.

@@ -17,7 +17,7 @@ func (r *run) rollback(ctx context.Context) error {
 	mark := failed.stamp
 	mark.action, mark.outcome, mark.rollbackCause, mark.digest, mark.test = Rollback, "", "", "", testSkipped
 	if r.want.made(good) {
-		mark.digest, mark.test = good.digest, good.test
+		mark.digest, mark.test, mark.ships = good.digest, good.test, good.ships
 	}
 	s := r.begin(ctx, Rollback, mark)
 	if err := errors.Join(s.readPast(), s.checkRestorable(good)); err != nil {

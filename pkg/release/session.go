@@ -14,6 +14,7 @@ import (
 	"helm.sh/helm/v3/pkg/chartutil"
 	"helm.sh/helm/v3/pkg/storage"
 	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -42,6 +43,8 @@ type target struct {
 	unsure bool
 	// created holds the objects that this call brought into being.
 	created sets.Set[types.UID]
+	// bound lists the CRDs that this call found or made the release's own.
+	bound []string
 	// declared holds the kinds that the chart's own CRDs define.
 	declared map[schema.GroupVersionKind]cluster.Resource
 }
@@ -68,8 +71,17 @@ type session struct {
 	// starting runs just before that revision is stored.
 	starting func() error
 
-	// deletesCRDs is set for an uninstall that the user asked for.
-	deletesCRDs bool
+	// final is set for an uninstall that the user asked for, and not for a clean-up.
+	final bool
+
+	// bindings holds the CRDs that were bound or found to be shared, by name.
+	bindings map[string]*binding
+	renewal  *renewal
+	// unserved holds the CRDs that were written and not yet waited for.
+	unserved []*unstructured.Unstructured
+	// othersShip holds the CRDs in other releases' crds/, once they are needed.
+	othersShip sets.Set[string]
+
 	// past is what the revisions before the action may have left in the cluster.
 	past *past
 	// built is the last manifest that was checked for this action.
@@ -86,7 +98,10 @@ type session struct {
 }
 
 func (t *target) newSession(ctx context.Context, action Action) *session {
-	return &session{target: t, ctx: ctx, action: action, parsed: map[parsedKey][]*object{}, deleted: map[objectID]types.UID{}}
+	return &session{
+		target: t, ctx: ctx, action: action,
+		parsed: map[parsedKey][]*object{}, deleted: map[objectID]types.UID{}, bindings: map[string]*binding{},
+	}
 }
 
 // unanswered marks the error of a request to which the API server gave no verdict.
@@ -171,6 +186,7 @@ func (restConfigOnly) ToDiscoveryClient() (discovery.CachedDiscoveryInterface, e
 
 // perform runs a Helm action and reports it to the observer.
 func (s *session) perform(act func(*action.Configuration) error) error {
+	defer s.end()
 	started := time.Now()
 	config, err := s.configuration()
 	if err == nil {

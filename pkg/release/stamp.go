@@ -27,6 +27,7 @@ const (
 	failedLabel         = stampPrefix + "failed"
 	testLabel           = stampPrefix + "test"
 
+	shipsAnnotation         = stampPrefix + "ships-crds"
 	causeAnnotation         = stampPrefix + "cause"
 	rollbackCauseAnnotation = stampPrefix + "rollback-cause"
 )
@@ -81,6 +82,8 @@ type stamp struct {
 	test   testState
 	// cause is why it failed, and rollbackCause why the rollback after it did.
 	cause, rollbackCause string
+	// ships lists, with commas, the CRDs in the chart's crds/ folders.
+	ships string
 }
 
 // failedIn counts a failure against the series.
@@ -114,6 +117,7 @@ func readStamp(record *metav1.ObjectMeta) stamp {
 	read.interruptions, _ = strconv.Atoi(labels[interruptionsLabel])
 	read.outcome, read.failed, read.test = outcome(labels[outcomeLabel]), Action(labels[failedLabel]), testState(labels[testLabel])
 	read.cause, read.rollbackCause = record.Annotations[causeAnnotation], record.Annotations[rollbackCauseAnnotation]
+	read.ships = record.Annotations[shipsAnnotation]
 	return read
 }
 
@@ -135,7 +139,7 @@ func (s stamp) labels(version int) map[string]string {
 }
 
 func (s stamp) annotations() map[string]string {
-	return map[string]string{causeAnnotation: s.cause, rollbackCauseAnnotation: s.rollbackCause}
+	return map[string]string{causeAnnotation: s.cause, rollbackCauseAnnotation: s.rollbackCause, shipsAnnotation: s.ships}
 }
 
 func count(n int) string {

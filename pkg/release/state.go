@@ -41,8 +41,8 @@ type State struct {
 	UpToDate bool
 	Why      string
 	RetryAt  time.Time
-	// Changed is set if Sync wrote anything.
-	Changed bool
+	// Bound lists the CRDs that Sync found or made the release's own.
+	Bound []string
 }
 
 // describe reads the state from what was observed.

@@ -75,7 +75,7 @@ func (r *run) observed() observed {
 
 func (r *run) state(next step) State {
 	state := describe(r.observed(), r.want)
-	state.UpToDate, state.Why, state.RetryAt, state.Changed = next.move == doNothing, next.why, next.until, r.changed
+	state.UpToDate, state.Why, state.RetryAt, state.Bound = next.move == doNothing, next.why, next.until, r.bound
 	return state
 }
 

@@ -36,7 +36,7 @@ func (c *Client) Remove(ctx context.Context, hr *v1.HelmRelease, release types.N
 		return Removal{}, err
 	}
 	s := t.newSession(ctx, Uninstall)
-	s.deletesCRDs = true
+	s.final = true
 	// The namespace may have taken some records, or all, before we came.
 	incomplete := ending && t.history.latest().status != helmrelease.StatusDeployed
 	if len(t.history) > 0 {

@@ -26,9 +26,9 @@ func dependsOn(dependencies ...string) rig.Files {
 }
 
 // helmAtHome runs the CLI with a list of repositories that no other test shares.
-func (w *world) helmAtHome(home string, args ...string) string {
+func (w *world) helmAtHome(home string, args ...string) {
 	w.t.Helper()
-	return w.helm(append(args, "--repository-config="+filepath.Join(home, "repositories.yaml"), "--repository-cache="+filepath.Join(home, "cache"))...)
+	w.helm(append(args, "--repository-config="+filepath.Join(home, "repositories.yaml"), "--repository-cache="+filepath.Join(home, "cache"))...)
 }
 
 // rendersAsHelm compares the release with what `helm dependency build` and

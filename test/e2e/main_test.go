@@ -57,11 +57,18 @@ func runTests(m *testing.M) error {
 	if err := errors.Join(failures[:]...); err != nil {
 		return err
 	}
+	admission, err := installWebhook(sharedCluster)
+	if err != nil {
+		return err
+	}
 	sharedOperator = &rig.Operator{
 		Binary: binary, Kubeconfig: sharedCluster.Kubeconfig, Dir: filepath.Join(dir, "operator"),
-		Args: append([]string{"--exclusive-chart=*/exclusive", "--log-release-diffs"}, quietFlags...),
+		Args: append([]string{"--exclusive-chart=*/exclusive", "--log-release-diffs", admission}, quietFlags...),
 	}
 	if err := sharedOperator.Start(ctx); err != nil {
+		return err
+	}
+	if err := awaitWebhook(ctx, sharedCluster); err != nil {
 		return err
 	}
 	if m.Run() != 0 {

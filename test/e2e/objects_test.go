@@ -18,6 +18,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
+	"github.com/helmoperator/helm-operator/test/rig"
 )
 
 func (w *world) json(text string) []byte {
@@ -249,7 +250,7 @@ func (w *world) historyBecomes(release, want string) {
 // leases returns the claims of the namespace's HelmReleases.
 func (w *world) leases() []coordinationv1.Lease {
 	w.t.Helper()
-	list, err := w.cluster.Core.CoordinationV1().Leases("").List(w.ctx, metav1.ListOptions{LabelSelector: "helm.fluxcd.io/claim"})
+	list, err := w.cluster.Core.CoordinationV1().Leases("").List(w.ctx, metav1.ListOptions{LabelSelector: "helm.fluxcd.io/claim in (release, chart)"})
 	w.NoError(err)
 	return slices.DeleteFunc(list.Items, func(lease coordinationv1.Lease) bool { return !strings.HasPrefix(*lease.Spec.HolderIdentity, w.ns+"/") })
 }
@@ -300,19 +301,4 @@ func hookPod(hook, imageValue string) string {
 }
 
 // crd defines a kind in a group of the test's own, and returns its name.
-func (w *world) crd(kind string) (name, manifest string) {
-	group := w.ns + ".example.com"
-	plural := strings.ToLower(kind) + "s"
-	name = plural + "." + group
-	return name, fmt.Sprintf(`apiVersion: apiextensions.k8s.io/v1
-kind: CustomResourceDefinition
-metadata:
-  name: %s
-spec:
-  group: %s
-  scope: Namespaced
-  names: {kind: %s, plural: %s}
-  versions:
-    - {name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}
-`, name, group, kind, plural)
-}
+func (w *world) crd(kind string) (name, manifest string) { return rig.CRD(w.ns+".example.com", kind) }

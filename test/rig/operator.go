@@ -20,15 +20,14 @@ import (
 // caller has it.
 func BuildOperator(dir string) (string, error) {
 	if info, _ := debug.ReadBuildInfo(); info != nil && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
-		return build(dir, "-race")
+		return BuildPlainOperator(dir, "-race")
 	}
-	return build(dir)
+	return BuildPlainOperator(dir)
 }
 
-// BuildPlainOperator builds the operator as it is shipped.
-func BuildPlainOperator(dir string) (string, error) { return build(dir) }
-
-func build(dir string, flags ...string) (string, error) {
+// BuildPlainOperator builds the operator as it is shipped, but for the given
+// flags of go build.
+func BuildPlainOperator(dir string, flags ...string) (string, error) {
 	binary := filepath.Join(dir, "helm-operator")
 	args := append([]string{"build", "-ldflags=-w", "-o", binary}, flags...)
 	command := exec.Command("go", append(args, "./cmd/helm-operator")...)

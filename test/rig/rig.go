@@ -127,3 +127,20 @@ func SampleChart() Files {
 	})
 	return files
 }
+
+// CRD defines a kind that accepts any content, and returns the CRD's name too.
+func CRD(group, kind string) (name, manifest string) {
+	plural := strings.ToLower(kind) + "s"
+	name = plural + "." + group
+	return name, fmt.Sprintf(`apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: %s
+spec:
+  group: %s
+  scope: Namespaced
+  names: {kind: %s, plural: %s}
+  versions:
+    - {name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}
+`, name, group, kind, plural)
+}

@@ -54,6 +54,14 @@ func (s HelmReleaseSpec) GetWait() bool {
 	return ptr.Deref(s.Wait, s.Rollback.Enable || s.Test.Enable)
 }
 
+// GetCRDs is the policy that CRDs and SkipCRDs make together.
+func (s HelmReleaseSpec) GetCRDs() CRDPolicy {
+	if s.SkipCRDs {
+		return CRDsSkip
+	}
+	return cmp.Or(s.CRDs, CRDsCreate)
+}
+
 // GetResetValues is ResetValues or its default.
 func (s HelmReleaseSpec) GetResetValues() bool { return ptr.Deref(s.ResetValues, true) }
 

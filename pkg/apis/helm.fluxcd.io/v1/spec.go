@@ -69,7 +69,9 @@ type HelmReleaseSpec struct {
 	ResetValues *bool `json:"resetValues,omitempty"`
 	// ForceUpgrade replaces objects instead of patching them.
 	ForceUpgrade bool `json:"forceUpgrade,omitempty"`
-	// SkipCRDs leaves out the chart's crds/ folder.
+	// CRDs says what becomes of the chart's crds/ folder. It defaults to Create.
+	CRDs CRDPolicy `json:"crds,omitempty"`
+	// SkipCRDs is crds: Skip, whatever that field says.
 	SkipCRDs bool `json:"skipCRDs,omitempty"`
 	// DisableOpenAPIValidation skips the check of rendered objects against the
 	// cluster's schemas.
@@ -99,6 +101,17 @@ type DeletionPolicy string
 const (
 	DeletionPolicyUninstall DeletionPolicy = "Uninstall"
 	DeletionPolicyOrphan    DeletionPolicy = "Orphan"
+)
+
+// CRDPolicy says what becomes of the CRDs in a chart's crds/ folder.
+// +kubebuilder:validation:Enum=Skip;Create;CreateReplace
+type CRDPolicy string
+
+// The CRD policies. Only a CRD's owner replaces it.
+const (
+	CRDsSkip          CRDPolicy = "Skip"
+	CRDsCreate        CRDPolicy = "Create"
+	CRDsCreateReplace CRDPolicy = "CreateReplace"
 )
 
 // Rollback configures the return to the last good revision.

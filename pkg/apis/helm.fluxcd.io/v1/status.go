@@ -21,6 +21,8 @@ type HelmReleaseStatus struct {
 	LastAttemptedRevision string `json:"lastAttemptedRevision,omitempty"`
 	// RollbackCount is how often the current chart and values were rolled back.
 	RollbackCount int64 `json:"rollbackCount,omitempty"`
+	// BoundResources lists the CRDs that the release owns, as plural.group.
+	BoundResources []string `json:"boundResources,omitempty"`
 	// Conditions give the outcome of each step.
 	Conditions []Condition `json:"conditions,omitempty"`
 }

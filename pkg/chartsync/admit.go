@@ -1,0 +1,65 @@
+package chartsync
+
+import (
+	"context"
+	"errors"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/helmoperator/helm-operator/internal/bindings"
+	"github.com/helmoperator/helm-operator/internal/claims"
+	"github.com/helmoperator/helm-operator/internal/cluster"
+	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
+)
+
+// AdmitHelmRelease returns why a new HelmRelease would lose a claim, or "". It is
+// only a forecast: two that are created together both pass, and the loop decides.
+func (l *Loop) AdmitHelmRelease(ctx context.Context, hr *v1.HelmRelease) (refusal string, err error) {
+	if !l.Ready() {
+		return "", errors.New("the operator is not ready")
+	}
+	keys := []claims.Key{claims.ReleaseKey(hr.WantedRelease())}
+	if source, err := l.policy.SourceKey(hr); err == nil {
+		keys = append(keys, source)
+	}
+	for _, key := range keys {
+		err := l.claims.Probe(ctx, hr, key)
+		conflict, refused := errors.AsType[*claims.Conflict](err)
+		if !refused && err != nil {
+			return "", err
+		}
+		if refused && !l.leaving(ctx, conflict) {
+			return conflict.Error(), nil
+		}
+	}
+	return "", nil
+}
+
+// leaving reports whether a holder is about to give its claim up. It asks the API
+// server, so that `kubectl delete` followed by `kubectl apply` never meets a stale cache.
+func (l *Loop) leaving(ctx context.Context, conflict *claims.Conflict) bool {
+	holder, err := l.clients.FindHelmRelease(ctx, conflict.Holder)
+	return err == nil && (holder == nil || holder.DeletionTimestamp != nil || !l.policy.Wants(holder, conflict.Key.Lease))
+}
+
+// AdmitCRD returns why a CRD may not be created, or "". One that no release made
+// is reserved, so that none takes its group resource meanwhile.
+func (l *Loop) AdmitCRD(ctx context.Context, crd metav1.Object, dryRun bool) (refusal string, err error) {
+	if crd.GetAnnotations()[bindings.OwnerAnnotation] != "" {
+		return "", nil
+	}
+	// If it exists, the API server has the better answer.
+	if _, err := l.clients.Metadata.Resource(cluster.CRDs).Get(ctx, crd.GetName(), metav1.GetOptions{}); !apierrors.IsNotFound(err) {
+		return "", err
+	}
+	reserve := l.bindings.Reserve
+	if dryRun {
+		reserve = l.bindings.Probe
+	}
+	err = reserve(ctx, bindings.Outsider, crd.GetName())
+	if reserved, ok := errors.AsType[*bindings.Refusal](err); ok {
+		return reserved.Error(), nil
+	}
+	return "", err
+}

@@ -1,0 +1,157 @@
+package release
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"helm.sh/helm/v3/pkg/chart"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/helmoperator/helm-operator/internal/bindings"
+	"github.com/helmoperator/helm-operator/internal/cluster"
+	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
+)
+
+// EventCRDDiffers is the reason of the warning that a shared CRD is not the chart's.
+const EventCRDDiffers = "CRDDiffers"
+
+// shippedCRDs returns the objects in the crds/ folders of a chart whose disabled
+// subcharts have been removed.
+func (s *session) shippedCRDs(enabled *chart.Chart) ([]*object, error) {
+	if s.hr.Spec.GetCRDs() == v1.CRDsSkip {
+		return nil, nil
+	}
+	var shipped []*object
+	for _, file := range enabled.CRDObjects() {
+		// An old apiVersion is no obstacle as long as the object exists.
+		objects, err := s.locate(s.ctx, string(file.File.Data), shippedInCRDs)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", file.Filename, err)
+		}
+		shipped = append(shipped, objects...)
+	}
+	return shipped, nil
+}
+
+// applyShipped binds the chart's CRDs, and then applies its crds/ folders. Unlike
+// Helm it does so on upgrades too.
+func (r *run) applyShipped(s *session, shipped []*object) error {
+	if len(shipped) == 0 {
+		return nil
+	}
+	if err := s.bind(append(r.templatedCRDs(s), crdsAmong(shipped, false)...)); err != nil {
+		return err
+	}
+	for _, o := range shipped {
+		if err := s.applyShippedObject(o); err != nil {
+			return err
+		}
+	}
+	s.stamp.ships = shipsOf(shipped)
+	err := s.awaitServed()
+	// From here on it is the cluster that says what these kinds are.
+	clear(s.declared)
+	return err
+}
+
+// templatedCRDs looks ahead, so that a conflict over one comes before crds/ is
+// applied. A chart may not render until then; its CRDs are bound when it does.
+func (r *run) templatedCRDs(s *session) []*binding {
+	rendered, err := r.render(s.ctx, r.history.latest().version+1, s.action == Install)
+	if err != nil {
+		return nil
+	}
+	objects, _ := s.locate(s.ctx, rendered.Manifest, toApply) // Helm will meet the same error.
+	return crdsAmong(objects, true)
+}
+
+func (s *session) applyShippedObject(o *object) (err error) {
+	if o.id().kind != crdKind {
+		// Some charts keep other objects there. Helm creates those too, once.
+		if err := s.awaitServed(); err != nil {
+			return err
+		}
+		if _, err = s.createShipped(o); apierrors.IsForbidden(err) && s.action == Upgrade {
+			return nil
+		}
+		return err
+	}
+	b := s.bindings[o.GetName()]
+	switch {
+	case b.templated:
+		return nil
+	case b.standing == crdAbsent:
+		b.live, err = s.createShipped(o)
+	case b.standing == crdOurs && s.hr.Spec.GetCRDs() == v1.CRDsCreateReplace:
+		b.live, err = s.replaceShipped(o, b.live)
+	}
+	if err != nil || b.live == nil {
+		return err
+	}
+	if owner := bindings.OwnerOf(b.live); b.standing != crdOurs && owner != s.release.String() && !sameDefinition(o.Unstructured, b.live) {
+		s.observer.Warn(EventCRDDiffers, fmt.Sprintf("%s differs from the one in the chart, and is used as it is: its owner is %s",
+			o.id(), cmp.Or(owner, "no release")))
+	}
+	s.wroteObject(b.live)
+	return nil
+}
+
+// createShipped returns whatever has the name afterwards, ours or not.
+func (s *session) createShipped(o *object) (*unstructured.Unstructured, error) {
+	s.annotate(o)
+	live, err := s.post(o)
+	if apierrors.IsAlreadyExists(err) {
+		return s.live(s.ctx, o)
+	}
+	return live, requestError(err, "creating %s", o.id())
+}
+
+func (s *session) replaceShipped(o *object, live *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+	s.annotate(o)
+	return s.replace(o, live)
+}
+
+// sameDefinition compares what matters to a user of two CRDs.
+func sameDefinition(a, b *unstructured.Unstructured) bool {
+	var x, y apiextensionsv1.CustomResourceDefinition
+	if json.Unmarshal(encodeJSON(a.Object), &x) != nil || json.Unmarshal(encodeJSON(b.Object), &y) != nil {
+		return false
+	}
+	return x.Spec.Scope == y.Spec.Scope && x.Spec.Names.Kind == y.Spec.Names.Kind && sameJSON(x.Spec.Versions, y.Spec.Versions)
+}
+
+// shipsOf lists the CRDs among objects as a stamp holds them.
+func shipsOf(objects []*object) string {
+	var names []string
+	for _, b := range crdsAmong(objects, false) {
+		names = append(names, b.GetName())
+	}
+	return strings.Join(names, ",")
+}
+
+// shippedByAnother reports whether another release has the CRD in its crds/.
+func (s *session) shippedByAnother(name string) (bool, error) {
+	if s.othersShip == nil {
+		records, err := s.clients.Metadata.Resource(cluster.Secrets).List(s.ctx, metav1.ListOptions{
+			LabelSelector: "owner=helm,status notin (superseded,uninstalled,uninstalling)",
+		})
+		if apierrors.IsForbidden(err) {
+			return true, nil
+		} else if err != nil {
+			return false, readError(err, "looking for releases that ship %s", name)
+		}
+		s.othersShip = sets.New[string]()
+		for _, record := range records.Items {
+			if other, ok := OfRecord(&record); ok && other != s.release {
+				s.othersShip.Insert(strings.Split(readStamp(&record.ObjectMeta).ships, ",")...)
+			}
+		}
+	}
+	return s.othersShip.Has(name), nil
+}
