@@ -46,6 +46,9 @@ func FuzzGit(f *testing.F) {
 		f.Add(raw)
 	}
 	f.Fuzz(func(t *testing.T, raw string) {
+		if u, err := Repository(raw); err == nil {
+			require.NotContains(t, Canonical(u), "\x00")
+		}
 		u, err := Git(raw)
 		if err != nil {
 			return

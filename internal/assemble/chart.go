@@ -2,9 +2,11 @@
 package assemble
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"maps"
 	"runtime"
 	"slices"
 	"strings"
@@ -94,6 +96,30 @@ func checkDependencies(parent *chart.Chart) error {
 		if !provides(parent, declared) {
 			return fmt.Errorf("chart %s depends on %s %s, which is not in its charts/ folder",
 				parent.Name(), declared.Name, declared.Version)
+		}
+	}
+	return nil
+}
+
+// checkUnpackagedSubcharts finds a subchart that was committed without its own
+// charts/ folder, which .gitignore often leaves out. A package is as published.
+func checkUnpackagedSubcharts(files []File) error {
+	for _, folder := range slices.Sorted(maps.Keys(subchartsIn(files))) {
+		if wasPackaged(folder) {
+			continue
+		}
+		var own []File
+		for _, file := range files {
+			if name, inside := strings.CutPrefix(file.Name, folder); inside {
+				own = append(own, File{Name: name, Data: file.Data})
+			}
+		}
+		loaded, err := load(own)
+		if err == nil {
+			err = cmp.Or(checkDependencies(loaded), checkUnpackagedSubcharts(own))
+		}
+		if err != nil {
+			return fmt.Errorf("%s: %w", folder, err)
 		}
 	}
 	return nil

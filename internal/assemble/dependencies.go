@@ -28,6 +28,9 @@ type builder struct {
 func FromGit(tree *mirror.Tree, dir string, fetch Fetch) (*Chart, error) {
 	b := &builder{budget: newBudget(), tree: tree, fetch: fetch}
 	files, err := b.build(dir)
+	if err == nil {
+		err = checkUnpackagedSubcharts(files)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -40,19 +43,46 @@ func (b *builder) build(dir string) ([]File, error) {
 		return files, err
 	}
 	outline, err := outlineOf(files)
-	if err != nil {
-		return nil, err
+	if err != nil || len(outline.Metadata.Dependencies) == 0 {
+		return files, err
 	}
-	needed := slices.DeleteFunc(lockedDependencies(outline), func(d chart.Dependency) bool { return d.Repository == "" })
-	if b.depth > 0 {
-		// Helm builds no dependency of a dependency. Add only what would be missing.
-		present := slices.Collect(maps.Values(subchartNames(files)))
-		needed = slices.DeleteFunc(needed, func(d chart.Dependency) bool { return slices.Contains(present, d.Name) })
-	} else if len(outline.Metadata.Dependencies) > 0 {
-		files = withoutOutdated(files, outline.Metadata.Dependencies)
+	var needed []chart.Dependency
+	present, inUse := subchartsIn(files), map[string]bool{}
+	for _, dependency := range lockedDependencies(outline) {
+		if folder := b.satisfiedBy(present, dependency); folder != "" {
+			inUse[folder] = true
+		} else if dependency.Repository == "" {
+			return nil, fmt.Errorf("chart %s depends on %s %s, which is not in its charts/ folder", outline.Name(), dependency.Name, dependency.Version)
+		} else {
+			needed = append(needed, dependency)
+		}
+	}
+	// Like Helm, drop what will be fetched, and any package that is not declared.
+	for folder, subchart := range present {
+		replaced := slices.ContainsFunc(needed, func(d chart.Dependency) bool { return d.Name == subchart.Name })
+		if !inUse[folder] && (replaced || (b.depth == 0 && wasPackaged(folder))) {
+			files = slices.DeleteFunc(files, func(file File) bool { return strings.HasPrefix(file.Name, folder) })
+		}
 	}
 	return b.addDependencies(dir, files, needed)
 }
+
+// satisfiedBy returns the folder of charts/ that serves for a dependency, or "".
+// One that is not packaged may have been edited, so a fetch must not replace it.
+// And Helm builds no dependency of a dependency, so there any will do.
+func (b *builder) satisfiedBy(present map[string]*chart.Metadata, dependency chart.Dependency) string {
+	for _, folder := range slices.Sorted(maps.Keys(present)) {
+		subchart := present[folder]
+		matches := subchart.Name == dependency.Name && (dependency.Version == "" || chartutil.IsCompatibleRange(dependency.Version, subchart.Version))
+		edited := !wasPackaged(folder) && !strings.HasPrefix(dependency.Repository, "file://")
+		if matches && (dependency.Repository == "" || edited || b.depth > 0) {
+			return folder
+		}
+	}
+	return ""
+}
+
+func wasPackaged(folder string) bool { return strings.Contains(folder, unpackedSuffix+"/") }
 
 func (b *builder) addDependencies(dir string, files []File, needed []chart.Dependency) ([]File, error) {
 	added := map[string]bool{}
@@ -107,30 +137,17 @@ func fits(locked, declared *chart.Dependency) bool {
 	return sameRepository && (locked.Version == declared.Version || chartutil.IsCompatibleRange(declared.Version, locked.Version))
 }
 
-// subchartNames gives the name of the chart in each folder of charts/.
-func subchartNames(files []File) map[string]string {
-	names := map[string]string{}
+// subchartsIn describes the chart in each folder of charts/.
+func subchartsIn(files []File) map[string]*chart.Metadata {
+	subcharts := map[string]*chart.Metadata{}
 	for _, file := range files {
-		if folder, name := path.Split(file.Name); name == "Chart.yaml" && path.Dir(path.Clean(folder)) == "charts" {
+		if folder, name := path.Split(file.Name); name == "Chart.yaml" && path.Dir(path.Clean(folder)) == "charts" && settingsFile.MatchString(file.Name) {
 			if outline, err := load([]File{{Name: name, Data: file.Data}}); err == nil {
-				names[folder] = outline.Name()
+				subcharts[folder] = outline.Metadata
 			}
 		}
 	}
-	return names
-}
-
-// withoutOutdated drops the subcharts that will be fetched, and like Helm any
-// packaged one that is not declared.
-func withoutOutdated(files []File, declared []*chart.Dependency) []File {
-	for folder, name := range subchartNames(files) {
-		named := slices.DeleteFunc(slices.Clone(declared), func(d *chart.Dependency) bool { return d.Name != name })
-		vendored := slices.ContainsFunc(named, func(d *chart.Dependency) bool { return d.Repository == "" })
-		if !vendored && (len(named) > 0 || strings.HasSuffix(folder, unpackedSuffix+"/")) {
-			files = slices.DeleteFunc(files, func(file File) bool { return strings.HasPrefix(file.Name, folder) })
-		}
-	}
-	return files
+	return subcharts
 }
 
 // obtain returns a dependency's files, and their folder in the parent.

@@ -7,12 +7,16 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
+	"slices"
 	"time"
 
 	"github.com/go-kit/log"
 	"github.com/go-kit/log/level"
 	ocispec "github.com/opencontainers/image-spec/specs-go/v1"
 	"golang.org/x/sync/singleflight"
+	"oras.land/oras-go/v2/errdef"
+	"oras.land/oras-go/v2/registry/remote/errcode"
 
 	"github.com/helmoperator/helm-operator/internal/memo"
 	"github.com/helmoperator/helm-operator/internal/redact"
@@ -112,9 +116,22 @@ func (c *Client) Resolve(ctx context.Context, repository Repository, name, wante
 // miss marks a chart or version that a listing does not have.
 type miss struct{ error }
 
+// refused tells an answer from an outage. The last good listing must not hide a
+// revoked password or a deleted chart.
+func refused(err error) bool {
+	var code int
+	if status, ok := errors.AsType[*web.StatusError](err); ok {
+		code = status.Code
+	} else if status, ok := errors.AsType[*errcode.ErrorResponse](err); ok {
+		code = status.StatusCode
+	}
+	return errors.Is(err, errdef.ErrNotFound) ||
+		slices.Contains([]int{http.StatusUnauthorized, http.StatusForbidden, http.StatusNotFound, http.StatusGone}, code)
+}
+
 // noteOutage logs a failure that the last good listing hides from the status.
 func (c *Client) noteOutage(repository Repository, err error) {
-	if err != nil {
+	if err != nil && !refused(err) {
 		_ = level.Warn(c.options.Logger).Log("msg", "the repository did not answer; its last listing stays in use",
 			"repository", repository.String(), "err", redact.URLs(err.Error()))
 	}

@@ -26,7 +26,7 @@ func (c *Client) resolveInIndex(ctx context.Context, repository Repository, name
 		}
 		return fetched, err
 	})
-	if listing == nil {
+	if listing == nil || refused(fetchErr) {
 		return nil, fetchErr
 	}
 	found, err := listing.find(name, wanted)
@@ -126,7 +126,9 @@ func (c *Client) download(ctx context.Context, repository Repository, location s
 		return nil, err
 	}
 	defer session.Close()
-	return session.Download(location, limit)
+	// As Helm asks. A server may label a .tgz as compressed in transit, and Go
+	// would then unpack it.
+	return session.Download(location, http.Header{"Accept": {"application/gzip,application/octet-stream,*/*;q=0.1"}, "Accept-Encoding": {"identity"}}, limit)
 }
 
 func digestOf(content []byte) string { return fmt.Sprintf("sha256:%x", sha256.Sum256(content)) }

@@ -56,6 +56,7 @@ func TestLargeAndSmallParsersAgree(t *testing.T) {
 }
 
 var spoilt = []string{
+	"entries:\n  other:\n  - description: \"runs\nNote: on\n    version: 1.0.0\n  web:\n  - version: [\n  - version: 1.0.0\n    urls: [b]\n",
 	"entries:\n  web:\n  - version: [unclosed\n    urls: [a]\n  - {version: 1.0.0, urls: [b]}\n  -\n    version: 2.0.0\n  other:\n  - : :\n",
 	"entries:\n  web:\n  - version: {a: b}\n    urls: [a]\n  - null\n  - version: 1.0.0\n    urls: [b]\n",
 	`{"entries": {"web": [{"version": 2, "urls": ["a"]}, null, {"version": "1.0.0", "urls": ["b"]}], "other": null}}`,

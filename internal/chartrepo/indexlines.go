@@ -14,8 +14,9 @@ import (
 const maxEntrySize = 1 << 20
 
 var (
-	entriesKey = regexp.MustCompile(`^["']?entries["']?\s*:`)
-	neededKey  = regexp.MustCompile(`^(["']?(version|urls|digest)["']?\s*:|\{)`)
+	entriesKey  = regexp.MustCompile(`^["']?entries["']?\s*:`)
+	topLevelKey = regexp.MustCompile(`^["']?(apiVersion|entries|generated|serverInfo|publicKeys|annotations)["']?\s*:`)
+	neededKey   = regexp.MustCompile(`^(["']?(version|urls|digest)["']?\s*:|\{)`)
 )
 
 // lineParser splits a YAML index in block style by its indentation, and hands
@@ -60,6 +61,8 @@ func (p *lineParser) take(line []byte) error {
 	isItem := bytes.Equal(text, []byte("-")) || bytes.HasPrefix(text, []byte("- "))
 	switch {
 	case len(bytes.TrimSpace(text)) == 0 || text[0] == '#':
+	case column == 0 && !topLevelKey.Match(text):
+		// A text that runs on without its indentation does not end the entries.
 	case column == 0:
 		p.inEntries = entriesKey.Match(text)
 		p.found = p.found || p.inEntries

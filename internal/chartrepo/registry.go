@@ -43,7 +43,10 @@ func (c *Client) resolveInRegistry(ctx context.Context, registry Repository, nam
 		}
 		return versions, err
 	})
-	best, err := version.Highest(versions, wanted)
+	if refused(fetchErr) {
+		return nil, fetchErr
+	}
+	best, err := version.HighestTag(versions, wanted)
 	if err != nil {
 		return nil, cmp.Or(fetchErr, error(miss{err}))
 	}
@@ -85,7 +88,7 @@ func (c *Client) manifest(ctx context.Context, registry Repository, name, tag st
 		}
 		return p, err
 	})
-	if found != nil {
+	if found != nil && !refused(err) {
 		return found, nil
 	}
 	return nil, err

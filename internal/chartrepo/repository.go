@@ -51,7 +51,7 @@ func (c *Client) Repository(location string, secret map[string][]byte) (Reposito
 	if r.url, err = address.Repository(entry.URL); err != nil {
 		return Repository{}, err
 	}
-	if r.credentials, err = fromSecret(secret, r.url.Host); err != nil {
+	if r.credentials, err = fromSecret(secret, r.url); err != nil {
 		return Repository{}, err
 	}
 	if web.Fingerprint(r.credentials) == web.Fingerprint(web.Credentials{}) {
@@ -131,7 +131,7 @@ func fromImport(entry *repo.Entry) (web.Credentials, error) {
 	return credentials, errors.Join(caErr, certErr, keyErr)
 }
 
-func fromSecret(secret map[string][]byte, host string) (credentials web.Credentials, err error) {
+func fromSecret(secret map[string][]byte, u *url.URL) (credentials web.Credentials, err error) {
 	first := func(keys ...string) []byte {
 		for _, key := range keys {
 			if len(secret[key]) > 0 {
@@ -145,8 +145,10 @@ func fromSecret(secret map[string][]byte, host string) (credentials web.Credenti
 		Username: line("username"), Password: line("password"),
 		CA: first("ca.crt", "caFile"), Cert: first("tls.crt", "certFile"), Key: first("tls.key", "keyFile"),
 	}
-	if config := secret[DockerConfigKey]; config != nil && credentials.Username == "" {
-		credentials.Username, credentials.Password, err = dockerLogin(config, host)
+	// It names only a host, and a chart could name that host with http://.
+	exposed := u.Scheme == "http" && !web.IsLoopback(u.Hostname())
+	if config := secret[DockerConfigKey]; config != nil && credentials.Username == "" && !exposed {
+		credentials.Username, credentials.Password, err = dockerLogin(config, u.Host)
 	}
 	return credentials, err
 }

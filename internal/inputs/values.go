@@ -134,7 +134,7 @@ func (r *Resolver) Document(ctx context.Context, location string, notBefore time
 			return nil, err
 		}
 		defer session.Close()
-		return session.Download(u.String(), values.MaxSize)
+		return session.Download(u.String(), nil, values.MaxSize)
 	})
 	if web.IsAbsent(err) {
 		return nil, absent{err}

@@ -96,6 +96,10 @@ func syntaxError(err error, text []byte) error {
 	if !strings.HasPrefix(message, "line ") {
 		message = "line 1: " + message
 	}
+	if strings.Contains(message, "did not find expected") {
+		// For these the parser gives the line at which the enclosing block begins.
+		message = "at or after " + message
+	}
 	return errors.New(message + hint(text))
 }
 

@@ -16,6 +16,12 @@ func Exact(wanted string) bool {
 	return err == nil
 }
 
+// HighestTag is Highest among the tags that are whole versions. Others, such as
+// a date or a commit made of digits, would pass for very high ones.
+func HighestTag(tags []string, wanted string) (string, error) {
+	return Highest(slices.DeleteFunc(slices.Clone(tags), func(tag string) bool { return !Exact(tag) }), wanted)
+}
+
 // Highest returns the version that is written exactly as wanted, or else the
 // highest in that range. An empty range is any version but a pre-release.
 func Highest(available []string, wanted string) (string, error) {
@@ -36,7 +42,12 @@ func Highest(available []string, wanted string) (string, error) {
 	slices.SortFunc(versions, func(a, b *semver.Version) int {
 		return cmp.Or(b.Compare(a), strings.Compare(b.Original(), a.Original()))
 	})
-	if i := slices.IndexFunc(versions, constraint.Check); i >= 0 {
+	// A range ignores the build, but whoever names one means that one.
+	_, build, _ := strings.Cut(wanted, "+")
+	fits := func(v *semver.Version) bool {
+		return constraint.Check(v) && (build == "" || !Exact(wanted) || v.Metadata() == build)
+	}
+	if i := slices.IndexFunc(versions, fits); i >= 0 {
 		return versions[i].Original(), nil
 	}
 	const shown = 5

@@ -172,8 +172,8 @@ func (s *Session) Send(method, target string, header http.Header, body io.Reader
 }
 
 // Download returns a document of at most limit bytes.
-func (s *Session) Download(target string, limit int64) ([]byte, error) {
-	response, err := s.Send(http.MethodGet, target, nil, nil)
+func (s *Session) Download(target string, header http.Header, limit int64) ([]byte, error) {
+	response, err := s.Send(http.MethodGet, target, header, nil)
 	if err != nil {
 		return nil, err
 	}

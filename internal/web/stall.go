@@ -2,8 +2,10 @@ package web
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"sync/atomic"
 	"time"
 )
@@ -34,10 +36,19 @@ func (w *Watchdog) Stop() {
 	w.cancel()
 }
 
-// Explain names the silence, if that is what caused err.
+// localAddress is this side of a connection in one of net's errors.
+var localAddress = regexp.MustCompile(`[^\s]+:\d+->`)
+
+// Explain names the silence, if that is what caused err. It leaves out the local
+// port, with which the same failure would be news each time.
 func (w *Watchdog) Explain(err error) error {
-	if err != nil && w.fired.Load() {
+	switch {
+	case err == nil:
+		return nil
+	case w.fired.Load():
 		return fmt.Errorf("the server sent nothing for %s", w.limit)
+	case localAddress.MatchString(err.Error()):
+		return errors.New(localAddress.ReplaceAllString(err.Error(), ""))
 	}
 	return err
 }

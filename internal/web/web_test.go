@@ -55,7 +55,7 @@ func TestSessionsDialThroughTheGuard(t *testing.T) {
 	session, err := Network{Dialer: pretend(&dialled, "169.254.1.1"), Timeout: time.Minute}.Open(t.Context(), origin, Credentials{})
 	require.NoError(t, err)
 	defer session.Close()
-	_, err = session.Download(origin.String(), 1)
+	_, err = session.Download(origin.String(), nil, 1)
 	require.ErrorContains(t, err, "link-local")
 	require.Empty(t, dialled)
 }

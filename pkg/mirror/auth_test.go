@@ -55,6 +55,8 @@ func TestNetrc(t *testing.T) {
 	f.fails(follower, "401")
 	f.NoError(rig.Files{".netrc": "\ufeff# git\r\nmachine other login a password b\r\nmachine 127.0.0.1\r\n  login user\r\n  password right\r\n"}.Write(f.set.options.Home))
 	f.resolves(follower, f.first)
+	f.resolves(f.follow(strings.Replace(f.repo.URL, "://", "://user@", 1), nil, master), f.first)
+	f.fails(f.follow(strings.Replace(f.repo.URL, "://", "://other@", 1), nil, master), "401")
 	f.fails(f.follow(f.repo.URL, map[string]string{}, master), "401")
 }
 
@@ -158,6 +160,12 @@ func TestSSHWithTheOperatorsOwnFiles(t *testing.T) {
 	f.NoError(rig.Files{"etc/ssh/ssh_known_hosts": server.KnownHosts}.Write(root))
 	f.resolves(follower, f.first)
 	f.resolves(f.follow(server.User+"@localhost:repo.git", rig.Files{"username": "for", "password": "https"}, master), f.first)
+
+	_, hostKey, _ := strings.Cut(server.KnownHosts, " ")
+	f.NoError(rig.Files{"etc/ssh/ssh_known_hosts": "alias " + hostKey}.Write(root))
+	config += "  HostKeyAlias alias\n"
+	f.NoError(rig.Files{".ssh/config": config}.Write(home))
+	f.resolves(follower, f.first)
 
 	for _, place := range []struct{ dir, file string }{{root, "var/fluxd/keygen/identity"}, {home, ".ssh/for-this-host"}} {
 		rotated := f.sshKey("ecdsa", "")

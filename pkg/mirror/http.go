@@ -60,10 +60,12 @@ func httpCredentials(remote Remote, home string) (web.Credentials, error) {
 		return web.Credentials{}, errors.New("the operator's .netrc cannot be parsed")
 	}
 	// There is no fallback to "default": it would go to any host that a HelmRelease names.
-	if machine := parsed.Machine(strings.ToLower(remote.url.Hostname())); machine != nil && !machine.IsDefault {
+	machine, user := parsed.Machine(strings.ToLower(remote.url.Hostname())), remote.url.User.Username()
+	if machine != nil && !machine.IsDefault && (user == "" || user == machine.Get("login")) {
 		return web.Credentials{Username: machine.Get("login"), Password: machine.Get("password")}, nil
 	}
-	return web.Credentials{}, nil
+	// A user without a password may be a token.
+	return web.Credentials{Username: user}, nil
 }
 
 // readOwn reads one of the operator's own text files. An absent one is empty.

@@ -33,6 +33,7 @@ func TestRefs(t *testing.T) {
 	f.git("update-ref", "refs/pull/7/head", second)
 	third := f.commit(nil)
 	f.git("tag", "v2.0.0-rc.1")
+	f.git("tag", "20300101")
 	f.git("tag", "tree", "HEAD^{tree}")
 	f.git("branch", "--move", "main")
 
@@ -45,7 +46,7 @@ func TestRefs(t *testing.T) {
 		f.resolves(f.follow(f.repo.URL, nil, ref), want)
 	}
 	for ref, cause := range map[Ref]string{
-		master:                          `ref "master" not found in ` + f.repo.URL + " (branches: main; tags: 1.10.0, tree, v1.2.0, v2.0.0-rc.1)",
+		master:                          `ref "master" not found in ` + f.repo.URL + " (branches: main; tags: 1.10.0, 20300101, tree, v1.2.0, v2.0.0-rc.1)",
 		{Name: strings.Repeat("a", 40)}: "no branch or tag has that name or such a commit",
 		{Name: "tree"}:                  "does not point at a commit",
 		{Semver: "^3"}:                  `no version matches "^3" (newest: v2.0.0-rc.1, 1.10.0, v1.2.0)`,
@@ -166,6 +167,17 @@ func TestSilentServerTimesOut(t *testing.T) {
 		secret := map[string]string{"identity": key.Private, "known_hosts": "#"}
 		f.fails(f.follow(scheme+"://"+listener.Addr().String()+"/repo", secret, master), "the server sent nothing for 1s")
 	}
+}
+
+func TestResetConnectionIsTheSameErrorEachTime(t *testing.T) {
+	f := newFixture(t)
+	f.server.Intercept(func(w http.ResponseWriter, _ *http.Request, _ http.Handler) {
+		if conn, _, err := w.(http.Hijacker).Hijack(); err == nil {
+			_ = conn.(*net.TCPConn).SetLinger(0)
+			conn.Close()
+		}
+	})
+	f.fails(f.follow(f.repo.URL, nil, master), "read tcp "+f.server.Listener.Addr().String()+": read: connection reset")
 }
 
 func TestDeadServerDelaysNoOther(t *testing.T) {

@@ -72,7 +72,7 @@ func locate(ref Ref, advertised *packp.AdvRefs, remote string) (target, error) {
 }
 
 func highestTag(versions string, advertised *packp.AdvRefs, remote string) (target, error) {
-	tag, err := version.Highest(namesUnder(advertised, tagPrefix), versions)
+	tag, err := version.HighestTag(namesUnder(advertised, tagPrefix), versions)
 	if err != nil {
 		return target{}, fmt.Errorf("the tags of %s: %w", remote, err)
 	}

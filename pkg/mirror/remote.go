@@ -29,7 +29,8 @@ func NewRemote(rawURL string, secret map[string][]byte) (Remote, error) {
 		return Remote{}, err
 	}
 	remote := Remote{url: u}
-	own := secret == nil && u.User == nil
+	_, hasPassword := u.User.Password()
+	own := secret == nil && !hasPassword
 	if u.Scheme == "ssh" {
 		// Flux v1 used its own key for SSH, whatever the Secret held.
 		own = len(secret["identity"]) == 0

@@ -172,3 +172,19 @@ func TestDependencyUpdatesCanBeTurnedOff(t *testing.T) {
 	t.Run("skipDepUpdate", func(t *testing.T) { check(shared(t), "chart: {skipDepUpdate: true}") })
 	t.Run("flag", func(t *testing.T) { check(private(t, "--update-chart-deps=false").start(), "") })
 }
+
+func TestCommittedSubchartFolders(t *testing.T) {
+	w := shared(t)
+	repo := w.chartRepo()
+	repo.publish(subchart("db", "1.0.0"))
+	w.commit(dependsOn(fmt.Sprintf("{name: db, version: 1.x, repository: %q}", repo.URL)).
+		With(subchart("db", "1.0.0").With(rig.Files{"values.yaml": "setting: patched"}).Under("charts/db")))
+	w.install("web")
+	w.Equal("patched", w.field("ConfigMap", "web-db", "data.setting"))
+
+	w.push(dependsOn("{name: db, version: 2.0.0}"))
+	w.reports("web", "ChartFetchFailed", "depends on db 2.0.0")
+	w.push(rig.Files{"charts/db/Chart.yaml": "{apiVersion: v2, name: db, version: 2.0.0, dependencies: [{name: ignored, version: 1.0.0}]}"})
+	w.reports("web", "ChartFetchFailed", "charts/db/: chart db depends on ignored")
+	w.Len(w.records("web"), 1)
+}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"net/url"
 	"os"
@@ -187,4 +188,43 @@ func TestWebhook(t *testing.T) {
 	w.Contains(post(w.operator, lab, "X-Gitlab-Token", "hook-secret"), "401")
 	w.Contains(post(w.operator, "not JSON", "X-Gitlab-Token", "rotated"), "400")
 	w.Contains(post(sharedOperator, lab, "X-Gitlab-Token", "hook-secret"), "404 the webhook is off")
+}
+
+// startSOCKS relays every SOCKS5 connection to one address, whatever it asks for.
+func (w *world) startSOCKS(target string) (address string) {
+	listener := must(net.Listen("tcp", "127.0.0.1:0"))
+	w.t.Cleanup(func() { listener.Close() })
+	relay := func(client net.Conn) {
+		defer client.Close()
+		// The greeting and the request each arrive in one piece, and each is granted.
+		for _, grant := range []string{"\x05\x00", "\x05\x00\x00\x01\x00\x00\x00\x00\x00\x00"} {
+			_, _ = client.Read(make([]byte, 512))
+			_, _ = io.WriteString(client, grant)
+		}
+		if server, err := net.Dial("tcp", target); err == nil {
+			go func() {
+				defer server.Close()
+				_, _ = io.Copy(server, client)
+			}()
+			_, _ = io.Copy(client, server)
+		}
+	}
+	go func() {
+		for client, err := listener.Accept(); err == nil; client, err = listener.Accept() {
+			go relay(client)
+		}
+	}()
+	return listener.Addr().String()
+}
+
+func TestSSHThroughAProxy(t *testing.T) {
+	w := private(t)
+	server, key := must(w.git.StartSSH(w.ctx, t.TempDir())), must(rig.NewSSHKey(filepath.Join(t.TempDir(), "key"), "ed25519", ""))
+	t.Cleanup(server.Kill)
+	w.NoError(server.Authorise(key))
+	w.operator.Env = []string{"ALL_PROXY=socks5://" + w.startSOCKS("127.0.0.1:"+server.Port)}
+	_, closedPort, _ := net.SplitHostPort(must(rig.FreeAddress()))
+	elsewhere := strings.NewReplacer(":"+server.Port, ":"+closedPort).Replace
+	w.put("Secret", "git", rig.Files{"identity": key.Private, "known_hosts": elsewhere(server.KnownHosts)})
+	w.start().install("web", fmt.Sprintf("chart: {git: %q, secretRef: {name: git}}", elsewhere(server.URL(w.repo))))
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/base64"
 	"fmt"
 	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
@@ -85,6 +86,9 @@ func TestOneIndexServesAllAndOutlastsAnOutage(t *testing.T) {
 	repo.status.Store(0)
 	w.released("unknown", "1.1.0")
 	w.released("r0", "1.1.0")
+
+	repo.status.Store(http.StatusUnauthorized)
+	w.reports("r0", "ChartFetchFailed", "401 Unauthorized")
 }
 
 func TestRepositoryCredentials(t *testing.T) {
@@ -260,4 +264,35 @@ func TestLargeIndexFitsInMemory(t *testing.T) {
 	peak := must(w.operator.PeakMemory())
 	t.Logf("the operator's peak memory: %d MiB", peak>>20)
 	w.Less(peak, int64(150<<20))
+}
+
+// TestRegistryWithTokens puts the login flow of the large registries in front of a real one.
+func TestRegistryWithTokens(t *testing.T) {
+	w := shared(t)
+	backend := w.newRegistry("", "")
+	backend.Start()
+	w.helm("push", backend.pack(sample("1.0.0")), backend.oci(), "--plain-http")
+	tokens := httptest.NewServer(http.HandlerFunc(func(rw http.ResponseWriter, r *http.Request) {
+		if _, password, _ := r.BasicAuth(); password != "right-password" || r.FormValue("scope") != "repository:charts/hello:pull" {
+			rw.WriteHeader(http.StatusUnauthorized)
+			return
+		}
+		fmt.Fprint(rw, `{"token": "granted"}`)
+	}))
+	defer tokens.Close()
+	front := (&chartServer{w: w}).serve(http.HandlerFunc(func(rw http.ResponseWriter, r *http.Request) {
+		if r.Header.Get("Authorization") != "Bearer granted" {
+			rw.Header().Set("WWW-Authenticate", fmt.Sprintf(`Bearer realm=%q,service="test",scope="repository:charts/hello:pull"`, tokens.URL))
+			rw.WriteHeader(http.StatusUnauthorized)
+			return
+		}
+		backend.Config.Handler.ServeHTTP(rw, r)
+	}))
+	front.Start()
+
+	w.put("Secret", "pull", rig.Files{"username": "user", "password": "wrong-password"})
+	w.apply("web", fromRepository(front.oci(), "1.x"), "chart: {chartPullSecret: {name: pull}}")
+	w.reports("web", "ChartFetchFailed", "401")
+	w.put("Secret", "pull", rig.Files{"password": "right-password"})
+	w.released("web", "1.0.0")
 }
