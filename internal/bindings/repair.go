@@ -53,8 +53,12 @@ func (t *Table) Repair(ctx context.Context) error {
 		return nil
 	}
 	cached, intact := t.cached()
-	if intact && sameOwners(cached, cached.reconcile(t.owners(), t.beyondSight, time.Now())) {
+	repaired := cached.reconcile(t.owners(), t.beyondSight, time.Now())
+	if intact && sameOwners(cached, repaired) {
 		return nil
+	}
+	if len(repaired.encode(time.Now())) > maxSize {
+		return ErrFull
 	}
 	return t.update(ctx, func(record Record, now time.Time) (Record, error) {
 		return record.reconcile(t.owners(), func(name string, entry Entry) bool {

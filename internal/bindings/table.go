@@ -57,13 +57,14 @@ func (t *Table) Reserve(ctx context.Context, owner string, names ...string) erro
 		}
 		if len(reserved.encode(now)) > maxSize {
 			return nil, fmt.Errorf("%w: it has %d entries, and %d more would pass its limit of %d KiB; delete CRDs that are not in use, or set spec.crds: Skip",
-				errFull, len(record), len(reserved)-len(record), maxSize>>10)
+				ErrFull, len(record), len(reserved)-len(record), maxSize>>10)
 		}
 		return reserved, nil
 	})
 }
 
-var errFull = errors.New("the annotation " + Annotation + " is full")
+// ErrFull is the failure of an entry for which there is no room.
+var ErrFull = errors.New("the annotation " + Annotation + " is full")
 
 // Probe is Reserve without the write.
 func (t *Table) Probe(ctx context.Context, owner string, names ...string) error {
@@ -73,6 +74,16 @@ func (t *Table) Probe(ctx context.Context, owner string, names ...string) error 
 		}
 		return nil, nil
 	})
+}
+
+// ProbeOwn is Probe for an owner that should have the reservation. It makes no
+// request unless the watch says otherwise.
+func (t *Table) ProbeOwn(ctx context.Context, owner string, names ...string) error {
+	cached, _ := t.cached()
+	if _, refusal := cached.reserve(owner, names, time.Now()); refusal == nil {
+		return nil
+	}
+	return t.Probe(ctx, owner, names...)
 }
 
 // GiveUp removes a release's entries. For one that has none it makes no request.
@@ -140,11 +151,14 @@ func (t *Table) write(ctx context.Context, lease *claims.Lease, encoded string) 
 	return nil
 }
 
-// Claimed asks the API server whether a HelmRelease has the claim on a release.
-func (t *Table) Claimed(ctx context.Context, release types.NamespacedName) (bool, error) {
-	_, err := t.leases.Get(ctx, claims.ReleaseKey(release).Lease, metav1.GetOptions{})
+// Claimant asks the API server which HelmRelease has the claim on a release. It
+// is zero if none has.
+func (t *Table) Claimant(ctx context.Context, release types.NamespacedName) (types.NamespacedName, error) {
+	lease, err := t.leases.Get(ctx, claims.ReleaseKey(release).Lease, metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {
-		return false, nil
+		return types.NamespacedName{}, nil
+	} else if err != nil {
+		return types.NamespacedName{}, err
 	}
-	return err == nil, err
+	return claims.HolderOf(lease), nil
 }

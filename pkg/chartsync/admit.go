@@ -46,20 +46,25 @@ func (l *Loop) leaving(ctx context.Context, conflict *claims.Conflict) bool {
 // AdmitCRD returns why a CRD may not be created, or "". One that no release made
 // is reserved, so that none takes its group resource meanwhile.
 func (l *Loop) AdmitCRD(ctx context.Context, crd metav1.Object, dryRun bool) (refusal string, err error) {
-	if crd.GetAnnotations()[bindings.OwnerAnnotation] != "" {
-		return "", nil
+	if owner := crd.GetAnnotations()[bindings.OwnerAnnotation]; owner != "" {
+		// It is a release's own, or else a copy of one.
+		err = l.bindings.ProbeOwn(ctx, owner, crd.GetName())
+	} else {
+		err = l.reserveForOutsider(ctx, crd.GetName(), dryRun)
 	}
-	// If it exists, the API server has the better answer.
-	if _, err := l.clients.Metadata.Resource(cluster.CRDs).Get(ctx, crd.GetName(), metav1.GetOptions{}); !apierrors.IsNotFound(err) {
-		return "", err
-	}
-	reserve := l.bindings.Reserve
-	if dryRun {
-		reserve = l.bindings.Probe
-	}
-	err = reserve(ctx, bindings.Outsider, crd.GetName())
 	if reserved, ok := errors.AsType[*bindings.Refusal](err); ok {
 		return reserved.Error(), nil
 	}
 	return "", err
+}
+
+func (l *Loop) reserveForOutsider(ctx context.Context, name string, dryRun bool) error {
+	// If it exists, the API server has the better answer.
+	if _, err := l.clients.Metadata.Resource(cluster.CRDs).Get(ctx, name, metav1.GetOptions{}); !apierrors.IsNotFound(err) {
+		return err
+	}
+	if dryRun {
+		return l.bindings.Probe(ctx, bindings.Outsider, name)
+	}
+	return l.bindings.Reserve(ctx, bindings.Outsider, name)
 }

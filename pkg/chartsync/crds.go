@@ -2,6 +2,7 @@ package chartsync
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/go-kit/log/level"
@@ -51,7 +52,9 @@ func (l *Loop) keepBindings(ctx context.Context) {
 		}
 		if err := l.bindings.Repair(ctx); err != nil && ctx.Err() == nil {
 			_ = level.Warn(l.config.Logger).Log("msg", "the CRD bindings were not repaired", "err", err)
-			l.checkBindingsSoon()
+			if !errors.Is(err, bindings.ErrFull) {
+				l.checkBindingsSoon()
+			}
 		}
 		select {
 		case <-ctx.Done():

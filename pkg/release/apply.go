@@ -1,12 +1,12 @@
 package release
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"strings"
 
 	"helm.sh/helm/v3/pkg/kube"
-	helmrelease "helm.sh/helm/v3/pkg/release"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -20,7 +20,7 @@ import (
 )
 
 // annotate names the HelmRelease on an object of the release, and the release on
-// a CRD. Hooks have none of Helm's marks, and get no antecedent.
+// a CRD or a hook, where Helm may put no marks of its own.
 func (s *session) annotate(o *object) {
 	marks := map[string]string{}
 	if markedRelease(o) == s.release {
@@ -28,6 +28,11 @@ func (s *session) annotate(o *object) {
 	}
 	if o.id().kind == crdKind {
 		marks[bindings.OwnerAnnotation] = s.release.String()
+		if b := s.bindings[o.GetName()]; b != nil && (b.shipped || (b.live != nil && b.live.GetAnnotations()[shippedAnnotation] != "")) {
+			marks[shippedAnnotation] = "true"
+		}
+	} else if isHook(o) {
+		marks[hookOwnerAnnotation] = s.release.String()
 	}
 	if len(marks) > 0 {
 		o.SetAnnotations(overlay(o.GetAnnotations(), marks))
@@ -52,20 +57,13 @@ func (s *session) create(info *resource.Info) error {
 	s.annotate(o)
 	o.SetResourceVersion("")
 	created, err := s.post(o)
-	if apierrors.IsAlreadyExists(err) && isTransientHook(o) {
-		// An attempt that was cut short left it, and it would block every other.
-		if err := errors.Join(s.deleteHook(o), s.awaitDeletion(o, s.hr.Spec.GetTimeout())); err != nil {
-			return err
-		}
-		created, err = s.post(o)
-	}
-	if apierrors.IsAlreadyExists(err) && markedRelease(o) == s.release {
-		if conflict := s.firstConflict([]*object{o}); conflict != nil {
-			return conflict
-		}
+	if apierrors.IsAlreadyExists(err) && isHook(o) {
+		created, err = s.supersedeHook(o, err)
+	} else if apierrors.IsAlreadyExists(err) {
+		err = cmp.Or(s.firstConflict([]*object{o}), err)
 	}
 	if err != nil {
-		return requestError(err, "creating %s", o.id())
+		return err
 	}
 	s.created.Insert(created.GetUID())
 	info.Object, info.Name = created, created.GetName()
@@ -79,14 +77,7 @@ func (s *session) post(o *object) (created *unstructured.Unstructured, err error
 		created, err = s.api(o).Create(s.ctx, o.Unstructured, metav1.CreateOptions{})
 		return err
 	})
-	return created, err
-}
-
-// isTransientHook reports whether Helm would delete the object once it has run.
-func isTransientHook(o *object) bool {
-	annotations := o.GetAnnotations()
-	return annotations[helmrelease.HookAnnotation] != "" && o.id().kind != crdKind &&
-		strings.Contains(annotations[helmrelease.HookDeleteAnnotation], string(helmrelease.HookSucceeded))
+	return created, requestError(err, "creating %s", o.id())
 }
 
 // converge makes the cluster hold the given objects and none of the release's
@@ -204,7 +195,7 @@ func (s *session) prune(kept sets.Set[objectID], keptUIDs sets.Set[types.UID]) e
 // one. A clean-up also spares a namespace, which others may have moved into.
 func (s *session) removable(o *object, live metav1.Object) bool {
 	holdsOthers := o.id().kind == crdKind || (o.id().kind == namespaceKind && s.action == Uninstall)
-	return s.owns(o.id(), live) && !keep(live) && (!holdsOthers || s.final)
+	return s.owns(o.id(), live) && !keep(live) && live.GetAnnotations()[shippedAnnotation] == "" && (!holdsOthers || s.final)
 }
 
 func keep(live metav1.Object) bool {
@@ -218,16 +209,6 @@ func (s *session) deleteOwned(o *object) error {
 		}
 	}
 	return s.deleteIf(o, func(live *unstructured.Unstructured) bool { return s.removable(o, live) })
-}
-
-func (s *session) deleteHook(o *object) error {
-	if o.GetName() == "" {
-		return nil
-	}
-	return s.deleteIf(o, func(live *unstructured.Unstructured) bool {
-		owner := markedRelease(live)
-		return owner.Name == "" || owner == s.release
-	})
 }
 
 // deleteIf deletes the very object that allowed looked at, and no successor.

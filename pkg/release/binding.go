@@ -5,7 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
+	helmrelease "helm.sh/helm/v3/pkg/release"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -29,17 +31,17 @@ const (
 // binding is one CRD of the chart, and what the cluster has under its name.
 type binding struct {
 	*object
-	// templated CRDs must be the release's own. Those in crds/ may be shared.
-	templated bool
-	live      *unstructured.Unstructured
-	standing  standing
+	// templated CRDs must be the release's own. Those only in crds/ may be shared.
+	templated, shipped bool
+	live               *unstructured.Unstructured
+	standing           standing
 }
 
 func crdsAmong(objects []*object, templated bool) []*binding {
 	var crds []*binding
 	for _, o := range objects {
 		if o.id().kind == crdKind {
-			crds = append(crds, &binding{object: o, templated: templated})
+			crds = append(crds, &binding{object: o, templated: templated, shipped: !templated})
 		}
 	}
 	return crds
@@ -48,10 +50,7 @@ func crdsAmong(objects []*object, templated bool) []*binding {
 // bind secures the CRDs for the release, all or none, before any is written.
 // Holding none while it waits is what keeps two releases from deadlocking.
 func (s *session) bind(crds []*binding) error {
-	crds = slices.DeleteFunc(crds, func(b *binding) bool {
-		known := s.bindings[b.GetName()]
-		return known != nil && (known.templated || !b.templated)
-	})
+	crds = s.unbound(crds)
 	err := s.tryBind(s.ctx, crds)
 	if _, wait := errors.AsType[*bindings.Refusal](err); wait {
 		// Another release is about to create a CRD that this one may share.
@@ -68,6 +67,51 @@ func (s *session) bind(crds []*binding) error {
 		return reservedConflict(refusal)
 	}
 	return err
+}
+
+// unbound returns each name once, and none that is settled already. The first
+// definition counts, as a parent's does over a subchart's.
+func (s *session) unbound(crds []*binding) (open []*binding) {
+	first := map[string]*binding{}
+	for _, b := range crds {
+		if known := s.bindings[b.GetName()]; known != nil {
+			if known.templated || !b.templated {
+				continue
+			}
+			b.shipped = true
+		}
+		if earlier := first[b.GetName()]; earlier != nil {
+			earlier.templated, earlier.shipped = earlier.templated || b.templated, earlier.shipped || b.shipped
+			continue
+		}
+		first[b.GetName()], open = b, append(open, b)
+	}
+	return open
+}
+
+// bindManifest binds the CRDs among a release's objects, and any others given. A
+// release that would lose one of its other objects must not take CRDs first.
+func (s *session) bindManifest(objects []*object, more ...*binding) error {
+	crds := s.unbound(append(crdsAmong(objects, true), more...))
+	if len(crds) == 0 {
+		return nil
+	}
+	if err := s.firstConflict(slices.DeleteFunc(slices.Clone(objects), func(o *object) bool { return o.id().kind == crdKind })); err != nil {
+		return err
+	}
+	return s.bind(crds)
+}
+
+// hookCRDs returns the CRDs that the action's hooks will create.
+func (s *session) hookCRDs(hooks []*helmrelease.Hook) (crds []*binding) {
+	runs := func(event helmrelease.HookEvent) bool { return strings.HasSuffix(string(event), "-"+string(s.action)) }
+	for _, hook := range hooks {
+		if hook.Kind == crdKind.Kind && slices.ContainsFunc(hook.Events, runs) {
+			objects, _ := s.locate(s.ctx, hook.Manifest, toApply) // The hook will meet the same error.
+			crds = append(crds, crdsAmong(objects, true)...)
+		}
+	}
+	return crds
 }
 
 func reservedConflict(refusal *bindings.Refusal) *ConflictError {
@@ -115,23 +159,25 @@ func (s *session) foreignConflict(b *binding) *ConflictError {
 // inspect reads the CRD uncached. What it says of itself outranks the record.
 func (s *session) inspect(ctx context.Context, b *binding) (err error) {
 	b.live, err = s.live(ctx, b.object)
-	if apierrors.IsForbidden(err) && !b.templated && s.action == Upgrade {
+	terminating := b.live != nil && b.live.GetDeletionTimestamp() != nil
+	if (terminating || apierrors.IsForbidden(err)) && !b.templated && s.action == Upgrade {
 		// An upgrade by Helm would not even look.
-		b.standing = crdForeign
+		b.live, b.standing = nil, crdForeign
 		return nil
 	}
 	if b.standing = crdAbsent; err != nil || b.live == nil {
 		return err
 	}
-	if b.live.GetDeletionTimestamp() != nil {
+	if terminating {
 		return fmt.Errorf("%s is being deleted", b.id())
 	}
 	owner := bindings.OwnerOf(b.live)
-	wasOurs := slices.Contains(s.hr.Status.BoundResources, b.GetName()) || (s.past != nil && s.past.deployed.Has(b.id()))
+	// Other tools keep their records elsewhere, so their releases only seem gone.
+	madeHere := b.live.GetAnnotations()[bindings.OwnerAnnotation] == owner || antecedentOf(b.live).Name != ""
 	switch b.standing = crdForeign; {
-	case owner == s.release.String(), owner == bindings.Outsider && wasOurs:
+	case s.owns(b.id(), b.live):
 		b.standing = crdOurs
-	case owner != bindings.Outsider:
+	case owner != bindings.Outsider && madeHere:
 		gone, err := s.isGone(ctx, bindings.ReleaseOf(owner))
 		if gone {
 			b.standing = crdVacant
@@ -141,9 +187,11 @@ func (s *session) inspect(ctx context.Context, b *binding) (err error) {
 	return nil
 }
 
-// isGone reports whether a release is neither claimed nor installed.
+// isGone reports whether a release is neither claimed nor installed. This
+// HelmRelease's own claim on its former name does not count.
 func (s *session) isGone(ctx context.Context, release types.NamespacedName) (bool, error) {
-	if claimed, err := s.client.options.Bindings.Claimed(ctx, release); claimed || err != nil {
+	holder, err := s.client.options.Bindings.Claimant(ctx, release)
+	if err != nil || (holder.Name != "" && holder != s.hr.Key()) {
 		return false, readError(err, "reading the claim on release %s", release)
 	}
 	h, err := s.client.readHistory(ctx, release)
@@ -162,6 +210,9 @@ func (s *session) takeOver(ctx context.Context, b *binding) error {
 	}
 	marks := map[string]string{
 		bindings.OwnerAnnotation: s.release.String(), releaseNameAnnotation: "", releaseNamespaceAnnotation: "", v1.AntecedentAnnotation: "",
+	}
+	if b.shipped {
+		marks[shippedAnnotation] = "true"
 	}
 	if b.templated {
 		marks[releaseNameAnnotation], marks[releaseNamespaceAnnotation] = s.release.Name, s.release.Namespace

@@ -84,6 +84,9 @@ func (d recordDriver) Create(_ string, release *helmrelease.Release) (err error)
 	if err != nil {
 		return err
 	}
+	if err := d.bind(d.hookCRDs(release.Hooks)); err != nil {
+		return err
+	}
 	d.logDiff(release)
 	if err := d.starting(); err != nil {
 		return err

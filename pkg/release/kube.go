@@ -39,7 +39,7 @@ func (k kubeClient) Build(reader io.Reader, validate bool) (infos kube.ResourceL
 	objects, err := k.read(string(text), when)
 	if err == nil && when == toApply && k.version == 0 && (k.action == Install || k.action == Upgrade) {
 		// It is the release's manifest, and nothing of it has been applied yet.
-		err = k.bind(crdsAmong(objects, true))
+		err = k.bindManifest(objects)
 	}
 	if err != nil {
 		return nil, err
@@ -81,7 +81,7 @@ type parsedKey struct {
 
 func (k kubeClient) Create(infos kube.ResourceList) (_ *kube.Result, err error) {
 	defer k.note(&err)
-	if k.past != nil && len(k.past.objects) > 0 && len(infos) > 0 && markedRelease(objectOf(infos[0])) == k.release {
+	if len(k.past.objects) > 0 && len(infos) > 0 && markedRelease(objectOf(infos[0])) == k.release {
 		// An install that is repeated has earlier attempts to clear up after.
 		result := &kube.Result{}
 		return result, k.converge(infos, false, result)

@@ -3,6 +3,7 @@ package release
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -76,8 +77,15 @@ func antecedentOf(live metav1.Object) types.NamespacedName {
 // without Helm's marks is, if a successful revision had it: Helm before 3.2 set
 // none, and kubectl replace drops them.
 func (s *session) owns(id objectID, live metav1.Object) bool {
-	owner := ownerOf(live)
-	return owner == s.release || (owner.Name == "" && s.past.deployed.Has(id))
+	if owner := ownerOf(live); owner.Name != "" {
+		return owner == s.release
+	}
+	if id.kind != crdKind {
+		return s.past.deployed.Has(id)
+	}
+	// A CRD that is newer than that revision is someone else's of the same name.
+	hadIt := s.past.deployed.Has(id) || slices.Contains(s.hr.Status.BoundResources, id.name)
+	return hadIt && !live.GetCreationTimestamp().After(s.past.deployedAt)
 }
 
 // conflict returns nil for an object that the release owns.

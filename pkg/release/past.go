@@ -3,6 +3,7 @@ package release
 import (
 	"fmt"
 	"slices"
+	"time"
 
 	helmrelease "helm.sh/helm/v3/pkg/release"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -16,7 +17,8 @@ type past struct {
 	// versions holds each object's forms, newest first.
 	versions map[objectID][]*object
 	// deployed holds the objects of the successful revision.
-	deployed sets.Set[objectID]
+	deployed   sets.Set[objectID]
+	deployedAt time.Time
 }
 
 // readPast must run before the action stores a revision of its own.
@@ -34,7 +36,9 @@ func (s *session) readPast() error {
 		// An uninstall replaces the status of the revision that it removes, and
 		// only a deployed one is ever adopted.
 		wasDeployed := each.succeeded() || (each.status == helmrelease.StatusUninstalling && each.action == adopted)
-		s.past.add(objects, wasDeployed)
+		if s.past.add(objects, wasDeployed); wasDeployed {
+			s.past.deployedAt = each.writtenAt
+		}
 		if each.succeeded() && !stored.unreadable {
 			break
 		}

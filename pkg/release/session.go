@@ -99,7 +99,7 @@ type session struct {
 
 func (t *target) newSession(ctx context.Context, action Action) *session {
 	return &session{
-		target: t, ctx: ctx, action: action,
+		target: t, ctx: ctx, action: action, past: &past{},
 		parsed: map[parsedKey][]*object{}, deleted: map[objectID]types.UID{}, bindings: map[string]*binding{},
 	}
 }

@@ -21,20 +21,28 @@ import (
 // EventCRDDiffers is the reason of the warning that a shared CRD is not the chart's.
 const EventCRDDiffers = "CRDDiffers"
 
+// shippedAnnotation marks a CRD that has come from a crds/ folder. It is never
+// deleted, not even by a release that has since taken it into its templates.
+const shippedAnnotation = "helm.fluxcd.io/from-crds-folder"
+
 // shippedCRDs returns the objects in the crds/ folders of a chart whose disabled
-// subcharts have been removed.
-func (s *session) shippedCRDs(enabled *chart.Chart) ([]*object, error) {
-	if s.hr.Spec.GetCRDs() == v1.CRDsSkip {
-		return nil, nil
-	}
-	var shipped []*object
+// subcharts have been removed. Of two with one name, the first counts.
+func (s *session) shippedCRDs(enabled *chart.Chart) (shipped []*object, err error) {
+	seen := sets.New[objectID]()
 	for _, file := range enabled.CRDObjects() {
 		// An old apiVersion is no obstacle as long as the object exists.
 		objects, err := s.locate(s.ctx, string(file.File.Data), shippedInCRDs)
-		if err != nil {
+		if err != nil && s.hr.Spec.GetCRDs() != v1.CRDsSkip {
 			return nil, fmt.Errorf("%s: %w", file.Filename, err)
 		}
-		shipped = append(shipped, objects...)
+		for _, o := range objects {
+			if !seen.Has(o.id()) {
+				seen, shipped = seen.Insert(o.id()), append(shipped, o)
+			}
+		}
+	}
+	if s.hr.Spec.GetCRDs() == v1.CRDsSkip {
+		clear(s.declared)
 	}
 	return shipped, nil
 }
@@ -42,10 +50,13 @@ func (s *session) shippedCRDs(enabled *chart.Chart) ([]*object, error) {
 // applyShipped binds the chart's CRDs, and then applies its crds/ folders. Unlike
 // Helm it does so on upgrades too.
 func (r *run) applyShipped(s *session, shipped []*object) error {
-	if len(shipped) == 0 {
+	// A release that skips them needs them all the same.
+	s.stamp.ships = shipsOf(shipped)
+	if len(shipped) == 0 || r.want.spec.GetCRDs() == v1.CRDsSkip {
 		return nil
 	}
-	if err := s.bind(append(r.templatedCRDs(s), crdsAmong(shipped, false)...)); err != nil {
+	objects, hooks := r.lookAhead(s)
+	if err := s.bindManifest(objects, append(hooks, crdsAmong(shipped, false)...)...); err != nil {
 		return err
 	}
 	for _, o := range shipped {
@@ -53,22 +64,21 @@ func (r *run) applyShipped(s *session, shipped []*object) error {
 			return err
 		}
 	}
-	s.stamp.ships = shipsOf(shipped)
 	err := s.awaitServed()
 	// From here on it is the cluster that says what these kinds are.
 	clear(s.declared)
 	return err
 }
 
-// templatedCRDs looks ahead, so that a conflict over one comes before crds/ is
-// applied. A chart may not render until then; its CRDs are bound when it does.
-func (r *run) templatedCRDs(s *session) []*binding {
+// lookAhead renders early, so that a conflict comes before crds/ is applied. A
+// chart may not render until then; its CRDs are bound when it does.
+func (r *run) lookAhead(s *session) (objects []*object, hookCRDs []*binding) {
 	rendered, err := r.render(s.ctx, r.history.latest().version+1, s.action == Install)
 	if err != nil {
-		return nil
+		return nil, nil
 	}
-	objects, _ := s.locate(s.ctx, rendered.Manifest, toApply) // Helm will meet the same error.
-	return crdsAmong(objects, true)
+	objects, _ = s.locate(s.ctx, rendered.Manifest, toApply) // Helm will meet the same error.
+	return objects, s.hookCRDs(rendered.Hooks)
 }
 
 func (s *session) applyShippedObject(o *object) (err error) {
@@ -109,7 +119,7 @@ func (s *session) createShipped(o *object) (*unstructured.Unstructured, error) {
 	if apierrors.IsAlreadyExists(err) {
 		return s.live(s.ctx, o)
 	}
-	return live, requestError(err, "creating %s", o.id())
+	return live, err
 }
 
 func (s *session) replaceShipped(o *object, live *unstructured.Unstructured) (*unstructured.Unstructured, error) {

@@ -21,7 +21,6 @@ func (s *session) removeStrays() (warning string, err error) {
 	if err != nil {
 		return "", err
 	}
-	s.past = &past{}
 	var left []string
 	for _, kind := range apis.Kinds() {
 		strays, err := s.straysOf(kind)

@@ -100,7 +100,7 @@ func (w *world) oneWins(names []string) (winner string) {
 		winner = ready[0].Name
 		for _, hr := range all {
 			said := condition(&hr, v1.ConditionReady)
-			if hr.Name != winner && (said.Reason != v1.ReasonResourceConflict || !strings.Contains(said.Message+" ", "release "+w.ns+"/"+winner+" ")) {
+			if hr.Name != winner && (hr.Status.ObservedGeneration != hr.Generation || said.Reason != v1.ReasonResourceConflict || !strings.Contains(said.Message+" ", "release "+w.ns+"/"+winner+" ")) {
 				return fmt.Errorf("%s has won, and %s says %s: %s", winner, hr.Name, said.Reason, said.Message)
 			}
 		}
@@ -129,12 +129,14 @@ func TestTwentyRaceForOneObject(t *testing.T) {
 				winner := w.oneWins(names)
 				prize := w.get(kind, name)
 				w.Equal(winner, prize.GetAnnotations()["meta.helm.sh/release-name"])
+				losers := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return name == winner })
 				if kind == crdKind {
 					w.bound(winner, name)
 					defer w.survives(custom)()
+					// Now that there is something to lose, every loser fails once more.
+					atOnce(losers, func(name string) { w.edit(name, "values: {again: true}") })
+					w.Equal(winner, w.oneWins(names))
 				}
-
-				losers := slices.DeleteFunc(names, func(name string) bool { return name == winner })
 				atOnce(losers, w.delete)
 				w.Equal(prize.GetUID(), w.get(kind, name).GetUID())
 				w.Equal(prize.GetAnnotations(), w.get(kind, name).GetAnnotations())
@@ -180,9 +182,9 @@ func TestReservationIsRenewedAndThenExpires(t *testing.T) {
 	first := w.bindings()[name].Expires
 	becomes(w, "a renewal", true, func() bool { return w.bindings()[name].Expires.After(first) })
 
-	for _, dryRun := range []string{"none", "server"} {
-		_, err := w.cluster.Kubectl(crd, "create", "--dry-run="+dryRun, "-f", "-")
-		w.ErrorContains(err, "is reserved by release "+w.ns+"/slow")
+	copied := strings.Replace(crd, "metadata:", "metadata:\n  annotations: {"+bindings.OwnerAnnotation+": old/one}", 1)
+	for _, refusal := range []string{w.tryCreate(crd), w.tryCreate(crd, "--dry-run=server"), w.tryCreate(copied)} {
+		w.Contains(refusal, "is reserved by release "+w.ns+"/slow")
 	}
 	w.edit("slow", "suspend: true")
 	w.reports("slow", v1.ReasonSuspended)
@@ -219,6 +221,8 @@ func TestDroppedCRDStaysBound(t *testing.T) {
 	w.ready("rival")
 	w.bound("rival", shipped)
 	w.ownersBecome("shippeds:rival")
+	w.delete("rival")
+	w.Nil(w.get(crdKind, shipped).GetDeletionTimestamp(), "it came from crds/")
 }
 
 func TestCRDPolicies(t *testing.T) {
@@ -226,7 +230,7 @@ func TestCRDPolicies(t *testing.T) {
 	name, crd := w.crd("Common")
 	disabled, disabledCRD := w.crd("Disabled")
 	w.commit(dependsOn("{name: db, version: 1.0.0, condition: db.enabled}").
-		With(subchart("db", "1.0.0").With(rig.Files{"crds/disabled.yaml": disabledCRD}).Under("charts/db")).
+		With(subchart("db", "1.0.0").With(rig.Files{"crds/disabled.yaml": disabledCRD, "crds/older.yaml": edition(crd, "older")}).Under("charts/db")).
 		With(rig.Files{"crds/common.yaml": edition(crd, "one")}))
 	const withoutDB = "values: {db: {enabled: false}}"
 	w.install("owner", withoutDB, "crds: Skip")
@@ -250,6 +254,11 @@ func TestCRDPolicies(t *testing.T) {
 	w.released("user", w.push(rig.Files{"crds/common.yaml": edition(crd, "three")}))
 	w.bound("user", name)
 	w.Equal("three", w.editionOf(name))
+	w.edit("user", "values: null, releaseName: renamed, deletionPolicy: Uninstall")
+	w.ownersBecome("commons:renamed disableds:renamed")
+	w.edit("user", "values: {greeting: again}")
+	w.ready("user")
+	w.Equal("three", w.editionOf(name), "the parent's counts, not the subchart's")
 	w.delete("user")
 	w.Equal(uid, w.uid(crdKind, name))
 }
@@ -261,12 +270,12 @@ func TestTemplatedCRDGoesUnlessAnotherShipsIt(t *testing.T) {
 	w.commit(rig.Files{"templates/common.yaml": commonCRD, "templates/sole.yaml": soleCRD})
 	w.commitAt("user", bareChart(rig.Files{"crds/common.yaml": commonCRD}))
 	w.install("owner")
-	w.install("user", "chart: {path: user}")
+	w.install("user", "chart: {path: user}, crds: Skip")
 	w.delete("owner")
 	w.gone(crdKind, sole)
 	w.Nil(w.get(crdKind, common).GetDeletionTimestamp())
 
-	w.edit("user", "values: {changed: true}")
+	w.edit("user", "crds: Create")
 	w.bound("user", common)
 	w.delete("user")
 	w.Nil(w.get(crdKind, common).GetDeletionTimestamp())
@@ -371,4 +380,91 @@ func TestFullAnnotationIsRefusedClearly(t *testing.T) {
 	w.apply("web")
 	w.reports("web", "DeployFailed", "is full: it has 832 entries", "250 KiB")
 	w.False(w.exists(crdKind, name))
+}
+
+func TestCRDOfAnotherToolIsNeverTakenOver(t *testing.T) {
+	w := shared(t)
+	name, crd := w.crd("Elsewhere")
+	// Its release keeps its records where the operator does not look.
+	w.create(edition(crd, "theirs"))
+	w.kubectl("annotate", "crd", name, "meta.helm.sh/release-name=theirs", "meta.helm.sh/release-namespace="+w.ns)
+	before := w.get(crdKind, name).GetAnnotations()
+	for _, folder := range []string{"crds", "templates"} {
+		w.commitAt(folder, bareChart(rig.Files{folder + "/crd.yaml": crd}))
+		w.apply(folder, "crds: CreateReplace, chart: {path: "+folder+"}")
+	}
+	w.ready("crds")
+	w.reports("templates", v1.ReasonResourceConflict, "belongs to release "+w.ns+"/theirs")
+	w.Equal(before, w.get(crdKind, name).GetAnnotations())
+	w.Equal("theirs", w.editionOf(name))
+}
+
+func TestCRDThatWasMadeAnewIsNotOurs(t *testing.T) {
+	w := private(t).start()
+	name, crd := w.crd("Remade")
+	w.commit(rig.Files{"templates/crd.yaml": crd})
+	w.install("web")
+	deployed := time.Now()
+	w.remove(crdKind, name)
+	w.gone(crdKind, name)
+	becomes(w, "a later second", true, func() bool { return time.Now().Unix() > deployed.Unix() })
+	w.create(edition(crd, "theirs"))
+	w.edit("web", "values: {greeting: changed}")
+	w.reports("web", v1.ReasonResourceConflict)
+	w.delete("web")
+	w.Equal("theirs", w.editionOf(name))
+	w.Nil(w.get(crdKind, name).GetDeletionTimestamp())
+}
+
+func TestLoserOfAnObjectTakesNoCRD(t *testing.T) {
+	w := shared(t)
+	_, crd := w.crd("Untaken")
+	w.install("web")
+	for _, folder := range []string{"crds", "templates"} {
+		w.commitAt(folder, bareChart(rig.Files{folder + "/crd.yaml": crd, "templates/taken.yaml": template("ConfigMap", "web")}))
+		w.apply(folder, "chart: {path: "+folder+"}")
+		w.reports(folder, v1.ReasonResourceConflict, "ConfigMap")
+		w.Empty(w.bindings())
+	}
+}
+
+func TestCRDAsAHookOrInBothPlaces(t *testing.T) {
+	w := shared(t)
+	hook, hookCRD := w.crd("Hooked")
+	both, bothCRD := w.crd("Both")
+	w.commit(rig.Files{
+		"templates/hook.yaml": strings.Replace(hookCRD, "metadata:", "metadata:\n  annotations: {helm.sh/hook: pre-install}", 1),
+		"templates/both.yaml": bothCRD, "crds/both.yaml": bothCRD,
+	})
+	w.apply("web", refusedByServer)
+	w.reports("web", "DeployFailed", "Invalid value: -1")
+	w.edit("web", "values: null")
+	w.ready("web")
+	w.bound("web", both, hook)
+	w.delete("web")
+	w.Nil(w.get(crdKind, both).GetDeletionTimestamp())
+}
+
+func TestTerminatingCRDBlocksNoUpgrade(t *testing.T) {
+	w := shared(t)
+	name, crd := w.crd("Stuck")
+	w.commit(rig.Files{"crds/crd.yaml": crd})
+	w.install("web")
+	w.patch(crdKind, name, "{metadata: {finalizers: [example.com/held]}}")
+	w.remove(crdKind, name)
+	w.edit("web", "values: {greeting: remedy}")
+	w.greets("web", "remedy")
+}
+
+func TestHookOfAnotherReleaseIsNotDeleted(t *testing.T) {
+	w := shared(t)
+	w.commit(rig.Files{"templates/hook.yaml": template("ServiceAccount", "migrator", "  annotations: {helm.sh/hook: pre-install}")})
+	w.install("first")
+	account := w.uid("ServiceAccount", "migrator")
+	w.apply("second")
+	w.reports("second", v1.ReasonResourceConflict, "migrator belongs to release "+w.ns+"/first")
+	w.Equal(account, w.uid("ServiceAccount", "migrator"))
+	w.delete("first")
+	w.request("second")
+	w.ready("second")
 }

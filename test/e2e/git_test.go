@@ -165,7 +165,7 @@ func TestBrokenSourceLeavesTheReleaseAlone(t *testing.T) {
 		{w.git.URL + "/absent", "master", chartPath, "repository not found"},
 		{w.repo.URL, "mian", chartPath, `ref "mian" not found in ` + w.repo.URL + " (branches: master)"},
 		{w.repo.URL, "master", "charts/helo", "there is no folder charts/helo (folders: charts/hello)"},
-		{w.repo.URL, "master", "broken", "Chart.yaml: line 1"},
+		{w.repo.URL, "master", "broken", "Chart.yaml: at or after line 1"},
 		{w.repo.URL, "master", "needy", "depends on db 1.0.0"},
 	} {
 		w.edit("web", "chart: {git: %q, ref: %s, path: %s}, values: {greeting: changed}", broken.url, broken.ref, broken.path)
