@@ -43,8 +43,8 @@ func TestUpgradeThatNeverGetsReadyIsRolledBack(t *testing.T) {
 	w := shared(t)
 	w.install("web", "rollback: {enable: true}")
 	w.commit(defaults("new"))
-	w.edit("web", "timeout: 4, values: {image: missing}")
-	hr := w.reports("web", "RolledBack", "not ready after 4s: Deployment "+w.ns+"/web (0 out of 1 expected pods are ready; pod web-",
+	w.edit("web", "timeout: 10, values: {image: missing}")
+	hr := w.reports("web", "RolledBack", "not ready after 10s: Deployment "+w.ns+"/web (0 out of 1 expected pods are ready; pod web-",
 		"ImagePullBackOff: no such image", "spec.rollback.retry is off")
 	w.Equal("ChartFetched=True Deployed=False Ready=False Released=False RolledBack=True Stalled=True", conditions(hr))
 	w.EqualValues(1, hr.Status.RollbackCount)

@@ -75,9 +75,9 @@ func TestOneIndexServesAllAndOutlastsAnOutage(t *testing.T) {
 
 	before := w.helmRelease("r0")
 	repo.status.Store(http.StatusBadGateway)
+	becomes(w, "the outage is logged", true, func() bool { return strings.Contains(w.operator.Log(), "its last listing stays in use") })
 	ticks(2)
 	w.Equal(before.ResourceVersion, w.helmRelease("r0").ResourceVersion)
-	w.Contains(w.operator.Log(), "its last listing stays in use")
 	w.install("during", fromRepository(repo.URL, "1.0.0"))
 	w.apply("unknown", fromRepository(repo.URL, "1.1.0"))
 	w.reports("unknown", "ChartFetchFailed", "502 Bad Gateway")

@@ -84,12 +84,9 @@ func TestKilledOperatorResumes(t *testing.T) {
 	w.start()
 	becomes(w, "the test runs again", true, func() bool {
 		pod := w.get("Pod", "web-test")
-		return pod != nil && string(pod.GetUID()) != first && len(pod.Object["status"].(map[string]any)) > 2
+		return pod != nil && string(pod.GetUID()) != first && pod.Object["status"].(map[string]any)["phase"] == "Running"
 	})
-	w.until(func() error {
-		_, err := w.api("Pod").Patch(w.ctx, "web-test", "application/merge-patch+json", w.json("{status: {phase: Succeeded}}"), metav1.PatchOptions{}, "status")
-		return err
-	})
+	w.patch("Pod", "web-test", "{status: {phase: Succeeded}}", "status")
 	w.Contains(conditions(w.ready("web")), "Tested=True")
 	w.Equal(revisions, w.history("web"))
 }
