@@ -160,43 +160,52 @@ func (g *game) restart(a *actor) {
 	a.manager = NewManager(Policy{scope: ScopeCluster}, a.clients, g.namespace, a.cache)
 }
 
-func (g *game) repoint(a *actor) {
-	patch := fmt.Appendf(nil, `{"spec":{"chart":{"path":%q}}}`, sources[g.random.IntN(len(sources))])
-	_, err := g.admin.HelmReleases(g.namespace).Patch(g.ctx, a.key.Name, types.MergePatchType, patch, metav1.PatchOptions{})
+// point edits the spec, and the actor's own watch shows it.
+func (g *game) point(a *actor, path string) {
+	patch := fmt.Appendf(nil, `{"spec":{"chart":{"path":%q}}}`, path)
+	hr, err := g.admin.HelmReleases(g.namespace).Patch(g.ctx, a.key.Name, types.MergePatchType, patch, metav1.PatchOptions{})
 	g.NoError(err)
+	a.cache.helmReleases[a.key] = hr
 }
 
-// move makes one random thing happen. Actors take turns at being slow, so that
-// the others get whole passes in between two of their requests.
-func (g *game) move(slow *actor) {
+// move makes one random thing happen. Work comes in bursts, so that one actor
+// often gets a whole pass in between two requests of another.
+func (g *game) move() {
 	a := g.actors[g.random.IntN(len(g.actors))]
-	if a == slow && a.busy && g.random.IntN(8) > 0 {
-		return
-	}
-	exists := a.cache.helmReleases[a.key] != nil
+	hr := a.cache.helmReleases[a.key]
 	switch roll := g.random.IntN(100); {
-	case !exists:
+	case hr == nil:
 		g.create(a)
 		g.restart(a)
-	case roll < 14:
-		g.repoint(a)
-	case roll < 24:
+	case roll < 12:
 		g.refresh(a)
-	case roll < 27:
+	case roll < 20:
 		g.restart(a)
-	case roll < 29:
+	case roll < 22:
 		g.restart(a)
 		a.holds = ""
 		g.NoError(g.admin.HelmReleases(g.namespace).Delete(g.ctx, a.key.Name, metav1.DeleteOptions{}))
 		g.restart(a)
-	case a.busy && roll < 37:
-		a.step(loseReply)
-	case a.busy:
-		a.step(deliver)
-	case roll < 40:
-		a.begin(func() { _ = a.manager.Sweep(g.ctx) })
+	case roll < 45:
+		g.point(a, sources[1-slices.Index(sources, hr.Spec.Chart.Path)])
+		g.work(a)
 	default:
+		g.work(a)
+	}
+}
+
+func (g *game) work(a *actor) {
+	if !a.busy && g.random.IntN(10) == 0 {
+		a.begin(func() { _ = a.manager.Sweep(g.ctx) })
+	} else if !a.busy {
 		a.begin(func() { a.pass(g.ctx) })
+	}
+	for requests := g.random.IntN(5); a.busy && requests > 0; requests-- {
+		if g.random.IntN(8) == 0 {
+			a.step(loseReply)
+		} else {
+			a.step(deliver)
+		}
 	}
 }
 
@@ -266,7 +275,7 @@ func TestNoTwoHolders(t *testing.T) {
 			t.Parallel()
 			g := newGame(t, admin, seed)
 			for move := range 500 {
-				g.move(g.actors[move/40%len(g.actors)])
+				g.move()
 				g.checkHolders(move)
 			}
 			g.settle()
@@ -284,10 +293,8 @@ func TestNoTwoHolders(t *testing.T) {
 func (g *game) pointBack(holderFirst bool) {
 	holder, contender := g.actors[0], g.actors[1]
 	point := func(a *actor, path string) {
-		patch := fmt.Appendf(nil, `{"spec":{"chart":{"path":%q}}}`, path)
-		_, err := g.admin.HelmReleases(g.namespace).Patch(g.ctx, a.key.Name, types.MergePatchType, patch, metav1.PatchOptions{})
-		g.NoError(err)
 		g.restart(a)
+		g.point(a, path)
 		a.begin(func() { a.pass(g.ctx) })
 	}
 	run := func(a *actor, requests int) {
