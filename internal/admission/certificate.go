@@ -105,11 +105,12 @@ func hostsOf(configuration *registrationv1.ValidatingWebhookConfiguration) (host
 func (i *Issuer) ensureSecret(ctx context.Context, hosts []string, now time.Time) (*corev1.Secret, *tls.Certificate, error) {
 	secrets := i.Client.CoreV1().Secrets(i.Namespace)
 	secret, err := secrets.Get(ctx, i.Configuration, metav1.GetOptions{})
-	if apierrors.IsNotFound(err) {
+	switch {
+	case apierrors.IsNotFound(err):
 		secret = &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: i.Configuration}, Type: corev1.SecretTypeTLS}
-	} else if err != nil {
+	case err != nil:
 		return nil, nil, err
-	} else if secret.Type != corev1.SecretTypeTLS {
+	case secret.Type != corev1.SecretTypeTLS:
 		return nil, nil, errors.New("a Secret of another type has that name")
 	}
 	pair, err := tls.X509KeyPair(secret.Data[corev1.TLSCertKey], secret.Data[corev1.TLSPrivateKeyKey])

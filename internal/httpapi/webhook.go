@@ -70,7 +70,8 @@ func (h webhook) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, "the signature or token does not match the secret", http.StatusUnauthorized)
 		return
 	}
-	if form, err := url.ParseQuery(string(body)); err == nil && bytes.HasPrefix(body, []byte("payload=")) {
+	if bytes.HasPrefix(body, []byte("payload=")) {
+		form, _ := url.ParseQuery(string(body)) // What it cannot read fails as JSON.
 		body = []byte(form.Get("payload"))
 	}
 	var event pushEvent

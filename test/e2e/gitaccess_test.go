@@ -115,13 +115,13 @@ func TestOnlySignedCommitsAreReleased(t *testing.T) {
 
 func TestChartIsNeverHalfEmpty(t *testing.T) {
 	w := shared(t)
-	w.commitAt("shared", rig.Files{"linked.yaml": template("ConfigMap", "linked")})
+	w.commitAt("common", rig.Files{"linked.yaml": template("ConfigMap", "linked")})
 	link := filepath.Join(w.chartDir(), "templates", "more")
-	w.NoError(os.Symlink("../../../shared", link))
+	w.NoError(os.Symlink("../../../common", link))
 	w.commit(nil)
 	w.install("web")
 	w.True(w.exists("ConfigMap", "linked"))
-	w.commitAt("shared", rig.Files{"linked.yaml": template("ConfigMap", "relinked")})
+	w.commitAt("common", rig.Files{"linked.yaml": template("ConfigMap", "relinked")})
 	w.released("web", w.push(nil))
 	w.True(w.exists("ConfigMap", "relinked"))
 
