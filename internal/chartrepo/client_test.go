@@ -68,3 +68,20 @@ func TestDockerLoginIsNotSentInClear(t *testing.T) {
 		require.Equal(t, password, repository.credentials.Password, scheme)
 	}
 }
+
+func TestEndlessIndexIsRefused(t *testing.T) {
+	comment := []byte(strings.Repeat("#", 512<<10) + "\n")
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		_, err := w.Write([]byte("entries:\n"))
+		for sent := 0; err == nil && sent < 2*maxIndexSize; sent += len(comment) {
+			_, err = w.Write(comment)
+		}
+	}))
+	defer server.Close()
+	client, err := NewClient(Options{Network: web.Network{Timeout: time.Minute}, CacheDir: t.TempDir()})
+	require.NoError(t, err)
+	repository, err := client.Repository(server.URL, nil)
+	require.NoError(t, err)
+	_, err = client.Resolve(t.Context(), repository, "web", "", time.Now())
+	require.ErrorContains(t, err, "larger than the limit of 256 MiB")
+}
