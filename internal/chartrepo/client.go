@@ -155,16 +155,11 @@ func (c *Client) Archive(ctx context.Context, p *Package) ([]byte, error) {
 	})
 }
 
-func (c *Client) shareDownload(ctx context.Context, key string, download func(context.Context) ([]byte, error)) (content []byte, err error) {
-	result := c.downloads.DoChan(key, func() (any, error) { return download(context.WithoutCancel(ctx)) })
-	err = worker.Wait(ctx, func(ctx context.Context) error {
-		select {
-		case done := <-result:
-			content, _ = done.Val.([]byte)
-			return done.Err
-		case <-ctx.Done():
-			return ctx.Err()
-		}
-	})
-	return content, err
+func (c *Client) shareDownload(ctx context.Context, key string, download func(context.Context) ([]byte, error)) ([]byte, error) {
+	done, err := worker.Receive(ctx, c.downloads.DoChan(key, func() (any, error) { return download(context.WithoutCancel(ctx)) }))
+	if err != nil {
+		return nil, err
+	}
+	content, _ := done.Val.([]byte)
+	return content, done.Err
 }

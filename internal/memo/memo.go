@@ -51,14 +51,7 @@ func (t *Table[K, V]) Get(ctx context.Context, key K, notBefore time.Time, fetch
 		running := e.running
 		t.mu.Unlock()
 
-		if err := worker.Wait(ctx, func(ctx context.Context) error {
-			select {
-			case <-running:
-				return nil
-			case <-ctx.Done():
-				return ctx.Err()
-			}
-		}); err != nil {
+		if _, err := worker.Receive(ctx, running); err != nil {
 			var none V
 			return none, err
 		}

@@ -74,3 +74,16 @@ func Wait(ctx context.Context, fn func(context.Context) error) error {
 	}
 	return err
 }
+
+// Receive is Wait for the next value of a channel.
+func Receive[T any](ctx context.Context, from <-chan T) (value T, err error) {
+	err = Wait(ctx, func(ctx context.Context) error {
+		select {
+		case value = <-from:
+			return nil
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	})
+	return value, err
+}

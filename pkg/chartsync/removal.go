@@ -99,14 +99,12 @@ func (p *pass) leaveOldRelease(ctx context.Context, desired release.Desired) err
 	if err := p.releases.Check(ctx, desired); err != nil {
 		return err
 	}
-	owner, err := p.releases.OwnerOf(ctx, p.hr, old)
-	if err != nil {
-		return err
-	}
 	if p.hr.Spec.DeletionPolicy == v1.DeletionPolicyUninstall {
 		if err := p.uninstall(ctx, old, true); err != nil {
 			return &failure{phase: v1.PhaseFailed, reason: v1.ReasonUninstallFailed, err: fmt.Errorf("removing the old release %s: %w", old, err)}
 		}
+	} else if owner, err := p.releases.OwnerOf(ctx, p.hr, old); err != nil {
+		return err
 	} else if owner.Is(p.key) {
 		p.report.Event(corev1.EventTypeWarning, status.EventOrphaned, fmt.Sprintf(
 			"release %s is left running and is no longer managed: remove it with helm uninstall --namespace %s %s", old, old.Namespace, old.Name))

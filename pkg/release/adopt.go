@@ -88,7 +88,8 @@ func (r *run) rendersAs(ctx context.Context, stored *helmrelease.Release) (bool,
 	var fresh [][]*unstructured.Unstructured
 	for i := range renders {
 		if i == renders-1 {
-			if err := letClockTick(ctx); err != nil {
+			// The last must differ from the others in a template's `now`.
+			if _, err := worker.Receive(ctx, time.After(time.Second)); err != nil {
 				return false, err
 			}
 		}
@@ -105,18 +106,6 @@ func (r *run) rendersAs(ctx context.Context, stored *helmrelease.Release) (bool,
 		}
 	}
 	return false, nil
-}
-
-// letClockTick makes a template's `now` differ from the last render's.
-func letClockTick(ctx context.Context) error {
-	return worker.Wait(ctx, func(ctx context.Context) error {
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-time.After(time.Second):
-			return nil
-		}
-	})
 }
 
 func documentsOf(ctx context.Context, release *helmrelease.Release) ([]*unstructured.Unstructured, error) {

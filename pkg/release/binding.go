@@ -125,7 +125,7 @@ func (s *session) tryBind(ctx context.Context, crds []*binding) error {
 			return err
 		}
 		if b.standing == crdForeign && b.templated {
-			return s.foreignConflict(b)
+			return s.conflict(b.id(), b.live)
 		}
 		// Reserving what cannot be created would only keep others from creating it.
 		if served := b.resource.GroupVersionKind; b.standing == crdAbsent && served != b.GroupVersionKind() {
@@ -150,10 +150,6 @@ func (s *session) tryBind(ctx context.Context, crds []*binding) error {
 		s.bindings[b.GetName()] = b
 	}
 	return nil
-}
-
-func (s *session) foreignConflict(b *binding) *ConflictError {
-	return &ConflictError{object: b.id(), owner: bindings.ReleaseOf(bindings.OwnerOf(b.live)), helmRelease: antecedentOf(b.live)}
 }
 
 // inspect reads the CRD uncached. What it says of itself outranks the record.
