@@ -279,6 +279,13 @@ spec:
                       ready.
                     type: boolean
                 type: object
+              serviceAccountName:
+                description: |-
+                  ServiceAccountName is the account, in the namespace of the HelmRelease, with
+                  whose rights the release is made. It defaults to --default-service-account.
+                maxLength: 253
+                pattern: ^([a-z0-9]([-.a-z0-9]*[a-z0-9])?)?$
+                type: string
               skipCRDs:
                 description: 'SkipCRDs is crds: Skip, whatever that field says.'
                 type: boolean

@@ -13,6 +13,7 @@ import (
 
 	"github.com/spf13/pflag"
 	"k8s.io/apimachinery/pkg/api/resource"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/helmoperator/helm-operator/internal/claims"
@@ -46,6 +47,7 @@ func parseFlags(args []string, getenv func(string) string, usage io.Writer) (*op
 	}
 	o.addProcessFlags(flags, getenv)
 	o.addLoopFlags(flags)
+	o.addSharingFlags(flags)
 	o.addSourceFlags(flags)
 	o.admission.addFlags(flags)
 	addHelm2Flags(flags)
@@ -84,6 +86,16 @@ func (o *options) addLoopFlags(flags *pflag.FlagSet) {
 		"allow one HelmRelease of a chart source per release, per namespace, or per cluster")
 	flags.StringArrayVar(&loop.ExclusiveCharts, "exclusive-chart", nil,
 		"give the chart sources that match this `glob` the cluster scope, e.g. '*/cert-manager'; repeatable")
+}
+
+func (o *options) addSharingFlags(flags *pflag.FlagSet) {
+	loop := &o.loop
+	flags.BoolVar(&loop.LeaderElect, "leader-elect", false, "let one of several processes act, while the others stand by")
+	flags.StringVar(&loop.LabelSelector, "watch-label-selector", "", "act only on the HelmReleases that match, as a shard with an election of its own")
+	flags.StringVar(&loop.DefaultServiceAccount, "default-service-account", "",
+		"make a release as this account of its namespace, unless it names another; by default as the operator")
+	flags.BoolVar(&loop.NoCrossNamespaceRefs, "no-cross-namespace-refs", false,
+		"refuse references to other namespaces, and keep the operator's own credentials from all releases")
 }
 
 func (o *options) addSourceFlags(flags *pflag.FlagSet) {
@@ -142,6 +154,12 @@ func (o *options) check() error {
 	}
 	if !slices.ContainsFunc(o.helmVersions, func(version string) bool { return strings.TrimSpace(version) == "v3" }) {
 		return errors.New("--enabled-helm-versions (or HELM_VERSION) must include v3: Helm 2 is not supported")
+	}
+	if _, err := labels.Parse(o.loop.LabelSelector); err != nil {
+		return fmt.Errorf("--watch-label-selector: %w", err)
+	}
+	if account := o.loop.DefaultServiceAccount; account != "" && len(validation.IsDNS1123Subdomain(account)) > 0 {
+		return fmt.Errorf("--default-service-account: %q is not the name of a ServiceAccount", account)
 	}
 	for flag, namespace := range map[string]string{"allow-namespace": o.loop.Namespace, "claim-namespace": o.loop.ClaimNamespace} {
 		if namespace != "" && len(validation.IsDNS1123Label(namespace)) > 0 {

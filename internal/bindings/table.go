@@ -154,11 +154,5 @@ func (t *Table) write(ctx context.Context, lease *claims.Lease, encoded string) 
 // Claimant asks the API server which HelmRelease has the claim on a release. It
 // is zero if none has.
 func (t *Table) Claimant(ctx context.Context, release types.NamespacedName) (types.NamespacedName, error) {
-	lease, err := t.leases.Get(ctx, claims.ReleaseKey(release).Lease, metav1.GetOptions{})
-	if apierrors.IsNotFound(err) {
-		return types.NamespacedName{}, nil
-	} else if err != nil {
-		return types.NamespacedName{}, err
-	}
-	return claims.HolderOf(lease), nil
+	return claims.Holder(ctx, t.leases, claims.ReleaseKey(release))
 }

@@ -37,6 +37,8 @@ type Options struct {
 	Logger  log.Logger
 	// Imports are the paths of Helm's repositories.yaml files.
 	Imports []string
+	// WithholdImportedCredentials leaves of each import its name, URL and CA.
+	WithholdImportedCredentials bool
 	// MaxAge is how long an index or a tag is used before it is checked again.
 	MaxAge time.Duration
 	// CacheDir holds up to CacheSize bytes of charts. The Client empties it.

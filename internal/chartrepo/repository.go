@@ -85,6 +85,12 @@ func (c *Client) imported(location string) (*repo.Entry, error) {
 		return strings.TrimRight(entry.URL, "/") == strings.TrimRight(location, "/")
 	})
 	switch {
+	case i >= 0 && c.options.WithholdImportedCredentials:
+		u, err := address.Repository(entries[i].URL)
+		if err != nil {
+			return nil, err
+		}
+		return &repo.Entry{Name: entries[i].Name, URL: address.Display(u), CAFile: entries[i].CAFile, InsecureSkipTLSverify: entries[i].InsecureSkipTLSverify}, nil
 	case i >= 0:
 		return entries[i], nil
 	case byName:

@@ -27,7 +27,9 @@ func NewCache(watches *cluster.Watches, namespace string) Cache {
 func (c watchedCache) Lease(name string) *Lease { return c.Watches.Leases.Get(c.namespace, name) }
 
 func (c watchedCache) Leases() []*Lease {
-	return slices.DeleteFunc(c.Watches.Leases.List(), func(lease *Lease) bool { return lease.Labels[KindLabel] == string(Bindings) })
+	return slices.DeleteFunc(c.Watches.Leases.List(), func(lease *Lease) bool {
+		return !isRelease(lease) && lease.Labels[KindLabel] != string(Chart)
+	})
 }
 
 func (c watchedCache) LeasesOf(holder types.NamespacedName) []*Lease {

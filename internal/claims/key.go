@@ -28,6 +28,8 @@ const (
 	Chart   Kind = "chart"
 	// Bindings marks the one Lease that holds the CRD bindings. It is no claim.
 	Bindings Kind = "bindings"
+	// Relay marks a Lease through which a standby talks to its leader. Nor is that.
+	Relay Kind = "relay"
 )
 
 // Key identifies something that can be claimed.

@@ -1,12 +1,15 @@
 package claims
 
 import (
+	"context"
 	"strconv"
 	"strings"
 
 	coordinationv1 "k8s.io/api/coordination/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	coordinationclient "k8s.io/client-go/kubernetes/typed/coordination/v1"
 	"k8s.io/utils/ptr"
 
 	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
@@ -28,6 +31,17 @@ type Lease = coordinationv1.Lease
 func HolderOf(lease *Lease) types.NamespacedName {
 	namespace, name, _ := strings.Cut(ptr.Deref(lease.Spec.HolderIdentity, ""), "/")
 	return types.NamespacedName{Namespace: namespace, Name: name}
+}
+
+// Holder asks the API server which HelmRelease has a claim. It is zero if none has.
+func Holder(ctx context.Context, leases coordinationclient.LeaseInterface, key Key) (types.NamespacedName, error) {
+	lease, err := leases.Get(ctx, key.Lease, metav1.GetOptions{})
+	if apierrors.IsNotFound(err) {
+		return types.NamespacedName{}, nil
+	} else if err != nil {
+		return types.NamespacedName{}, err
+	}
+	return HolderOf(lease), nil
 }
 
 // stamped returns a copy of the Lease that names hr, at its present generation.

@@ -47,6 +47,9 @@ func (c *Conflict) Error() string {
 // Manager takes and gives up claims. Calls for one HelmRelease must not overlap.
 type Manager struct {
 	Policy
+	// Shard must be set before the first call.
+	Shard Shard
+
 	leases  coordinationclient.LeaseInterface
 	clients *cluster.Clients
 	cache   Cache
@@ -115,7 +118,7 @@ func (m *Manager) checkTakeover(ctx context.Context, hr *v1.HelmRelease, key Key
 // present generation. It fails with a *Conflict if another holds it.
 func (m *Manager) Acquire(ctx context.Context, hr *v1.HelmRelease, key Key) error {
 	known := m.remembered(hr.Key(), key.Lease)
-	if cached := m.cache.Lease(key.Lease); bearsStamp(known, hr) && bearsStamp(cached, hr) && known.UID == cached.UID {
+	if cached := m.cache.Lease(key.Lease); m.settled(known, hr) && m.settled(cached, hr) && known.UID == cached.UID {
 		return nil
 	}
 	if conflict := m.Refusal(hr, key); conflict != nil {
@@ -134,12 +137,16 @@ func (m *Manager) Acquire(ctx context.Context, hr *v1.HelmRelease, key Key) erro
 		if known, err = m.read(ctx, key.Lease); err != nil {
 			return err
 		}
-		if bearsStamp(known, hr) {
+		if m.settled(known, hr) {
 			m.remember(known)
 			return nil
 		}
 	}
 	return fmt.Errorf("the Lease %s keeps changing while %s is claimed", key.Lease, key.What)
+}
+
+func (m *Manager) settled(lease *Lease, hr *v1.HelmRelease) bool {
+	return bearsStamp(lease, hr) && m.acts(lease)
 }
 
 // write creates the Lease, stamps it or takes it over, on the condition that
@@ -150,10 +157,13 @@ func (m *Manager) write(ctx context.Context, hr *v1.HelmRelease, key Key, lease 
 	if err := m.checkTakeover(ctx, hr, key, lease); err != nil {
 		return nil, err
 	}
-	if lease == nil {
-		written, err = m.leases.Create(ctx, stamped(&Lease{}, key, hr), metav1.CreateOptions{})
-	} else {
-		written, err = m.leases.Update(ctx, stamped(lease, key, hr), metav1.UpdateOptions{})
+	switch {
+	case lease == nil:
+		written, err = m.leases.Create(ctx, assigned(stamped(&Lease{}, key, hr), m.Shard.Name), metav1.CreateOptions{})
+	case HolderOf(lease) == hr.Key() && !m.acts(lease):
+		return nil, &Elsewhere{ShardOf(lease)}
+	default:
+		written, err = m.leases.Update(ctx, assigned(stamped(lease, key, hr), m.Shard.Name), metav1.UpdateOptions{})
 	}
 	if err != nil {
 		return nil, fmt.Errorf("claiming %s: %w", key.What, err)

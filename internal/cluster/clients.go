@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/runtime/serializer"
+	"k8s.io/apimachinery/pkg/types"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/gentype"
@@ -40,6 +41,8 @@ type HelmReleaseClient = *gentype.ClientWithList[*v1.HelmRelease, *v1.HelmReleas
 // Clients are the API clients of one identity. They share one connection and
 // one rate limit.
 type Clients struct {
+	// Account is the ServiceAccount that they impersonate, or zero.
+	Account   types.NamespacedName
 	Config    *rest.Config
 	Core      kubernetes.Interface
 	Dynamic   dynamic.Interface

@@ -33,6 +33,15 @@ type WatchScope struct {
 	Namespace      string
 	LeaseNamespace string
 	LeaseSelector  string
+	// NeedsValues, if set, picks the HelmReleases whose inline values are kept.
+	NeedsValues func(*v1.HelmRelease) bool
+}
+
+func (s WatchScope) trim(hr *v1.HelmRelease) {
+	delete(hr.Annotations, corev1.LastAppliedConfigAnnotation)
+	if s.NeedsValues != nil && !s.NeedsValues(hr) {
+		hr.Spec.Values = nil
+	}
 }
 
 // Watches are the operator's copies of the objects that it reads all the time.
@@ -58,9 +67,8 @@ func NewWatches(c *Clients, scope WatchScope) (*Watches, error) {
 		return newWatch(resource.Resource, &Metadata{}, streams.Metadata.Resource(resource).Namespace(namespace), "", Trim)
 	}
 	w := &Watches{
-		namespace: scope.Namespace,
-		HelmReleases: newWatch("helmreleases", &v1.HelmRelease{}, streams.HelmReleases(scope.Namespace), "",
-			func(hr *v1.HelmRelease) { delete(hr.Annotations, corev1.LastAppliedConfigAnnotation) }),
+		namespace:    scope.Namespace,
+		HelmReleases: newWatch("helmreleases", &v1.HelmRelease{}, streams.HelmReleases(scope.Namespace), "", scope.trim),
 		Leases: newWatch("leases in namespace "+scope.LeaseNamespace, &coordinationv1.Lease{},
 			streams.Core.CoordinationV1().Leases(scope.LeaseNamespace), scope.LeaseSelector, func(*coordinationv1.Lease) {}),
 		Secrets:    metadataOf(Secrets, scope.Namespace),

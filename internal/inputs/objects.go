@@ -11,7 +11,9 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/helmoperator/helm-operator/internal/cluster"
 	"github.com/helmoperator/helm-operator/internal/redact"
 	"github.com/helmoperator/helm-operator/internal/values"
 	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
@@ -39,15 +41,37 @@ type objectBody struct {
 	data            map[string][]byte
 }
 
+// reading is an object as one account sees it.
+type reading struct {
+	Object
+	account types.NamespacedName
+}
+
+// readerOf leaves a HelmRelease's own namespace to the operator: whoever can write
+// one there can name any of its accounts anyway, as with a pod.
+func (r *Resolver) readerOf(request Request, object Object) (*cluster.Clients, error) {
+	switch {
+	case object.Namespace == request.Namespace:
+		return r.Accounts.Operator, nil
+	case r.OwnNamespaceOnly:
+		return nil, fmt.Errorf("the operator runs with --no-cross-namespace-refs: put it in namespace %s", request.Namespace)
+	}
+	return r.Accounts.Of(request.HelmRelease), nil
+}
+
 // read returns an object's data. Only the bodies in use are kept, and the watch
 // on the metadata tells whether one is current.
 func (r *Resolver) read(ctx context.Context, request Request, object Object) (map[string][]byte, error) {
+	reader, err := r.readerOf(request, object)
+	if err != nil {
+		return nil, err
+	}
 	request.Reading(object)
-	fetch := func(ctx context.Context, _ objectBody) (objectBody, error) { return r.get(ctx, object) }
-	now := time.Now()
-	body, err := r.objects.Get(ctx, object, request.NotBefore, fetch)
+	fetch := func(ctx context.Context, _ objectBody) (objectBody, error) { return get(ctx, reader, object) }
+	key, now := reading{object, reader.Account}, time.Now()
+	body, err := r.objects.Get(ctx, key, request.NotBefore, fetch)
 	if err == nil && !r.isCurrent(object, body) {
-		body, err = r.objects.Get(ctx, object, now, fetch)
+		body, err = r.objects.Get(ctx, key, now, fetch)
 	}
 	if err == nil && body.resourceVersion == "" {
 		err = errNotFound
@@ -67,8 +91,8 @@ func (r *Resolver) isCurrent(object Object, body objectBody) bool {
 	return r.Watches.Covers(object.Namespace) && watched == body.resourceVersion
 }
 
-func (r *Resolver) get(ctx context.Context, object Object) (objectBody, error) {
-	core, body := r.Clients.Core.CoreV1(), objectBody{data: map[string][]byte{}}
+func get(ctx context.Context, reader *cluster.Clients, object Object) (objectBody, error) {
+	core, body := reader.Core.CoreV1(), objectBody{data: map[string][]byte{}}
 	if object.Kind == Secret {
 		secret, err := core.Secrets(object.Namespace).Get(ctx, object.Name, metav1.GetOptions{})
 		if err != nil {

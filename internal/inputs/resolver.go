@@ -18,7 +18,7 @@ import (
 // Resolver opens chart sources and reads values. Releases with equal sources
 // share one.
 type Resolver struct {
-	Clients      *cluster.Clients
+	Accounts     *cluster.Accounts
 	Watches      *cluster.Watches
 	Mirrors      *mirror.Set
 	Repositories *chartrepo.Client
@@ -29,10 +29,12 @@ type Resolver struct {
 	DefaultRef string
 	// UpdateDependencies fetches the dependencies of git charts.
 	UpdateDependencies bool
+	// OwnNamespaceOnly refuses Secrets and ConfigMaps in other namespaces.
+	OwnNamespaceOnly bool
 	// OnChange is told the ID of a source whose chart may have changed.
 	OnChange func(id string)
 
-	objects   memo.Table[Object, objectBody]
+	objects   memo.Table[reading, objectBody]
 	documents memo.Table[string, []byte]
 
 	mu   sync.Mutex

@@ -7,9 +7,9 @@ import (
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/helmoperator/helm-operator/internal/claims"
 	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
 )
 
@@ -23,11 +23,17 @@ var actions = []string{Sync, "install", "upgrade", "rollback", "uninstall", "tes
 // Sources are read at each scrape.
 type Sources struct {
 	HelmReleases                 func() []*v1.HelmRelease
+	Claims                       func() []*claims.Lease
+	Leading                      func() bool
 	QueueLength, Clones, Mirrors func() int
 }
 
 // Metrics records the actions.
-type Metrics struct{ durations *prometheus.HistogramVec }
+type Metrics struct {
+	durations            *prometheus.HistogramVec
+	fetches, convergence prometheus.Histogram
+	fetchErrors          prometheus.Counter
+}
 
 // Register adds the operator's metrics to a registry.
 func Register(registry prometheus.Registerer, sources Sources) *Metrics {
@@ -35,10 +41,19 @@ func Register(registry prometheus.Registerer, sources Sources) *Metrics {
 		Name: prefix + "release_action_duration_seconds", Help: "Duration of the actions on a release, in seconds.",
 		Buckets: []float64{1, 5, 10, 30, 60, 120, 180, 300, 600, 1800},
 	}, []string{"action", "success", "target_namespace", "release_name"})}
+	m.fetches = prometheus.NewHistogram(prometheus.HistogramOpts{
+		Name: prefix + "git_fetch_duration_seconds", Help: "Duration of one look at a git repository, with any fetch, in seconds.",
+		Buckets: []float64{0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 300},
+	})
+	m.fetchErrors = prometheus.NewCounter(prometheus.CounterOpts{Name: prefix + "git_fetch_errors_total", Help: "Number of looks at a git repository that failed."})
+	m.convergence = prometheus.NewHistogram(prometheus.HistogramOpts{
+		Name: prefix + "change_to_ready_seconds", Help: "Time from the first sight of a change until its release is ready, in seconds.",
+		Buckets: []float64{0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 120, 300, 600, 1800},
+	})
 	gauge := func(name, help string, read func() int) prometheus.Collector {
 		return prometheus.NewGaugeFunc(prometheus.GaugeOpts{Name: prefix + name, Help: help}, func() float64 { return float64(read()) })
 	}
-	registry.MustRegister(m.durations, conditions{sources.HelmReleases},
+	registry.MustRegister(m.durations, m.fetches, m.fetchErrors, m.convergence, state{sources},
 		gauge("release_count", "Number of HelmReleases that the operator watches.", func() int { return len(sources.HelmReleases()) }),
 		gauge("release_queue_length_count", "Number of HelmReleases that wait for a pass.", sources.QueueLength),
 		gauge("git_clones", "Number of releases that hold a clone of a git chart.", sources.Clones),
@@ -51,42 +66,21 @@ func (m *Metrics) Observe(release types.NamespacedName, action string, took time
 	m.durations.WithLabelValues(action, strconv.FormatBool(success), release.Namespace, release.Name).Observe(took.Seconds())
 }
 
+// Fetched records one look at a git repository.
+func (m *Metrics) Fetched(took time.Duration, err error) {
+	if m.fetches.Observe(took.Seconds()); err != nil {
+		m.fetchErrors.Inc()
+	}
+}
+
+// Converged records how long a change took to become ready.
+func (m *Metrics) Converged(took time.Duration) { m.convergence.Observe(took.Seconds()) }
+
 // Forget drops a release's series. It names each, because a partial match would
 // go through the series of all releases.
 func (m *Metrics) Forget(release types.NamespacedName) {
 	for _, action := range actions {
 		m.durations.DeleteLabelValues(action, "true", release.Namespace, release.Name)
 		m.durations.DeleteLabelValues(action, "false", release.Namespace, release.Name)
-	}
-}
-
-// conditions reads the HelmReleases at each scrape, so no series outlives one.
-type conditions struct{ list func() []*v1.HelmRelease }
-
-var (
-	conditionInfo = prometheus.NewDesc(prefix+"release_condition_info",
-		"Status of a release's condition: -1 false, 0 unknown, 1 true.", []string{"target_namespace", "release_name", "condition"}, nil)
-	conditionValue = map[metav1.ConditionStatus]float64{metav1.ConditionFalse: -1, metav1.ConditionTrue: 1}
-)
-
-func (conditions) Describe(out chan<- *prometheus.Desc) { out <- conditionInfo }
-
-func (c conditions) Collect(out chan<- prometheus.Metric) {
-	// Of several HelmReleases that name one release, the one that has it speaks.
-	speakers := map[types.NamespacedName]*v1.HelmRelease{}
-	for _, hr := range c.list() {
-		installed, _ := hr.InstalledRelease()
-		if wanted := hr.WantedRelease(); speakers[wanted] == nil || installed == wanted {
-			speakers[wanted] = hr
-		}
-	}
-	for release, hr := range speakers {
-		statuses := map[v1.ConditionType]metav1.ConditionStatus{}
-		for _, condition := range hr.Status.Conditions {
-			statuses[condition.Type] = condition.Status
-		}
-		for kind, status := range statuses {
-			out <- prometheus.MustNewConstMetric(conditionInfo, prometheus.GaugeValue, conditionValue[status], release.Namespace, release.Name, string(kind))
-		}
 	}
 }

@@ -169,16 +169,26 @@ func (r *Report) stampTimes() {
 	slices.SortStableFunc(r.Conditions, func(a, b v1.Condition) int { return cmp.Compare(a.Type, b.Type) })
 }
 
-// Announce sends an Event and logs a line if Ready says something new.
-func (r *Report) Announce() {
+// IsReady reports whether the release is as desired.
+func (r *Report) IsReady() bool {
+	ready := r.Condition(v1.ConditionReady)
+	return ready != nil && ready.Reason == string(v1.PhaseSucceeded)
+}
+
+// News reports whether Ready says something that it did not say before the pass.
+func (r *Report) News() bool {
 	before, after := r.hr.Status.Condition(v1.ConditionReady), r.Condition(v1.ConditionReady)
-	switch {
-	case after == nil || after.Status == unknown || after.Reason == v1.ReasonSuspended:
-	case before != nil && before.Status == after.Status && before.Message == after.Message:
-	case after.Status == yes:
-		r.Event(corev1.EventTypeNormal, EventSynced, after.Message)
+	return after != nil && (before == nil || before.Status != after.Status || before.Message != after.Message)
+}
+
+// Announce sends an Event and logs a line if there is news.
+func (r *Report) Announce() {
+	switch ready := r.Condition(v1.ConditionReady); {
+	case !r.News() || ready.Status == unknown || ready.Reason == v1.ReasonSuspended:
+	case ready.Status == yes:
+		r.Event(corev1.EventTypeNormal, EventSynced, ready.Message)
 	default:
-		r.Event(corev1.EventTypeWarning, EventFailed, after.Message)
+		r.Event(corev1.EventTypeWarning, EventFailed, ready.Message)
 	}
 }
 

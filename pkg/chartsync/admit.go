@@ -10,37 +10,39 @@ import (
 	"github.com/helmoperator/helm-operator/internal/bindings"
 	"github.com/helmoperator/helm-operator/internal/claims"
 	"github.com/helmoperator/helm-operator/internal/cluster"
+	"github.com/helmoperator/helm-operator/internal/election"
 	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
 )
 
 // AdmitHelmRelease returns why a new HelmRelease would lose a claim, or "". It is
 // only a forecast: two that are created together both pass, and the loop decides.
 func (l *Loop) AdmitHelmRelease(ctx context.Context, hr *v1.HelmRelease) (refusal string, err error) {
-	if !l.Ready() {
-		return "", errors.New("the operator is not ready")
-	}
 	keys := []claims.Key{claims.ReleaseKey(hr.WantedRelease())}
 	if source, err := l.policy.SourceKey(hr); err == nil {
 		keys = append(keys, source)
 	}
 	for _, key := range keys {
-		err := l.claims.Probe(ctx, hr, key)
-		conflict, refused := errors.AsType[*claims.Conflict](err)
-		if !refused && err != nil {
-			return "", err
-		}
-		if refused && !l.leaving(ctx, conflict) {
+		if conflict, err := l.liveClaim(ctx, hr, key); conflict != nil {
 			return conflict.Error(), nil
+		} else if err != nil {
+			return "", err
 		}
 	}
 	return "", nil
 }
 
-// leaving reports whether a holder is about to give its claim up. It asks the API
-// server, so that `kubectl delete` followed by `kubectl apply` never meets a stale cache.
-func (l *Loop) leaving(ctx context.Context, conflict *claims.Conflict) bool {
-	holder, err := l.clients.FindHelmRelease(ctx, conflict.Holder)
-	return err == nil && (holder == nil || holder.DeletionTimestamp != nil || !l.policy.Wants(holder, conflict.Key.Lease))
+// liveClaim asks the API server: a standby has no cache, and `kubectl delete`
+// followed by `kubectl apply` must not meet a stale one.
+func (l *Loop) liveClaim(ctx context.Context, hr *v1.HelmRelease, key claims.Key) (*claims.Conflict, error) {
+	name, err := claims.Holder(ctx, l.leases(), key)
+	if err != nil || name == hr.Key() {
+		return nil, err
+	}
+	holder, err := l.clients.FindHelmRelease(ctx, name)
+	if apierrors.IsForbidden(err) || (holder != nil && holder.DeletionTimestamp == nil && l.policy.Wants(holder, key.Lease)) {
+		return &claims.Conflict{Key: key, Holder: name}, nil
+	}
+	return nil, err
 }
 
 // AdmitCRD returns why a CRD may not be created, or "". One that no release made
@@ -66,5 +68,5 @@ func (l *Loop) reserveForOutsider(ctx context.Context, name string, dryRun bool)
 	if dryRun {
 		return l.bindings.Probe(ctx, bindings.Outsider, name)
 	}
-	return l.bindings.Reserve(ctx, bindings.Outsider, name)
+	return l.bindings.Reserve(election.AsAnyProcess(ctx), bindings.Outsider, name)
 }

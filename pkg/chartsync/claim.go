@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/helmoperator/helm-operator/internal/claims"
+	"github.com/helmoperator/helm-operator/internal/cluster"
 	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
 	"github.com/helmoperator/helm-operator/pkg/release"
 )
@@ -32,6 +33,11 @@ func (p *pass) claim(ctx context.Context) error {
 	p.read(leaseTopic(releaseKey.Lease))
 	p.read(leaseTopic(sourceKey.Lease))
 
+	if !p.claims.Holds(p.hr, releaseKey) || !p.claims.Holds(p.hr, sourceKey) {
+		if err := p.checkAccess(ctx, wanted.Namespace); err != nil {
+			return err
+		}
+	}
 	claimRelease := func() error { return p.claimRelease(ctx, wanted) }
 	checkSource := func() error { return p.checkSource(ctx, sourceKey) }
 	first, second := claimRelease, checkSource
@@ -51,6 +57,16 @@ func (p *pass) claim(ctx context.Context) error {
 	} else if err == nil {
 		p.claimed = []claims.Key{releaseKey, sourceKey}
 		p.hold(wanted)
+	}
+	return err
+}
+
+// checkAccess keeps a tenant from claiming, and so blocking, what it could not install.
+func (p *pass) checkAccess(ctx context.Context, namespace string) error {
+	err := p.accounts.Of(p.hr).MayCreate(ctx, cluster.Secrets, namespace)
+	if _, denied := errors.AsType[*cluster.DeniedError](err); denied {
+		return &failure{phase: v1.PhaseFailed, reason: v1.ReasonAccessDenied,
+			err: fmt.Errorf("%w, where Helm keeps its records: bind it to a role there, or set spec.serviceAccountName", err)}
 	}
 	return err
 }
@@ -156,10 +172,10 @@ func (p *pass) isInstalled(hr *v1.HelmRelease) bool {
 	return installed || p.releases.OwnedBy(hr.WantedRelease(), hr.Key())
 }
 
-// refused reports whether the last pass over hr lost a claim.
+// refused reports whether the last pass over hr lost a claim, or was allowed none.
 func refused(hr *v1.HelmRelease) bool {
 	ready := hr.Status.Condition(v1.ConditionReady)
-	return ready != nil && (ready.Reason == v1.ReasonChartClaimConflict || ready.Reason == v1.ReasonReleaseClaimConflict)
+	return ready != nil && slices.Contains([]string{v1.ReasonChartClaimConflict, v1.ReasonReleaseClaimConflict, v1.ReasonAccessDenied}, ready.Reason)
 }
 
 // lose settles what the loser of a claim keeps: only what backs a running release.

@@ -26,6 +26,15 @@ type Config struct {
 	ChartClaimScope string
 	ExclusiveCharts []string
 
+	// LabelSelector makes the loop a shard, for the HelmReleases that match. It
+	// implies LeaderElect.
+	LabelSelector string
+	LeaderElect   bool
+
+	DefaultServiceAccount string
+	// NoCrossNamespaceRefs also withholds the operator's own credentials.
+	NoCrossNamespaceRefs bool
+
 	Workers        int
 	SyncInterval   time.Duration
 	StatusInterval time.Duration
@@ -49,14 +58,19 @@ type Config struct {
 func (l *Loop) openSources() (err error) {
 	config := l.config
 	home, _ := os.UserHomeDir() // Without one, there are no files in it to use.
+	root := "/"
+	if config.NoCrossNamespaceRefs {
+		home, root = "", ""
+	}
 	if l.mirrors, err = mirror.NewSet(mirror.Options{
 		Dir: filepath.Join(config.CacheDir, "mirrors"), PollInterval: config.GitPollInterval, Timeout: config.GitTimeout,
-		Home: home, Root: "/", AllowLinkLocal: config.AllowLinkLocal, AllowHTTPCredentials: config.GitAllowHTTPCredentials,
+		OnFetch: func(took time.Duration, err error) { l.metrics.Fetched(took, err) },
+		Home:    home, Root: root, AllowLinkLocal: config.AllowLinkLocal, AllowHTTPCredentials: config.GitAllowHTTPCredentials,
 	}); err != nil {
 		return fmt.Errorf("cannot keep mirrors in --cache-dir: %w", err)
 	}
 	l.inputs = &inputs.Resolver{
-		Clients: l.clients, Watches: l.watches, Mirrors: l.mirrors, OnChange: l.notify,
+		Accounts: l.accounts, Watches: l.watches, Mirrors: l.mirrors, OnChange: l.notify, OwnNamespaceOnly: config.NoCrossNamespaceRefs,
 		Network: web.Network{Dialer: web.Dialer{AllowLinkLocal: config.AllowLinkLocal}, Timeout: config.GitTimeout},
 		// Each tick then finds the last one's fetch too old, and shares its own.
 		MaxAge:     config.SyncInterval / 2,
@@ -64,7 +78,7 @@ func (l *Loop) openSources() (err error) {
 	}
 	l.inputs.Repositories, err = chartrepo.NewClient(chartrepo.Options{
 		Network: l.inputs.Network, Logger: config.Logger, Imports: config.RepositoryImports, MaxAge: l.inputs.MaxAge,
-		CacheDir: filepath.Join(config.CacheDir, "charts"), CacheSize: config.ChartCacheSize,
+		CacheDir: filepath.Join(config.CacheDir, "charts"), CacheSize: config.ChartCacheSize, WithholdImportedCredentials: config.NoCrossNamespaceRefs,
 	})
 	return err
 }

@@ -44,23 +44,14 @@ func (l *Loop) checkBindingsSoon() {
 
 // keepBindings repairs the record of CRD bindings whenever it may need that.
 func (l *Loop) keepBindings(ctx context.Context) {
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-l.bindingsDue:
-		}
+	serve(ctx, l.bindingsDue, repairPause, func() {
 		if err := l.bindings.Repair(ctx); err != nil && ctx.Err() == nil {
 			_ = level.Warn(l.config.Logger).Log("msg", "the CRD bindings were not repaired", "err", err)
 			if !errors.Is(err, bindings.ErrFull) {
 				l.checkBindingsSoon()
 			}
 		}
-		select {
-		case <-ctx.Done():
-		case <-time.After(repairPause):
-		}
-	}
+	})
 }
 
 // ownRelease is the release whose CRDs are this HelmRelease's: the installed

@@ -10,7 +10,9 @@ import (
 
 	"github.com/go-kit/log/level"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
+	coordinationclient "k8s.io/client-go/kubernetes/typed/coordination/v1"
 	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/record"
@@ -20,6 +22,7 @@ import (
 	"github.com/helmoperator/helm-operator/internal/bindings"
 	"github.com/helmoperator/helm-operator/internal/claims"
 	"github.com/helmoperator/helm-operator/internal/cluster"
+	"github.com/helmoperator/helm-operator/internal/election"
 	"github.com/helmoperator/helm-operator/internal/inputs"
 	"github.com/helmoperator/helm-operator/internal/metrics"
 	"github.com/helmoperator/helm-operator/internal/status"
@@ -47,13 +50,21 @@ const (
 
 // Loop keeps Helm releases in step with HelmReleases.
 type Loop struct {
-	config  Config
-	clients *cluster.Clients
-	watches *cluster.Watches
-	queue   priorityqueue.PriorityQueue[types.NamespacedName]
-	pool    *worker.Pool
-	tracker *tracker
-	ready   atomic.Bool
+	config   Config
+	clients  *cluster.Clients
+	watches  *cluster.Watches
+	queue    priorityqueue.PriorityQueue[types.NamespacedName]
+	pool     *worker.Pool
+	tracker  *tracker
+	accounts *cluster.Accounts
+
+	// election is nil, and shard empty, for an operator that is alone.
+	election *election.Election
+	shard    string
+	selector labels.Selector
+	relay    *relay
+
+	standingBy, ready atomic.Bool
 
 	policy     claims.Policy
 	claimCache claims.Cache
@@ -71,7 +82,7 @@ type Loop struct {
 
 // New returns a Loop. It sends no request.
 func New(restConfig *rest.Config, config Config) (*Loop, error) {
-	l := &Loop{config: config, pool: worker.NewPool(config.Workers), tracker: newTracker(), clones: newCloneTable()}
+	l := &Loop{config: config, pool: worker.NewPool(config.Workers), tracker: newTracker(), clones: newCloneTable(), relay: newRelay()}
 	scope, err := claims.ParseScope(config.ChartClaimScope)
 	if err != nil {
 		return nil, err
@@ -89,25 +100,31 @@ func New(restConfig *rest.Config, config Config) (*Loop, error) {
 		o.RateLimiter = workqueue.NewTypedItemExponentialFailureRateLimiter[types.NamespacedName](firstErrorPause, longestErrorPause)
 	})
 	l.metrics = metrics.Register(config.Metrics, metrics.Sources{
-		HelmReleases: l.watches.HelmReleases.List, QueueLength: l.queue.Len, Clones: l.clones.countGit, Mirrors: l.mirrors.Len,
+		HelmReleases: l.ownHelmReleases, Claims: l.ownClaims, Leading: l.ready.Load,
+		QueueLength: l.queue.Len, Clones: l.clones.countGit, Mirrors: l.mirrors.Len,
 	})
 	l.subscribe()
 	return l, nil
 }
 
 func (l *Loop) connect(restConfig *rest.Config) (err error) {
+	if restConfig, err = l.joinElection(restConfig); err != nil {
+		return err
+	}
 	if l.clients, err = cluster.NewClients(restConfig); err != nil {
 		return err
 	}
+	l.accounts = cluster.NewAccounts(l.clients, l.config.DefaultServiceAccount)
 	if l.watches, err = cluster.NewWatches(l.clients, cluster.WatchScope{
-		Namespace: l.config.Namespace, LeaseNamespace: l.config.ClaimNamespace, LeaseSelector: claims.KindLabel,
+		Namespace: l.config.Namespace, LeaseNamespace: l.config.ClaimNamespace, LeaseSelector: claims.KindLabel, NeedsValues: l.mine,
 	}); err != nil {
 		return err
 	}
 	l.claimCache = claims.NewCache(l.watches, l.config.ClaimNamespace)
 	l.bindings, l.bindingsDue = bindings.NewTable(l.clients, l.watches, l.config.ClaimNamespace), make(chan struct{}, 1)
-	l.releases = release.NewClient(l.clients, l.watches, release.Options{
-		Bindings: l.bindings, Logger: l.config.Logger, RetryBackoff: l.config.RetryBackoff, LogDiffs: l.config.LogDiffs,
+	l.releases = release.NewClient(l.accounts, l.watches, release.Options{
+		OwnNamespaceOnly: l.config.NoCrossNamespaceRefs,
+		Bindings:         l.bindings, Logger: l.config.Logger, RetryBackoff: l.config.RetryBackoff, LogDiffs: l.config.LogDiffs,
 		Fetch: func(ctx context.Context, url string) ([]byte, error) { return l.inputs.Document(ctx, url, time.Time{}) },
 	})
 	return nil
@@ -119,22 +136,38 @@ func (l *Loop) Check(ctx context.Context) error {
 	return l.clients.Preflight(ctx, l.config.ClaimNamespace)
 }
 
-// Ready reports whether the loop has read the cluster and is at work.
-func (l *Loop) Ready() bool { return l.ready.Load() }
+func (l *Loop) leases() coordinationclient.LeaseInterface {
+	return l.clients.Core.CoordinationV1().Leases(l.config.ClaimNamespace)
+}
 
-// SyncGit makes every mirror look at its repository now. It does not wait.
-func (l *Loop) SyncGit() { l.mirrors.Refresh() }
-
-// SyncRepository is SyncGit for the repositories at the given URLs. It returns
-// how many mirrors they have.
-func (l *Loop) SyncRepository(urls ...string) int { return l.mirrors.RefreshRepository(urls...) }
+// Ready reports whether the loop has read the cluster and is at work, or stands by.
+func (l *Loop) Ready() bool { return l.ready.Load() || l.standingBy.Load() }
 
 // Run works until ctx ends. It then ends all waits, and returns once the passes
-// have recorded where they stand.
+// have recorded where they stand. A leader that loses its term returns an error.
 func (l *Loop) Run(ctx context.Context) error {
-	work, abort := context.WithCancel(context.WithoutCancel(ctx))
-	defer abort()
 	defer l.mirrors.Close()
+	if l.election == nil {
+		return l.lead(ctx, context.WithoutCancel(ctx))
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	l.standingBy.Store(true)
+	context.AfterFunc(ctx, func() { l.standingBy.Store(false) })
+	go l.runRelay(ctx)
+	_ = level.Info(l.config.Logger).Log("msg", "standing by", "election", l.shard)
+	return l.election.Run(ctx, func(term context.Context) error {
+		_ = level.Info(l.config.Logger).Log("msg", "leading", "election", l.shard)
+		context.AfterFunc(term, cancel)
+		return l.lead(ctx, term)
+	})
+}
+
+// lead takes on work until ctx ends, and drops it when the term does. The watches
+// start only here, so that they show all that the last leader wrote.
+func (l *Loop) lead(ctx, term context.Context) error {
+	work, abort := context.WithCancel(term)
+	defer abort()
 	defer context.AfterFunc(ctx, func() {
 		l.queue.ShutDown()
 		if !l.ready.Swap(false) {
@@ -142,10 +175,11 @@ func (l *Loop) Run(ctx context.Context) error {
 		}
 		time.AfterFunc(stopGrace, abort)
 	})()
-	if err := l.watches.Start(work); err != nil && ctx.Err() == nil {
+	if err := l.watches.Start(work); err != nil && work.Err() == nil {
 		return err
 	}
 	l.claims = claims.NewManager(l.policy, l.clients, l.config.ClaimNamespace, l.claimCache)
+	l.claims.Shard = claims.Shard{Name: l.shard, Partial: !l.selector.Empty(), Vacancy: (&election.Observer{Leases: l.leases()}).Vacancy}
 	events := record.NewBroadcaster()
 	defer events.Shutdown()
 	events.StartRecordingToSink(&typedcorev1.EventSinkImpl{Interface: l.clients.Core.CoreV1().Events("")})
@@ -154,6 +188,7 @@ func (l *Loop) Run(ctx context.Context) error {
 		Events: events.NewRecorder(cluster.Scheme, corev1.EventSource{Component: "helm-operator"}),
 	}
 	l.ready.Store(ctx.Err() == nil)
+	l.standingBy.Store(false)
 
 	var running sync.WaitGroup
 	defer running.Wait()

@@ -56,9 +56,11 @@ func (l *Loop) runPass(ctx context.Context, key types.NamespacedName, slot *work
 	ctx = redact.Attach(ctx)
 	p := &pass{Loop: l, key: key, topics: sets.New[string]()}
 	err := guarded(l, func() error { return p.run(ctx, slot) })
-	switch {
+	switch elsewhere, waiting := errors.AsType[*claims.Elsewhere](err); {
 	case err == nil:
 		l.queue.Forget(key)
+	case waiting:
+		p.awaitTurn(elsewhere)
 	case errors.Is(err, worker.ErrInterrupted):
 		// Whatever interrupted the pass has queued the next one.
 	default:
@@ -81,7 +83,17 @@ func (p *pass) run(ctx context.Context, slot *worker.Slot) (err error) {
 	if p.hr == nil {
 		return p.vanished(ctx)
 	}
-	started := time.Now()
+	if !p.mine(p.hr) {
+		return p.handOver(ctx)
+	}
+	if err := p.takeTurn(ctx); err != nil {
+		return err
+	}
+	return p.work(ctx, slot)
+}
+
+func (p *pass) work(ctx context.Context, slot *worker.Slot) (err error) {
+	started, changedAt := time.Now(), p.tracker.beginPass(p.key)
 	p.requestedAt = p.tracker.requestedAt(p.hr)
 	p.report = p.reports.Begin(p.hr)
 
@@ -90,13 +102,19 @@ func (p *pass) run(ctx context.Context, slot *worker.Slot) (err error) {
 	stopWatching()
 	p.reportBindings(ctx)
 	p.tracker.retain(p.key, p.topics)
-	if p.removed || errors.Is(err, worker.ErrInterrupted) || ctx.Err() != nil {
+	if _, elsewhere := errors.AsType[*claims.Elsewhere](err); elsewhere || p.removed || errors.Is(err, worker.ErrInterrupted) || ctx.Err() != nil {
 		return err
 	}
 	if p.release.Name != "" {
 		p.metrics.Observe(p.release, metrics.Sync, time.Since(started), err == nil && succeeded(p.report))
 	}
-	return p.conclude(ctx, err)
+	if err = p.conclude(ctx, err); err == nil && (p.hr.Spec.Suspend || p.report.IsReady()) {
+		p.tracker.settle(p.key)
+		if !changedAt.IsZero() && p.report.IsReady() && p.report.News() {
+			p.metrics.Converged(time.Since(changedAt))
+		}
+	}
+	return err
 }
 
 func succeeded(report *status.Report) bool {
@@ -197,7 +215,7 @@ func (p *pass) interruptWhenOutdated(ctx context.Context, slot *worker.Slot) (st
 // outdated goes by the digest, so that neither a commit elsewhere nor a source
 // that is down for a moment ends a wait.
 func (p *pass) outdated(ctx context.Context) bool {
-	if hr, _ := p.newest(); hr == nil || (newer(hr, p.hr) && requestOf(hr) != requestOf(p.hr)) {
+	if hr, _ := p.newest(); hr == nil || !p.mine(hr) || (newer(hr, p.hr) && requestOf(hr) != requestOf(p.hr)) {
 		return true
 	}
 	acting := p.acting.Load()

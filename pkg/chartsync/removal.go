@@ -2,10 +2,12 @@ package chartsync
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/helmoperator/helm-operator/internal/claims"
@@ -56,7 +58,22 @@ func (p *pass) disposeOfRelease(ctx context.Context) error {
 	if terminating || err != nil {
 		return err
 	}
-	return p.uninstall(ctx, name, installed)
+	err = p.uninstall(ctx, name, installed)
+	if apierrors.IsForbidden(err) && p.accounts.Of(p.hr) != p.clients {
+		return p.orphanWithNamespace(ctx, name, err)
+	}
+	return err
+}
+
+// orphanWithNamespace lets a namespace go that has taken the rights of the
+// release's account with it. Nobody could grant them again.
+func (p *pass) orphanWithNamespace(ctx context.Context, name types.NamespacedName, refusal error) error {
+	if ending, err := p.clients.NamespaceEnding(ctx, p.hr.Namespace); !ending {
+		return errors.Join(refusal, err)
+	}
+	p.report.Event(corev1.EventTypeWarning, status.EventOrphaned,
+		fmt.Sprintf("release %s was left in place, because the rights of its account went with namespace %s", name, p.hr.Namespace))
+	return nil
 }
 
 // uninstall removes a release if it is this HelmRelease's. expected is set if

@@ -1,6 +1,7 @@
 package chartsync
 
 import (
+	"cmp"
 	"sync"
 	"time"
 
@@ -33,6 +34,11 @@ type tracked struct {
 	unsure bool
 	// release is the one whose clone and series this HelmRelease has.
 	release types.NamespacedName
+	// changedAt is when the first change came that no pass has begun on, and
+	// behindSince the first since the release was last ready.
+	changedAt, behindSince time.Time
+	// awaited is the shard whose hand-over is waited for.
+	awaited string
 	topics  sets.Set[string]
 	pokes   chan struct{}
 }
@@ -90,6 +96,29 @@ func (t *tracker) newest(key types.NamespacedName, cached *v1.HelmRelease) (hr *
 func newer(a, b *v1.HelmRelease) bool {
 	order, err := resourceversion.CompareResourceVersion(a.ResourceVersion, b.ResourceVersion)
 	return err == nil && order > 0
+}
+
+func (t *tracker) changed(key types.NamespacedName) {
+	t.with(key, func(entry *tracked) { entry.changedAt = cmp.Or(entry.changedAt, time.Now()) })
+}
+
+// beginPass returns when the oldest change that is still open was seen, if any.
+func (t *tracker) beginPass(key types.NamespacedName) (behindSince time.Time) {
+	t.with(key, func(entry *tracked) {
+		behindSince = cmp.Or(entry.behindSince, entry.changedAt)
+		entry.behindSince, entry.changedAt, entry.awaited = behindSince, time.Time{}, ""
+	})
+	return behindSince
+}
+
+func (t *tracker) settle(key types.NamespacedName) {
+	t.with(key, func(entry *tracked) { entry.behindSince = time.Time{} })
+}
+
+// awaits notes a wait for a shard, and reports whether it is a new one.
+func (t *tracker) awaits(key types.NamespacedName, shard string) (news bool) {
+	t.with(key, func(entry *tracked) { news, entry.awaited = entry.awaited != shard, shard })
+	return news
 }
 
 // hold notes the release that a HelmRelease now has, and returns the last one.

@@ -31,7 +31,7 @@ func (l *Loop) subscribe() {
 	})
 	l.watches.HelmReleases.OnChange(l.helmReleaseChanged)
 	l.subscribeToCRDs()
-	l.watches.Leases.OnChange(func(before, after *claims.Lease) { l.echo(leaseTopic(cmp.Or(after, before).Name)) })
+	l.watches.Leases.OnChange(l.leaseChanged)
 	l.watches.Secrets.OnChange(func(before, after *cluster.Metadata) {
 		if owner, ok := release.OfRecord(cmp.Or(after, before)); ok {
 			l.echo(recordsTopic(owner))
@@ -45,6 +45,20 @@ func (l *Loop) subscribe() {
 	}
 }
 
+func (l *Loop) leaseChanged(before, after *claims.Lease) {
+	l.echo(leaseTopic(cmp.Or(after, before).Name))
+	if after == nil || l.election == nil {
+		return
+	}
+	if after.Name == l.relayLease() {
+		l.receiveRelayed(after)
+	}
+	// A write of ours may show only after its HelmRelease has left.
+	if holder := l.claimCache.HelmRelease(claims.HolderOf(after)); holder != nil && !l.mine(holder) && claims.ShardOf(after) == l.shard {
+		l.enqueue(holder.Key(), urgent, 0)
+	}
+}
+
 func (l *Loop) helmReleaseChanged(before, after *v1.HelmRelease) {
 	key := cmp.Or(after, before).Key()
 	if after != nil {
@@ -52,7 +66,8 @@ func (l *Loop) helmReleaseChanged(before, after *v1.HelmRelease) {
 	}
 	// The operator's own status writes must not queue it: a failure would then
 	// be retried without pause.
-	ownWork := before == nil || after == nil || requestOf(before) != requestOf(after) || !slices.Equal(before.Finalizers, after.Finalizers)
+	ownWork := before == nil || after == nil || requestOf(before) != requestOf(after) ||
+		!slices.Equal(before.Finalizers, after.Finalizers) || l.mine(before) != l.mine(after)
 	if ownWork {
 		l.poke(key)
 	}
@@ -95,6 +110,7 @@ func (l *Loop) echo(topic string) {
 // poke queues a HelmRelease ahead of the ticker's, and has a pass that is under
 // way check whether it is out of date.
 func (l *Loop) poke(key types.NamespacedName) {
+	l.tracker.changed(key)
 	l.enqueue(key, urgent, 0)
 	l.tracker.signal(key)
 }

@@ -124,10 +124,13 @@ func (m *mirror) run(ctx context.Context) {
 		case <-m.wake:
 		case <-time.After(pause):
 		}
-		refs := m.begin()
+		refs, started := m.begin(), time.Now()
 		err := m.fetchSafely(ctx, refs)
 		if ctx.Err() != nil {
 			return
+		}
+		if m.options.OnFetch != nil {
+			m.options.OnFetch(time.Since(started), err)
 		}
 		if err == nil {
 			pause, retry = m.options.PollInterval, firstRetry

@@ -36,6 +36,8 @@ type Options struct {
 	AllowLinkLocal bool
 	// AllowHTTPCredentials sends credentials over plain HTTP beyond loopback.
 	AllowHTTPCredentials bool
+	// OnFetch, if set, is told of each look at a repository.
+	OnFetch func(took time.Duration, err error)
 }
 
 func (o Options) network() web.Network {

@@ -136,7 +136,11 @@ func (o Options) readIdentities(files []string) (signers []ssh.Signer, err error
 	if len(signers) > 0 {
 		return signers, nil
 	}
-	return nil, cmp.Or(err, errors.New("there is no SSH key: name a Secret with identity and known_hosts in spec.chart.secretRef, or mount one at /etc/fluxd/ssh/identity"))
+	advice := "name a Secret with identity and known_hosts in spec.chart.secretRef"
+	if o.Root != "" {
+		advice += ", or mount one at /etc/fluxd/ssh/identity"
+	}
+	return nil, cmp.Or(err, errors.New("there is no SSH key: "+advice))
 }
 
 func parseIdentity(text []byte, passphrase string) (ssh.Signer, error) {

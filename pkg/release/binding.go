@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/helmoperator/helm-operator/internal/bindings"
+	"github.com/helmoperator/helm-operator/internal/cluster"
 	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
 )
 
@@ -135,7 +136,7 @@ func (s *session) tryBind(ctx context.Context, crds []*binding) error {
 			needed = append(needed, b.GetName())
 		}
 	}
-	err := s.client.options.Bindings.Reserve(ctx, s.release.String(), needed...)
+	err := s.reserve(ctx, needed)
 	if refusal, ok := errors.AsType[*bindings.Refusal](err); ok &&
 		slices.ContainsFunc(crds, func(b *binding) bool { return b.templated && b.GetName() == refusal.Name }) {
 		return reservedConflict(refusal)
@@ -150,6 +151,17 @@ func (s *session) tryBind(ctx context.Context, crds []*binding) error {
 		s.bindings[b.GetName()] = b
 	}
 	return nil
+}
+
+func (s *session) reserve(ctx context.Context, names []string) error {
+	if len(names) == 0 {
+		return nil
+	}
+	// The operator writes the reservation, so a tenant's own rights would not stop it.
+	if err := s.clients.MayCreate(ctx, cluster.CRDs, ""); err != nil {
+		return requestError(err, "reserving %s", names[0])
+	}
+	return s.client.options.Bindings.Reserve(ctx, s.release.String(), names...)
 }
 
 // inspect reads the CRD uncached. What it says of itself outranks the record.

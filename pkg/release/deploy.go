@@ -27,8 +27,8 @@ func (e *TillerError) Error() string {
 }
 
 func (r *run) install(ctx context.Context) error {
-	if namespace := r.client.tillerNamespace(r.release.Name); namespace != "" && !r.history.installed() {
-		return &TillerError{r.release.Name, namespace}
+	if err := r.checkTiller(); err != nil {
+		return err
 	}
 	if err := r.checkNamespace(ctx); err != nil {
 		return &ActionError{Install, err}

@@ -147,13 +147,17 @@ func indexRecords(watches *cluster.Watches) {
 	}
 }
 
-// tillerNamespace returns where Tiller keeps a release of that name, or "".
-func (c *Client) tillerNamespace(name string) string {
-	records := append(c.watches.ConfigMaps.ByIndex(tillerIndex, name), c.watches.Secrets.ByIndex(tillerIndex, name)...)
-	if len(records) == 0 {
-		return ""
+// checkTiller fails if only Tiller knows a release of the name.
+func (t *target) checkTiller() error {
+	watches, name := t.client.watches, t.release.Name
+	for _, record := range append(watches.ConfigMaps.ByIndex(tillerIndex, name), watches.Secrets.ByIndex(tillerIndex, name)...) {
+		// A tenant could forge such a record in its own namespace.
+		credible := !t.client.options.OwnNamespaceOnly || slices.Contains([]string{metav1.NamespaceSystem, t.hr.Namespace, t.release.Namespace}, record.Namespace)
+		if credible && !t.history.installed() {
+			return &TillerError{name, record.Namespace}
+		}
 	}
-	return records[0].Namespace
+	return nil
 }
 
 func (c *Client) cachedHistory(release types.NamespacedName) history {

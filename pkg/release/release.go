@@ -105,15 +105,19 @@ type Options struct {
 	RetryBackoff time.Duration
 	// LogDiffs logs what each upgrade changes in the manifest.
 	LogDiffs bool
+	// OwnNamespaceOnly keeps one namespace's objects from holding up another's releases.
+	OwnNamespaceOnly bool
 	// Fetch reads a URL that a chart's values.schema.json refers to.
 	Fetch func(ctx context.Context, url string) ([]byte, error)
 }
 
 // Client acts on releases. Calls for one release must not overlap.
 type Client struct {
-	clients *cluster.Clients
-	watches *cluster.Watches
-	options Options
+	// clients are the operator's. They read only metadata, to learn who has what.
+	clients  *cluster.Clients
+	accounts *cluster.Accounts
+	watches  *cluster.Watches
+	options  Options
 
 	mu     sync.Mutex
 	memory map[types.NamespacedName]memory
@@ -129,9 +133,9 @@ type memory struct {
 }
 
 // NewClient returns a Client. The watches must not have started yet.
-func NewClient(clients *cluster.Clients, watches *cluster.Watches, options Options) *Client {
+func NewClient(accounts *cluster.Accounts, watches *cluster.Watches, options Options) *Client {
 	indexRecords(watches)
-	return &Client{clients: clients, watches: watches, options: options, memory: map[types.NamespacedName]memory{}}
+	return &Client{clients: accounts.Operator, accounts: accounts, watches: watches, options: options, memory: map[types.NamespacedName]memory{}}
 }
 
 func (c *Client) memoryOf(release types.NamespacedName) memory {
@@ -154,6 +158,9 @@ func (c *Client) Forget(release types.NamespacedName) {
 	defer c.mu.Unlock()
 	delete(c.memory, release)
 }
+
+// Distrust has the next call read a release's records from the API server.
+func (c *Client) Distrust(release types.NamespacedName) { c.expect(release, unsure) }
 
 // ValidName reports whether Helm accepts a release name.
 func ValidName(name string) bool { return chartutil.ValidateReleaseName(name) == nil }

@@ -92,8 +92,8 @@ func (c *Client) Check(ctx context.Context, desired Desired) error {
 	if err != nil {
 		return err
 	}
-	if namespace := c.tillerNamespace(r.release.Name); namespace != "" && !r.history.installed() {
-		return &TillerError{r.release.Name, namespace}
+	if err := r.checkTiller(); err != nil {
+		return err
 	}
 	s := r.newSession(ctx, Install)
 	rendered, err := r.render(ctx, r.history.latest().version+1, !r.history.installed())
@@ -119,7 +119,7 @@ func (r *run) checkNamespace(ctx context.Context) error {
 	if r.want.spec.CreateNamespace || r.release.Namespace == r.hr.Namespace {
 		return nil
 	}
-	ending, err := r.clients.NamespaceEnding(ctx, r.release.Namespace)
+	ending, err := r.client.clients.NamespaceEnding(ctx, r.release.Namespace)
 	if ending {
 		return fmt.Errorf("namespace %s does not exist, or is being deleted: create it, or set spec.createNamespace", r.release.Namespace)
 	}

@@ -29,7 +29,8 @@ import (
 // target is one release for the length of one call. Its history follows every
 // write that is made through it.
 type target struct {
-	client   *Client
+	client *Client
+	// clients are those of the release's account.
 	clients  *cluster.Clients
 	hr       *v1.HelmRelease
 	release  types.NamespacedName
@@ -51,7 +52,7 @@ type target struct {
 
 func (c *Client) newTarget(hr *v1.HelmRelease, release types.NamespacedName, observer Observer) *target {
 	return &target{
-		client: c, clients: c.clients, hr: hr, release: release, observer: observer,
+		client: c, clients: c.accounts.Of(hr), hr: hr, release: release, observer: observer,
 		logger:  log.With(c.options.Logger, "helmrelease", hr.Key().String(), "release", release.String()),
 		records: map[int]*record{}, created: sets.New[types.UID](),
 		declared: map[schema.GroupVersionKind]cluster.Resource{},

@@ -148,7 +148,7 @@ func shipsOf(objects []*object) string {
 // shippedByAnother reports whether another release has the CRD in its crds/.
 func (s *session) shippedByAnother(name string) (bool, error) {
 	if s.othersShip == nil {
-		records, err := s.clients.Metadata.Resource(cluster.Secrets).List(s.ctx, metav1.ListOptions{
+		records, err := s.client.clients.Metadata.Resource(cluster.Secrets).List(s.ctx, metav1.ListOptions{
 			LabelSelector: "owner=helm,status notin (superseded,uninstalled,uninstalling)",
 		})
 		if apierrors.IsForbidden(err) {

@@ -50,6 +50,22 @@ func (p *Process) Kill() { p.end(syscall.SIGKILL) }
 // Terminate sends SIGTERM and returns the exit code.
 func (p *Process) Terminate() int { return p.end(syscall.SIGTERM) }
 
+// Freeze stops the process as a stalled node would, until thaw is called.
+func (p *Process) Freeze() (thaw func()) {
+	_ = p.command.Process.Signal(syscall.SIGSTOP)
+	return func() { _ = p.command.Process.Signal(syscall.SIGCONT) }
+}
+
+// Ended reports whether the process has exited.
+func (p *Process) Ended() bool {
+	select {
+	case <-p.exited:
+		return true
+	default:
+		return false
+	}
+}
+
 func (p *Process) end(signal os.Signal) int {
 	_ = p.command.Process.Signal(signal) // It may have ended already.
 	<-p.exited
@@ -59,13 +75,11 @@ func (p *Process) end(signal os.Signal) int {
 // Await is Until, cut short if the process ends.
 func (p *Process) Await(ctx context.Context, check func() error) error {
 	return Until(ctx, func() error {
-		select {
-		case <-p.exited:
-			log := p.Log()
-			return Hopeless{fmt.Errorf("%s ended early:\n%s", p.command.Path, log[max(0, len(log)-2000):])}
-		default:
+		if !p.Ended() {
 			return check()
 		}
+		log := p.Log()
+		return Hopeless{fmt.Errorf("%s ended early:\n%s", p.command.Path, log[max(0, len(log)-2000):])}
 	})
 }
 

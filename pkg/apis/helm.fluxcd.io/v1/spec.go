@@ -47,6 +47,11 @@ type HelmReleaseSpec struct {
 	TargetNamespace string `json:"targetNamespace,omitempty"`
 	// CreateNamespace creates the target namespace if it is missing.
 	CreateNamespace bool `json:"createNamespace,omitempty"`
+	// ServiceAccountName is the account, in the namespace of the HelmRelease, with
+	// whose rights the release is made. It defaults to --default-service-account.
+	// +kubebuilder:validation:MaxLength=253
+	// +kubebuilder:validation:Pattern=`^([a-z0-9]([-.a-z0-9]*[a-z0-9])?)?$`
+	ServiceAccountName string `json:"serviceAccountName,omitempty"`
 	// HelmVersion defaults to v3. A v2 release is reported and left alone.
 	// +kubebuilder:validation:Enum=v2;v3
 	HelmVersion string `json:"helmVersion,omitempty"`

@@ -82,6 +82,7 @@ const (
 	ReasonReleaseClaimConflict   = "ReleaseClaimConflict"
 	ReasonChartClaimConflict     = "ChartClaimConflict"
 	ReasonResourceConflict       = "ResourceConflict"
+	ReasonAccessDenied           = "AccessDenied"
 	ReasonInvalidSpec            = "InvalidSpec"
 	ReasonHelmVersionUnsupported = "HelmVersionUnsupported"
 	ReasonReleaseBusy            = "ReleaseBusy"

@@ -1,0 +1,87 @@
+package cluster
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	authorizationv1 "k8s.io/api/authorization/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
+	"k8s.io/client-go/rest"
+	"k8s.io/utils/lru"
+
+	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
+)
+
+// accountsKept bounds the memory for clients. They are cheap to make again.
+const accountsKept = 128
+
+// Accounts gives each HelmRelease the identity that its release is made with.
+type Accounts struct {
+	Operator *Clients
+
+	fallback string
+	clients  *lru.Cache
+}
+
+// NewAccounts takes the ServiceAccount for HelmReleases that name none. With ""
+// those act as the operator.
+func NewAccounts(operator *Clients, fallback string) *Accounts {
+	return &Accounts{Operator: operator, fallback: fallback, clients: lru.New(accountsKept)}
+}
+
+// Of returns the clients of a HelmRelease's account. They share the operator's
+// connection, rate limit and discovery, which is the same for everyone.
+func (a *Accounts) Of(hr *v1.HelmRelease) *Clients {
+	account := types.NamespacedName{Namespace: hr.Namespace, Name: cmp.Or(hr.Spec.ServiceAccountName, a.fallback)}
+	if account.Name == "" {
+		return a.Operator
+	}
+	if known, ok := a.clients.Get(account); ok {
+		return known.(*Clients)
+	}
+	config := rest.CopyConfig(a.Operator.Config)
+	config.Impersonate = rest.ImpersonationConfig{UserName: "system:serviceaccount:" + account.Namespace + ":" + account.Name}
+	clients, err := NewClients(config)
+	// The operator's own were made from the same configuration.
+	utilruntime.Must(err)
+	clients.Account, clients.Discovery = account, a.Operator.Discovery
+	a.clients.Add(account, clients)
+	return clients
+}
+
+// DeniedError says that an account may not create something.
+type DeniedError struct {
+	account             types.NamespacedName
+	resource, namespace string
+}
+
+func (e *DeniedError) Error() string {
+	if e.namespace == "" {
+		return fmt.Sprintf("ServiceAccount %s may not create %s", e.account, e.resource)
+	}
+	return fmt.Sprintf("ServiceAccount %s may not create %s in namespace %s", e.account, e.resource, e.namespace)
+}
+
+// MayCreate fails with a *DeniedError if an impersonated account lacks the right.
+// For the operator itself it makes no request.
+func (c *Clients) MayCreate(ctx context.Context, resource schema.GroupVersionResource, namespace string) error {
+	if c.Account.Name == "" {
+		return nil
+	}
+	review, err := c.Core.AuthorizationV1().SelfSubjectAccessReviews().Create(ctx, &authorizationv1.SelfSubjectAccessReview{
+		Spec: authorizationv1.SelfSubjectAccessReviewSpec{ResourceAttributes: &authorizationv1.ResourceAttributes{
+			Verb: "create", Group: resource.Group, Resource: resource.Resource, Namespace: namespace,
+		}},
+	}, metav1.CreateOptions{})
+	if err != nil {
+		return fmt.Errorf("acting as ServiceAccount %s: %w", c.Account, err)
+	}
+	if !review.Status.Allowed {
+		return &DeniedError{c.Account, resource.Resource, namespace}
+	}
+	return nil
+}

@@ -1,0 +1,167 @@
+// Package election lets one of several processes act, and keeps it from writing
+// once its term is over.
+package election
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	coordinationclient "k8s.io/client-go/kubernetes/typed/coordination/v1"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/leaderelection"
+	"k8s.io/client-go/tools/leaderelection/resourcelock"
+	"k8s.io/klog/v2"
+)
+
+// Label marks the Lease of an election.
+const Label = "helm.fluxcd.io/election"
+
+// A standby looks every 1 to 2.2 times retryPeriod. It therefore takes over at
+// most 2.2 s after a clean stop, and 18.4 s after the last renewal.
+const (
+	retryPeriod   = time.Second
+	leaseDuration = 14 * time.Second
+	// termLength is what each renewal grants. The rest of leaseDuration is for
+	// writes that are on their way.
+	termLength = 10 * time.Second
+)
+
+// ErrDeposed ends a term that was not given up.
+var ErrDeposed = errors.New("this process could not renew its term as the leader, and stops so that another can take over")
+
+// Election is one process's part in an election. It has at most one term.
+type Election struct {
+	lock *resourcelock.LeaseLock
+
+	term context.Context
+	end  context.CancelCauseFunc
+
+	mu sync.Mutex
+	// until is when the term ends without a renewal, and zero before it begins.
+	until time.Time
+	alarm *time.Timer
+}
+
+// New prepares an election on the named Lease. No other running process may have
+// the same identity.
+func New(config *rest.Config, namespace, name, identity string) (*Election, error) {
+	// With a client of its own, a renewal never queues behind the leader's work.
+	config = rest.CopyConfig(config)
+	config.Timeout, config.RateLimiter, config.QPS = termLength/2, nil, -1
+	client, err := coordinationclient.NewForConfig(config)
+	if err != nil {
+		return nil, err
+	}
+	e := &Election{lock: &resourcelock.LeaseLock{
+		LeaseMeta: metav1.ObjectMeta{Namespace: namespace, Name: name}, Labels: map[string]string{Label: "true"},
+		Client: client, LockConfig: resourcelock.ResourceLockConfig{Identity: identity},
+	}}
+	e.term, e.end = context.WithCancelCause(context.Background())
+	return e, nil
+}
+
+// Run stands by until the election is won or ctx ends. It then calls lead, whose
+// context ends with the term, and gives the Lease up once lead has returned.
+func (e *Election) Run(ctx context.Context, lead func(term context.Context) error) error {
+	if _, _, err := e.lock.Get(ctx); apierrors.IsForbidden(err) {
+		return fmt.Errorf("grant the operator's account get, create and update on leases in namespace %s: %w", e.lock.LeaseMeta.Namespace, err)
+	}
+	won, resign, err := e.campaign()
+	if err != nil {
+		return err
+	}
+	select {
+	case <-ctx.Done():
+	case <-won:
+		err = lead(e.term)
+	}
+	if e.end(nil); errors.Is(context.Cause(e.term), ErrDeposed) {
+		return ErrDeposed
+	}
+	resign()
+	return err
+}
+
+func (e *Election) campaign() (won <-chan struct{}, resign func(), err error) {
+	leading := make(chan struct{})
+	elector, err := leaderelection.NewLeaderElector(leaderelection.LeaderElectionConfig{
+		Lock: renewals{e.lock, e}, LeaseDuration: leaseDuration, RenewDeadline: termLength, RetryPeriod: retryPeriod, ReleaseOnCancel: true,
+		Callbacks: leaderelection.LeaderCallbacks{OnStartedLeading: func(context.Context) { close(leading) }, OnStoppedLeading: func() {}},
+	})
+	if err != nil {
+		return nil, nil, err
+	}
+	errorsOnly := klog.Background().V(1)
+	ctx, cancel := context.WithCancel(klog.NewContext(context.Background(), errorsOnly))
+	var running sync.WaitGroup
+	running.Go(func() { elector.Run(ctx) })
+	return leading, func() { cancel(); running.Wait() }, nil
+}
+
+// renewals derives the term from the elector's writes. The elector itself finds
+// out too late: after a freeze it tries for another RenewDeadline.
+type renewals struct {
+	resourcelock.Interface
+	election *Election
+}
+
+func (r renewals) Get(ctx context.Context) (*resourcelock.LeaderElectionRecord, []byte, error) {
+	record, raw, err := r.Interface.Get(ctx)
+	if err == nil && record.HolderIdentity != r.Identity() && r.election.inTerm() {
+		// Someone deleted or edited the Lease.
+		r.election.end(ErrDeposed)
+	}
+	return record, raw, err
+}
+
+func (r renewals) Create(ctx context.Context, record resourcelock.LeaderElectionRecord) error {
+	return r.write(ctx, record, r.Interface.Create)
+}
+
+func (r renewals) Update(ctx context.Context, record resourcelock.LeaderElectionRecord) error {
+	return r.write(ctx, record, r.Interface.Update)
+}
+
+func (r renewals) write(ctx context.Context, record resourcelock.LeaderElectionRecord, send func(context.Context, resourcelock.LeaderElectionRecord) error) error {
+	if r.election.deposed() {
+		return ErrDeposed
+	}
+	sent := time.Now()
+	err := send(ctx, record)
+	if err == nil && record.HolderIdentity == r.Identity() {
+		r.election.extend(sent.Add(termLength))
+	}
+	return err
+}
+
+func (e *Election) extend(until time.Time) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.alarm != nil {
+		e.alarm.Stop()
+	}
+	e.until, e.alarm = until, time.AfterFunc(time.Until(until), func() { e.end(ErrDeposed) })
+}
+
+// inTerm reads the clocks, since after a freeze it may run before the alarm does.
+func (e *Election) inTerm() bool {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.until.IsZero() {
+		return false
+	}
+	// The monotonic clock stands still while a machine is suspended.
+	if now := time.Now(); now.After(e.until) || now.Round(0).After(e.until) {
+		e.end(ErrDeposed)
+	}
+	return e.term.Err() == nil
+}
+
+func (e *Election) deposed() bool {
+	return !e.inTerm() && errors.Is(context.Cause(e.term), ErrDeposed)
+}

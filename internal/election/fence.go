@@ -1,0 +1,39 @@
+package election
+
+import (
+	"context"
+	"errors"
+	"net/http"
+)
+
+var errNotLeading = errors.New("this process is not the leader")
+
+type anyProcessKey struct{}
+
+// AsAnyProcess marks the writes that a standby may make too.
+func AsAnyProcess(ctx context.Context) context.Context {
+	return context.WithValue(ctx, anyProcessKey{}, true)
+}
+
+// Fence wraps a transport so that it sends writes only during the term. It lies
+// below every rate limit and retry, and catches the Helm calls that take no context.
+func (e *Election) Fence(next http.RoundTripper) http.RoundTripper { return fence{e, next} }
+
+type fence struct {
+	election *Election
+	next     http.RoundTripper
+}
+
+func (f fence) RoundTrip(request *http.Request) (*http.Response, error) {
+	exempt := request.Method == http.MethodGet || request.Context().Value(anyProcessKey{}) != nil
+	if exempt || f.election.inTerm() {
+		return f.next.RoundTrip(request)
+	}
+	if request.Body != nil {
+		request.Body.Close()
+	}
+	return nil, errNotLeading
+}
+
+// WrappedRoundTripper lets client-go find the connections underneath.
+func (f fence) WrappedRoundTripper() http.RoundTripper { return f.next }

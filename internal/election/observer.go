@@ -1,0 +1,56 @@
+package election
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	coordinationclient "k8s.io/client-go/kubernetes/typed/coordination/v1"
+	"k8s.io/utils/ptr"
+)
+
+// Observer follows the elections of others. It trusts no clock but its own: a
+// Lease has run out once it has been seen unchanged for its whole duration.
+type Observer struct {
+	Leases coordinationclient.LeaseInterface
+
+	mu   sync.Mutex
+	seen map[string]sighting
+}
+
+type sighting struct {
+	version     string
+	first, last time.Time
+	vacant      bool
+}
+
+// Vacancy reports whether the election has no leader. version changes with its
+// Lease. Only a vacancy is always read afresh.
+func (o *Observer) Vacancy(ctx context.Context, name string) (version string, vacant bool, err error) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	known := o.seen[name]
+	if !known.vacant && time.Since(known.last) < retryPeriod {
+		return known.version, false, nil
+	}
+	asked := time.Now()
+	lease, err := o.Leases.Get(ctx, name, metav1.GetOptions{})
+	if apierrors.IsNotFound(err) {
+		return "", true, nil
+	} else if err != nil {
+		return "", false, fmt.Errorf("reading the election %s: %w", name, err)
+	}
+	if known.last = time.Now(); known.version != lease.ResourceVersion {
+		known.version, known.first = lease.ResourceVersion, known.last
+	}
+	duration := time.Duration(ptr.Deref(lease.Spec.LeaseDurationSeconds, 0)) * time.Second
+	known.vacant = ptr.Deref(lease.Spec.HolderIdentity, "") == "" || asked.Sub(known.first) > duration
+	if o.seen == nil {
+		o.seen = map[string]sighting{}
+	}
+	o.seen[name] = known
+	return known.version, known.vacant, nil
+}
