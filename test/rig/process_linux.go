@@ -5,6 +5,9 @@ import (
 	"os"
 	"strings"
 	"syscall"
+	"time"
+
+	"github.com/prometheus/procfs"
 )
 
 // childAttributes keeps Ctrl-C from reaching a child before its orderly stop,
@@ -22,4 +25,14 @@ func (p *Process) PeakMemory() (int64, error) {
 		_, err = fmt.Sscan(peak, &kib)
 	}
 	return kib << 10, err
+}
+
+// CPU returns the processor time that the running process has used.
+func (p *Process) CPU() (time.Duration, error) {
+	process, err := procfs.NewProc(p.command.Process.Pid)
+	if err != nil {
+		return 0, err
+	}
+	stat, err := process.Stat()
+	return time.Duration(stat.CPUTime() * float64(time.Second)), err
 }

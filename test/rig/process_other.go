@@ -2,7 +2,11 @@
 
 package rig
 
-import "syscall"
+import (
+	"errors"
+	"syscall"
+	"time"
+)
 
 // childAttributes keeps Ctrl-C from reaching a child before its orderly stop.
 func childAttributes() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setpgid: true} }
@@ -13,3 +17,6 @@ func (p *Process) PeakMemory() (int64, error) {
 	p.Terminate()
 	return p.command.ProcessState.SysUsage().(*syscall.Rusage).Maxrss, nil
 }
+
+// CPU needs /proc.
+func (p *Process) CPU() (time.Duration, error) { return 0, errors.ErrUnsupported }

@@ -117,11 +117,14 @@ var sample embed.FS
 
 // SampleChart returns a chart of a Deployment and a ConfigMap, both named after
 // the release. Its values are greeting, image and replicas.
-func SampleChart() Files {
+func SampleChart() Files { return FilesIn(sample, "chart") }
+
+// FilesIn returns the files of an embedded folder.
+func FilesIn(embedded embed.FS, dir string) Files {
 	files := Files{}
-	_ = fs.WalkDir(sample, "chart", func(name string, _ fs.DirEntry, _ error) error { // Embedded files cannot fail.
-		if content, err := sample.ReadFile(name); err == nil {
-			files[strings.TrimPrefix(name, "chart/")] = string(content)
+	_ = fs.WalkDir(embedded, dir, func(name string, _ fs.DirEntry, _ error) error { // Embedded files cannot fail.
+		if content, err := embedded.ReadFile(name); err == nil {
+			files[strings.TrimPrefix(name, dir+"/")] = string(content)
 		}
 		return nil
 	})

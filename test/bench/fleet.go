@@ -1,0 +1,112 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"math"
+	"slices"
+	"time"
+
+	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
+)
+
+// fleet measures the floor and the operator on n releases of one chart.
+func (b *bench) fleet(n int) error {
+	if err := b.floor(n); err != nil {
+		return err
+	}
+	return b.onSite(func(s *site) (err error) {
+		if b.installs[n], b.upgrades[n], err = s.cycle("The operator", n); err != nil || n != large {
+			return err
+		}
+		install, floor := b.installs[n], b.floors[n].wall.Seconds()
+		b.judge("Install of 1,000 / the floor's time", install.wall.Seconds()/floor, 2.5)
+		b.judge("Upgrade of 1,000 / the floor's time", b.upgrades[n].wall.Seconds()/floor, 3.5)
+		b.judge("Requests per install", install.each(install.reads+install.writes), 18)
+		b.judge("Writes per install", install.each(install.writes), 12)
+		b.judge("Peak MiB at 1,000", b.upgrades[n].peakMiB(), 150)
+		for _, step := range []func(int) error{s.restart, s.idle, s.oneChange} {
+			if err := step(n); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+func (s *site) restart(n int) error {
+	s.stopOperator()
+	before, err := s.requests()
+	if err != nil {
+		return err
+	}
+	started := time.Now()
+	if err := cmp.Or(s.startOperator(), s.awaitPasses(n)); err != nil {
+		return err
+	}
+	measured := cost{releases: n, wall: time.Since(started)}
+	var cpuErr, peakErr error
+	measured.cpu, cpuErr = s.operator.CPU()
+	measured.peak, peakErr = s.operator.PeakMemory()
+	after, err := s.requests()
+	measured.requests = requests{after.reads - before.reads, after.writes - before.writes}
+	measured.print("The operator: restart")
+	s.judge("Restart: seconds until all 1,000 are checked", measured.wall.Seconds(), 10)
+	s.judge("Restart: writes", measured.writes, 0)
+	return errors.Join(cpuErr, peakErr, err)
+}
+
+// idle lets the ticker and the git poll run fast, and the operator do nothing else.
+func (s *site) idle(n int) error {
+	const window = 10 * time.Second
+	if err := cmp.Or(s.startOperator("--charts-sync-interval=1s", "--git-poll-interval=1s"), s.awaitPasses(n)); err != nil {
+		return err
+	}
+	type counts struct{ passes, polls, gitRequests float64 }
+	read := func() (counts, error) {
+		passes, passesErr := s.passes()
+		polls, pollsErr := s.operator.Metric("git_fetch_duration_seconds_count")
+		return counts{float64(passes), polls, float64(s.git.Listings.Load() + s.git.Packs.Load())}, errors.Join(passesErr, pollsErr)
+	}
+	before, beforeErr := read()
+	measured, err := s.measure(n, s.operator.CPU, func() error { time.Sleep(window); return nil })
+	after, afterErr := read()
+	if err := errors.Join(beforeErr, err, afterErr); err != nil {
+		return err
+	}
+	measured.releases = int(after.passes - before.passes)
+	measured.print("The operator: idle passes")
+	s.judge("Idle: API requests", measured.reads+measured.writes, 0)
+	s.judge("Idle: ms of CPU per release and pass", measured.cpuEach(), 1)
+	// A poll may be under way at either end of the window.
+	s.judge("Idle: git requests per poll", math.Round((after.gitRequests-before.gitRequests)/(after.polls-before.polls)), 1)
+	return nil
+}
+
+// oneChange times commits that concern one release, in the repository of all.
+func (s *site) oneChange(n int) error {
+	const solo, samples = "charts/solo", 15
+	commit, err := s.repo.Commit(chart(0).Under(solo))
+	if err := cmp.Or(err, s.feed(1, func(int) *v1.HelmRelease { return helmRelease("solo", s.repo.URL, solo) }, commit)); err != nil {
+		return err
+	}
+	edition := 0
+	for _, mode := range []struct{ name, interval string }{{"at rest", "3m"}, {"in ceaseless ticks", "50ms"}} {
+		if err := cmp.Or(s.startOperator("--charts-sync-interval="+mode.interval), s.awaitPasses(n)); err != nil {
+			return err
+		}
+		var seconds []float64
+		for range samples {
+			edition++
+			commit, err := s.repo.Commit(chart(edition).Under(solo))
+			started := time.Now()
+			if err := cmp.Or(err, s.release(1, commit)); err != nil {
+				return err
+			}
+			seconds = append(seconds, time.Since(started).Seconds())
+		}
+		slices.Sort(seconds)
+		s.judge("One change among 1,000, "+mode.name+": median seconds", seconds[samples/2], 0.5)
+	}
+	return nil
+}

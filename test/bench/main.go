@@ -1,0 +1,101 @@
+// Command bench measures the operator on a real control plane, against a plain
+// client and the Helm CLI. docs/performance.md describes each scenario.
+package main
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"os"
+	"os/signal"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/helmoperator/helm-operator/test/rig"
+)
+
+// bench is one run. Each scenario leaves its results for the table of targets.
+type bench struct {
+	ctx    context.Context
+	binary string
+	flags  []string
+	// helmReleases is how many releases the Helm CLI installs.
+	helmReleases int
+
+	floors, installs, upgrades map[int]cost
+	helm                       cost
+	targets                    []target
+}
+
+type scenario struct {
+	name string
+	run  func() error
+}
+
+// Sizes at which scenarios are compared.
+const (
+	small = 200
+	large = 1000
+	huge  = 2000
+)
+
+func (b *bench) scenarios() []scenario {
+	fleet := func(n int) scenario { return scenario{fmt.Sprint(n), func() error { return b.fleet(n) }} }
+	return []scenario{
+		{"helm", b.helmCLI}, fleet(100), fleet(small), fleet(large), fleet(huge),
+		{"secrets", b.amongSecrets}, {"crds", b.amongCRDs}, {"history", b.withHistory},
+		{"repositories", b.manyRepositories}, {"monorepo", b.monorepo}, {"umbrella", b.umbrella},
+	}
+}
+
+func main() {
+	b := &bench{floors: map[int]cost{}, installs: map[int]cost{}, upgrades: map[int]cost{}}
+	only := flag.String("only", "", "scenarios to run, with commas; by default all")
+	flags := flag.String("flags", "", "further flags for the operator")
+	flag.IntVar(&b.helmReleases, "helm-releases", 100, "how many releases the Helm CLI installs")
+	flag.Parse()
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	b.ctx, b.flags = ctx, strings.Fields(*flags)
+	err := b.run(strings.FieldsFunc(*only, func(r rune) bool { return r == ',' }))
+	if stop(); err != nil {
+		fmt.Fprintln(os.Stderr, "FAILED:", err)
+		os.Exit(1)
+	}
+}
+
+func (b *bench) run(only []string) error {
+	chosen, err := b.choose(only)
+	if err != nil {
+		return err
+	}
+	dir, err := os.MkdirTemp("", "helm-operator-bench-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
+	if b.binary, err = rig.BuildPlainOperator(dir); err != nil {
+		return err
+	}
+	printHeader()
+	for _, each := range chosen {
+		if err := each.run(); err != nil {
+			return fmt.Errorf("%s: %w", each.name, err)
+		}
+	}
+	b.printTargets()
+	return nil
+}
+
+func (b *bench) choose(only []string) ([]scenario, error) {
+	var names []string
+	for _, each := range b.scenarios() {
+		names = append(names, each.name)
+	}
+	for _, name := range only {
+		if !slices.Contains(names, name) {
+			return nil, fmt.Errorf("there is no scenario %q: choose among %s", name, strings.Join(names, ", "))
+		}
+	}
+	return slices.DeleteFunc(b.scenarios(), func(each scenario) bool { return len(only) > 0 && !slices.Contains(only, each.name) }), nil
+}

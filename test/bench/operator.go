@@ -1,0 +1,134 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
+	"github.com/helmoperator/helm-operator/test/rig"
+)
+
+func (s *site) startOperator(flags ...string) (err error) {
+	s.stopOperator()
+	if s.statuses, err = s.watchStatuses(); err != nil {
+		return err
+	}
+	s.operator = &rig.Operator{Binary: s.binary, Kubeconfig: s.account.Kubeconfig, Dir: filepath.Join(s.dir, "operator"), Args: slices.Concat(flags, s.flags)}
+	return s.operator.Start(s.ctx)
+}
+
+func (s *site) stopOperator() {
+	if s.operator != nil && s.operator.Process != nil {
+		s.operator.Terminate()
+		s.statuses.stop()
+	}
+}
+
+// measureOperator is measure, printed. Events follow the status, so the count
+// of requests waits for them.
+func (s *site) measureOperator(what string, n int, work func() error) (cost, error) {
+	var wall time.Duration
+	measured, err := s.measure(n, s.operator.CPU, func() error {
+		started := time.Now()
+		err := work()
+		wall = time.Since(started)
+		return cmp.Or(err, s.awaitQuiet())
+	})
+	if err != nil {
+		return cost{}, fmt.Errorf("%w\nThe operator's log ends:\n%s", err, tail(s.operator.Log()))
+	}
+	measured.wall = wall
+	measured.peak, err = s.operator.PeakMemory()
+	measured.print(what)
+	return measured, err
+}
+
+func tail(log string) string { return log[max(0, len(log)-2000):] }
+
+func (s *site) awaitQuiet() error {
+	var last requests
+	return rig.Until(s.ctx, func() error {
+		now, err := s.requests()
+		if now != last {
+			last, err = now, errors.New("the operator keeps making requests")
+		}
+		return err
+	})
+}
+
+// feed creates HelmReleases, as the floor does, and waits until they are ready.
+func (s *site) feed(n int, build func(i int) *v1.HelmRelease, commits ...string) error {
+	if err := s.inParallel(n, writers, func(i int) error {
+		_, err := s.cluster.HelmReleases(namespace).Create(s.ctx, build(i), metav1.CreateOptions{})
+		return err
+	}); err != nil {
+		return err
+	}
+	return s.statuses.await(s.ctx, n, commits...)
+}
+
+// install starts the operator and has it install n releases of the chart.
+func (s *site) install(what string, n int) (cost, error) {
+	measured, err := s.installChart(what, n, chart(0))
+	return measured, cmp.Or(err, s.verify(n, 0))
+}
+
+func (s *site) installChart(what string, n int, files rig.Files) (cost, error) {
+	commit, err := s.repo.Commit(files.Under(chartPath))
+	if err := errors.Join(err, s.startOperator()); err != nil {
+		return cost{}, err
+	}
+	return s.measureOperator(what+": install", n, func() error {
+		return s.feed(n, func(i int) *v1.HelmRelease { return helmRelease(releaseName(i), s.repo.URL, chartPath) }, commit)
+	})
+}
+
+// upgrade commits an edition of the chart, and tells the operator.
+func (s *site) upgrade(what string, n, edition int) (cost, error) {
+	measured, err := s.upgradeChart(what, n, chart(edition))
+	return measured, cmp.Or(err, s.verify(n, edition))
+}
+
+func (s *site) upgradeChart(what string, n int, files rig.Files) (cost, error) {
+	commit, err := s.repo.Commit(files.Under(chartPath))
+	if err != nil {
+		return cost{}, err
+	}
+	return s.measureOperator(what+": upgrade", n, func() error { return s.release(n, commit) })
+}
+
+func (s *site) release(n int, commits ...string) error {
+	if err := s.operator.SyncGit(); err != nil {
+		return err
+	}
+	return s.statuses.await(s.ctx, n, commits...)
+}
+
+// cycle is an install and an upgrade.
+func (s *site) cycle(what string, n int) (install, upgrade cost, err error) {
+	if install, err = s.install(what, n); err == nil {
+		upgrade, err = s.upgrade(what, n, 1)
+	}
+	return install, upgrade, err
+}
+
+func (s *site) passes() (int, error) {
+	passes, err := s.operator.Metric("release_action_duration_seconds_count", `action="sync"`, `success="true"`)
+	return int(passes), err
+}
+
+func (s *site) awaitPasses(n int) error {
+	return rig.Until(s.ctx, func() error {
+		passes, err := s.passes()
+		if err == nil && passes < n {
+			err = fmt.Errorf("%d of %d passes", passes, n)
+		}
+		return err
+	})
+}

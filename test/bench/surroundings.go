@@ -1,0 +1,81 @@
+package main
+
+import (
+	"cmp"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/helmoperator/helm-operator/internal/cluster"
+	"github.com/helmoperator/helm-operator/test/rig"
+)
+
+func (b *bench) amongSecrets() error {
+	const secrets, size = 5000, 50 << 10
+	return b.onSite(func(s *site) error {
+		if err := s.inParallel(secrets, writers, func(i int) error {
+			body := make([]byte, size)
+			rand.Read(body)
+			_, err := s.cluster.Core.CoreV1().Secrets(namespace).Create(s.ctx, &corev1.Secret{
+				ObjectMeta: metav1.ObjectMeta{Name: fmt.Sprint("unrelated-", i)}, Data: map[string][]byte{"body": body},
+			}, metav1.CreateOptions{})
+			return err
+		}); err != nil {
+			return err
+		}
+		_, upgrade, err := s.cycle("Among 5,000 Secrets", large)
+		b.judge("Peak MiB at 1,000, among 5,000 Secrets", upgrade.peakMiB(), 150)
+		return err
+	})
+}
+
+func (b *bench) amongCRDs() error {
+	const crds, perGroup = 300, 10
+	return b.onSite(func(s *site) error {
+		var manifests []string
+		for i := range crds {
+			_, manifest := rig.CRD(fmt.Sprintf("group-%d.example.com", i/perGroup), fmt.Sprint("Widget", i))
+			manifests = append(manifests, manifest)
+		}
+		if _, err := s.cluster.Kubectl(strings.Join(manifests, "---\n"), "create", "-f", "-"); err != nil {
+			return err
+		}
+		if _, err := s.cluster.Kubectl("", "wait", "--for=condition=Established", "crds", "--all"); err != nil {
+			return err
+		}
+		install, upgrade, err := s.cycle("Among 300 CRDs", small)
+		b.judgeCPU("CPU per install, among 300 CRDs / without", install, b.installs[small], 1.2)
+		b.judgeCPU("CPU per upgrade, among 300 CRDs / without", upgrade, b.upgrades[small], 1.2)
+		return err
+	})
+}
+
+// withHistory compares the first upgrade with one that has to drop a revision.
+func (b *bench) withHistory() error {
+	const kept = 10
+	return b.onSite(func(s *site) error {
+		_, first, err := s.cycle("Without history", small)
+		for edition := 2; edition < kept && err == nil; edition++ {
+			var commit string
+			if commit, err = s.repo.Commit(chart(edition).Under(chartPath)); err == nil {
+				err = s.release(small, commit)
+			}
+		}
+		if err := cmp.Or(err, s.awaitQuiet()); err != nil {
+			return err
+		}
+		last, err := s.upgrade("With ten revisions", small, kept)
+		if err != nil {
+			return err
+		}
+		b.judgeCPU("CPU per upgrade, with ten revisions / with one", last, first, 1.2)
+		if records, err := s.count(cluster.Secrets, "owner=helm"); records != small*kept {
+			return errors.Join(err, fmt.Errorf("there are %d records", records))
+		}
+		return nil
+	})
+}
