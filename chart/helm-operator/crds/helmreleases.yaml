@@ -1,0 +1,510 @@
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.22.0
+  name: helmreleases.helm.fluxcd.io
+spec:
+  group: helm.fluxcd.io
+  names:
+    kind: HelmRelease
+    listKind: HelmReleaseList
+    plural: helmreleases
+    shortNames:
+    - hr
+    - hrs
+    singular: helmrelease
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.releaseName
+      name: Release
+      type: string
+    - jsonPath: .status.phase
+      name: Phase
+      type: string
+    - jsonPath: .status.releaseStatus
+      name: ReleaseStatus
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].message
+      name: Message
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1
+    schema:
+      openAPIV3Schema:
+        description: HelmRelease describes a Helm release that the operator keeps
+          installed.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: HelmReleaseSpec is the release that should exist.
+            properties:
+              chart:
+                description: Chart says where the chart comes from.
+                properties:
+                  chartPullSecret:
+                    description: ChartPullSecret names a Secret with the Helm repository's
+                      credentials.
+                    properties:
+                      name:
+                        type: string
+                    required:
+                    - name
+                    type: object
+                  git:
+                    description: Git is the URL of a git repository.
+                    type: string
+                  name:
+                    description: Name is the chart's name in the Helm repository.
+                    type: string
+                  path:
+                    description: Path is the chart's folder in the git repository.
+                    type: string
+                  ref:
+                    description: |-
+                      Ref is a branch, tag, full ref or commit. It defaults to --git-default-ref,
+                      or to the repository's HEAD where there is no such ref.
+                    type: string
+                  repository:
+                    description: Repository is the URL of a Helm repository, or an
+                      oci:// registry path.
+                    type: string
+                  secretRef:
+                    description: SecretRef names a Secret with the git credentials.
+                    properties:
+                      name:
+                        type: string
+                      namespace:
+                        description: Namespace defaults to that of the HelmRelease.
+                        type: string
+                    required:
+                    - name
+                    type: object
+                  semver:
+                    description: Semver, in place of ref, follows the highest tag
+                      in a range of versions.
+                    type: string
+                  skipDepUpdate:
+                    description: SkipDepUpdate uses only the dependencies that are
+                      already in the chart.
+                    type: boolean
+                  verify:
+                    description: Verify accepts only a signed commit or tag, or a
+                      chart with a .prov file.
+                    properties:
+                      secretRef:
+                        description: SecretRef names a Secret whose values are PGP
+                          or SSH public keys.
+                        properties:
+                          name:
+                            type: string
+                        required:
+                        - name
+                        type: object
+                    required:
+                    - secretRef
+                    type: object
+                  version:
+                    description: Version is the chart's version, or a range of versions.
+                    type: string
+                type: object
+              crds:
+                description: CRDs says what becomes of the chart's crds/ folder. It
+                  defaults to Create.
+                enum:
+                - Skip
+                - Create
+                - CreateReplace
+                type: string
+              createNamespace:
+                description: CreateNamespace creates the target namespace if it is
+                  missing.
+                type: boolean
+              deletionPolicy:
+                description: |-
+                  DeletionPolicy says what becomes of the release when the HelmRelease is
+                  deleted or names another release. Unset, a deletion uninstalls it and a
+                  rename leaves it running.
+                enum:
+                - Uninstall
+                - Orphan
+                type: string
+              disableOpenAPIValidation:
+                description: |-
+                  DisableOpenAPIValidation skips the check of rendered objects against the
+                  cluster's schemas.
+                type: boolean
+              forceUpgrade:
+                description: ForceUpgrade replaces objects instead of patching them.
+                type: boolean
+              helmVersion:
+                description: HelmVersion defaults to v3. A v2 release is reported
+                  and left alone.
+                enum:
+                - v2
+                - v3
+                type: string
+              maxHistory:
+                description: 'MaxHistory is how many revisions to keep: 10 by default,
+                  all with 0.'
+                type: integer
+              postRenderers:
+                description: PostRenderers change the rendered objects, in order,
+                  before they are applied.
+                items:
+                  description: PostRenderer is one transformation of the rendered
+                    objects.
+                  properties:
+                    kustomize:
+                      description: Kustomize applies patches and image overrides.
+                      properties:
+                        images:
+                          description: Images override the names, tags and digests
+                            of container images.
+                          items:
+                            description: Image overrides one container image.
+                            properties:
+                              digest:
+                                type: string
+                              name:
+                                description: Name is the image to change, without
+                                  its tag.
+                                type: string
+                              newName:
+                                type: string
+                              newTag:
+                                type: string
+                            required:
+                            - name
+                            type: object
+                          type: array
+                        patches:
+                          description: Patches are strategic merge or JSON 6902 patches.
+                          items:
+                            description: Patch is a patch and the objects it applies
+                              to.
+                            properties:
+                              patch:
+                                description: Patch is the text of the patch, in YAML
+                                  or JSON.
+                                type: string
+                              target:
+                                description: Target selects the objects. A strategic
+                                  merge patch may name its own.
+                                properties:
+                                  annotationSelector:
+                                    type: string
+                                  group:
+                                    type: string
+                                  kind:
+                                    type: string
+                                  labelSelector:
+                                    type: string
+                                  name:
+                                    type: string
+                                  namespace:
+                                    type: string
+                                  version:
+                                    type: string
+                                type: object
+                            required:
+                            - patch
+                            type: object
+                          type: array
+                      type: object
+                  type: object
+                type: array
+              releaseName:
+                description: |-
+                  ReleaseName is the name of the Helm release. It defaults to
+                  <namespace>-<name>, or to <namespace>-<targetNamespace>-<name> when the
+                  two namespaces differ.
+                type: string
+              resetValues:
+                description: ResetValues, when false, makes an upgrade reuse the last
+                  release's values.
+                type: boolean
+              rollback:
+                description: Rollback says what follows a failed upgrade.
+                properties:
+                  disableHooks:
+                    description: DisableHooks skips the chart's rollback hooks.
+                    type: boolean
+                  enable:
+                    description: Enable rolls back an upgrade that fails or fails
+                      its tests.
+                    type: boolean
+                  force:
+                    description: Force replaces objects instead of patching them.
+                    type: boolean
+                  maxRetries:
+                    description: 'MaxRetries limits those retries: 5 by default, no
+                      limit with 0.'
+                    format: int64
+                    type: integer
+                  recreate:
+                    description: Recreate deletes the pods of the objects that were
+                      rolled back.
+                    type: boolean
+                  retry:
+                    description: Retry tries the upgrade again after a rollback.
+                    type: boolean
+                  timeout:
+                    description: Timeout bounds each wait and each hook, in seconds.
+                      It defaults to 300.
+                    format: int64
+                    type: integer
+                  wait:
+                    description: Wait holds the rollback open until its objects are
+                      ready.
+                    type: boolean
+                type: object
+              serviceAccountName:
+                description: |-
+                  ServiceAccountName is the account, in the namespace of the HelmRelease, with
+                  whose rights the release is made. It defaults to --default-service-account.
+                maxLength: 253
+                pattern: ^([a-z0-9]([-.a-z0-9]*[a-z0-9])?)?$
+                type: string
+              skipCRDs:
+                description: 'SkipCRDs is crds: Skip, whatever that field says.'
+                type: boolean
+              suspend:
+                description: |-
+                  Suspend stops installs, upgrades and rollbacks. Deletion still follows
+                  deletionPolicy.
+                type: boolean
+              targetNamespace:
+                description: |-
+                  TargetNamespace holds the release and Helm's records of it. It defaults
+                  to the namespace of the HelmRelease.
+                type: string
+              test:
+                description: Test says whether the chart's tests run after an install
+                  or upgrade.
+                properties:
+                  cleanup:
+                    description: Cleanup deletes the test objects afterwards. It defaults
+                      to true.
+                    type: boolean
+                  enable:
+                    description: Enable runs the tests after each install and upgrade.
+                    type: boolean
+                  ignoreFailures:
+                    description: IgnoreFailures reports a failed test without failing
+                      the release.
+                    type: boolean
+                  timeout:
+                    description: Timeout bounds each test, in seconds. It defaults
+                      to 300.
+                    format: int64
+                    type: integer
+                type: object
+              timeout:
+                description: Timeout bounds each wait and each hook, in seconds. It
+                  defaults to 300.
+                format: int64
+                type: integer
+              valueFileSecrets:
+                description: |-
+                  ValueFileSecrets names Secrets with a values.yaml key. They are merged
+                  first. Prefer valuesFrom.
+                items:
+                  description: LocalObjectReference names an object in the namespace
+                    of the HelmRelease.
+                  properties:
+                    name:
+                      type: string
+                  required:
+                  - name
+                  type: object
+                type: array
+              values:
+                description: Values override those from every other source.
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+              valuesFrom:
+                description: ValuesFrom lists sources of values. A later one overrides
+                  an earlier one.
+                items:
+                  description: ValuesFromSource is one source of values. Set exactly
+                    one reference.
+                  properties:
+                    chartFileRef:
+                      description: ChartFileRef reads a file that comes with the chart.
+                      properties:
+                        optional:
+                          description: Optional excuses a file that does not exist.
+                          type: boolean
+                        path:
+                          type: string
+                      required:
+                      - path
+                      type: object
+                    configMapKeyRef:
+                      description: ConfigMapKeyRef reads a key of a ConfigMap.
+                      properties:
+                        key:
+                          description: Key defaults to values.yaml.
+                          type: string
+                        name:
+                          type: string
+                        namespace:
+                          description: Namespace defaults to that of the HelmRelease.
+                          type: string
+                        optional:
+                          description: Optional excuses an object or key that does
+                            not exist.
+                          type: boolean
+                      required:
+                      - name
+                      type: object
+                    externalSourceRef:
+                      description: ExternalSourceRef reads a URL.
+                      properties:
+                        optional:
+                          description: Optional excuses a file that does not exist.
+                          type: boolean
+                        url:
+                          type: string
+                      required:
+                      - url
+                      type: object
+                    secretKeyRef:
+                      description: SecretKeyRef reads a key of a Secret.
+                      properties:
+                        key:
+                          description: Key defaults to values.yaml.
+                          type: string
+                        name:
+                          type: string
+                        namespace:
+                          description: Namespace defaults to that of the HelmRelease.
+                          type: string
+                        optional:
+                          description: Optional excuses an object or key that does
+                            not exist.
+                          type: boolean
+                      required:
+                      - name
+                      type: object
+                    targetPath:
+                      description: |-
+                        TargetPath puts the content at that path as one string, such as
+                        auth.password, instead of reading it as YAML.
+                      type: string
+                  type: object
+                type: array
+              wait:
+                description: |-
+                  Wait holds an install or upgrade open until its objects are ready. Unset,
+                  it is true if rollback or tests are enabled.
+                type: boolean
+            required:
+            - chart
+            type: object
+          status:
+            default:
+              observedGeneration: -1
+            description: HelmReleaseStatus is what the operator last saw and did.
+            properties:
+              boundResources:
+                description: BoundResources lists the CRDs that the release owns,
+                  as plural.group.
+                items:
+                  type: string
+                type: array
+              conditions:
+                description: Conditions give the outcome of each step.
+                items:
+                  description: Condition is one aspect of a HelmRelease's state.
+                  properties:
+                    lastTransitionTime:
+                      description: LastTransitionTime is when the status last changed.
+                      format: date-time
+                      type: string
+                    lastUpdateTime:
+                      description: LastUpdateTime is when the status, reason or message
+                        last changed.
+                      format: date-time
+                      type: string
+                    message:
+                      type: string
+                    reason:
+                      description: Reason is the phase that set the condition, or
+                        a more exact cause.
+                      type: string
+                    status:
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      description: ConditionType names a condition.
+                      type: string
+                  required:
+                  - status
+                  - type
+                  type: object
+                type: array
+              lastAttemptedRevision:
+                description: LastAttemptedRevision is the commit, or the chart version,
+                  last tried.
+                type: string
+              observedGeneration:
+                description: |-
+                  ObservedGeneration is the generation that this status describes, whether
+                  it succeeded or failed.
+                format: int64
+                type: integer
+              phase:
+                description: Phase is the latest step of the release's lifecycle.
+                type: string
+              releaseName:
+                description: ReleaseName is the release that is installed, whatever
+                  the spec now says.
+                type: string
+              releaseNamespace:
+                description: ReleaseNamespace is the namespace of that release.
+                type: string
+              releaseStatus:
+                description: ReleaseStatus is Helm's status of the latest revision.
+                type: string
+              revision:
+                description: Revision is the commit, or the chart version, that was
+                  last released.
+                type: string
+              rollbackCount:
+                description: RollbackCount is how often the current chart and values
+                  were rolled back.
+                format: int64
+                type: integer
+            type: object
+        required:
+        - spec
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}

@@ -1,0 +1,28 @@
+{{- /* What values.schema.json cannot say, or not in words that help. It renders nothing. */ -}}
+
+{{- if and (gt (int .Values.replicaCount) 1) (not (include "helm-operator.elects" .)) }}
+{{- fail "without an election every replica would act: set replicaCount to 1, or leaderElection.enabled to true" }}
+{{- end }}
+
+{{- if regexMatch "(^|/)fluxcd/helm-operator:1\\." (include "helm-operator.image" .) }}
+{{- fail "image.repository and image.tag name Flux v1's image, which this chart cannot run: set them to an image of this operator" }}
+{{- end }}
+
+{{- if and .Values.admissionWebhook.caBundle (not .Values.admissionWebhook.certSecretName) }}
+{{- fail "admissionWebhook.caBundle needs admissionWebhook.certSecretName: without it the operator makes a certificate and writes the bundle" }}
+{{- end }}
+
+{{- /*
+With createCRD, Flux v1's chart made the CRD part of the release. Helm would delete it
+on an upgrade to this chart, and every HelmRelease with it. Whoever installs for one
+namespace may not be allowed to look, and could not have made it either.
+*/ -}}
+{{- if and .Release.IsUpgrade (or .Values.createCRD .Values.clusterRole.create) }}
+{{- with lookup "apiextensions.k8s.io/v1" "CustomResourceDefinition" "" "helmreleases.helm.fluxcd.io" }}
+{{- $notes := .metadata.annotations | default dict }}
+{{- $owned := and (eq (get $notes "meta.helm.sh/release-name") $.Release.Name) (eq (get $notes "meta.helm.sh/release-namespace") $.Release.Namespace) }}
+{{- if and (or $owned $.Values.createCRD) (ne (get $notes "helm.sh/resource-policy") "keep") }}
+{{- fail "this upgrade could delete the HelmRelease CRD, and every HelmRelease: first run kubectl annotate crd helmreleases.helm.fluxcd.io helm.sh/resource-policy=keep" }}
+{{- end }}
+{{- end }}
+{{- end }}

@@ -1,0 +1,195 @@
+# Every key that Flux v1's chart had too keeps its meaning. Its keys for Helm 2,
+# plugins and .gitconfig are accepted and have no effect.
+
+nameOverride: ""
+fullnameOverride: ""
+
+image:
+  # No image is published: build one, and name it here.
+  repository: helm-operator
+  # Empty means the chart's appVersion.
+  tag: ""
+  # sha256:..., which then decides in place of the tag.
+  digest: ""
+  pullPolicy: IfNotPresent
+  pullSecret: ""
+
+# One pod acts, and the others stand by.
+replicaCount: 2
+leaderElection:
+  # Without it, replicaCount must be 1, and an upgrade stops the old pod first.
+  enabled: true
+# Makes this release a shard, for the HelmReleases that match.
+watchLabelSelector: ""
+# Act only on this namespace's HelmReleases.
+allowNamespace: ""
+
+multiTenancy:
+  # Makes every release as a ServiceAccount of its own namespace, refuses references
+  # to other namespaces, withholds the operator's credentials, and narrows its role.
+  enabled: false
+  # The account of a HelmRelease that names none.
+  defaultServiceAccount: default
+
+# Where claims and elections are kept. Empty means the release's namespace.
+claimNamespace: ""
+# One HelmRelease of a chart source per release, namespace or cluster.
+chartClaimScope: release
+# Globs of chart sources that get the cluster scope, such as "*/cert-manager".
+exclusiveCharts: []
+
+workers: 8
+chartsSyncInterval: 3m
+statusUpdateInterval: 10s
+updateChartDeps: true
+# fmt or json.
+logFormat: fmt
+logReleaseDiffs: false
+helm:
+  # Must include v3.
+  versions: v3
+# More flags, such as --chart-cache-size=1Gi.
+extraArgs: []
+
+git:
+  pollInterval: 5m
+  timeout: 20s
+  # Empty means master.
+  defaultRef: ""
+  ssh:
+    # A Secret with the private key under "identity". It is mounted at /etc/fluxd/ssh.
+    # Empty means the chart's own empty Secret, <fullname>-git-deploy.
+    secretName: ""
+    # Host keys, as ssh-keyscan prints them.
+    known_hosts: ""
+    # Also trust the keys in files/known_hosts: GitHub, GitLab.com and Bitbucket.
+    trustPublicHosts: true
+    # A ConfigMap, and its key, to mount as ~/.ssh/config.
+    configMapName: ""
+    configMapKey: config
+
+# Names and credentials of Helm repositories.
+configureRepositories:
+  enable: false
+  # Entries of a Helm repositories.yaml: name, url, username, password, caFile...
+  repositories: []
+  # The Secret with the key repositories.yaml. With entries above, the chart makes it,
+  # by default as <fullname>-repositories. With none, it must exist, by default as
+  # flux-helm-repositories.
+  secretName: ""
+
+pushWebhook:
+  # A Secret, and its key, that git hosts sign push events with. It turns the route on.
+  secretName: ""
+  secretKey: token
+
+admissionWebhook:
+  enabled: false
+  timeoutSeconds: 3
+  # A kubernetes.io/tls Secret. Empty means the operator makes and renews a certificate.
+  certSecretName: ""
+  # The PEM of the CA behind that Secret. Leave it empty if something injects it.
+  caBundle: ""
+  # For the ValidatingWebhookConfiguration, such as cert-manager.io/inject-ca-from.
+  annotations: {}
+
+rbac:
+  create: true
+clusterRole:
+  # false confines the operator, and its rights, to the release's namespace.
+  create: true
+  name: ""
+serviceAccount:
+  create: true
+  name: ""
+  annotations: {}
+
+service:
+  type: ClusterIP
+  port: 3030
+  annotations: {}
+
+podDisruptionBudget:
+  # It is made only for more than one replica.
+  enabled: true
+  maxUnavailable: 1
+
+networkPolicy:
+  enabled: false
+  # Who may reach metrics, sync-git and the push webhook. By default, the namespace's pods.
+  httpFrom:
+    - podSelector: {}
+  # Who may reach the admission webhook: give the API server's addresses. Empty means anyone.
+  admissionFrom: []
+  # Egress rules. Empty means no limit. Allow DNS, the API server and every chart source.
+  egress: []
+
+prometheus:
+  # Adds the prometheus.io/scrape annotations to the pods.
+  enabled: false
+  serviceMonitor:
+    create: false
+    interval: ""
+    scrapeTimeout: ""
+    namespace: ""
+    additionalLabels: {}
+  rules:
+    create: false
+    namespace: ""
+    additionalLabels: {}
+
+dashboards:
+  # Makes a ConfigMap for Grafana's dashboard sidecar.
+  enabled: false
+  namespace: ""
+  labels: {}
+
+cache:
+  # Of the emptyDir for git mirrors and charts. A pod that passes it is evicted.
+  sizeLimit: ""
+
+# Empty means requests of 50m and 128Mi, and a limit of 1Gi. Any other value replaces all three.
+resources: {}
+
+securityContext:
+  runAsNonRoot: true
+  runAsUser: 65532
+  runAsGroup: 65532
+  # It makes every mounted key readable, whatever the volume's mode.
+  fsGroup: 65532
+  seccompProfile:
+    type: RuntimeDefault
+containerSecurityContext:
+  helmOperator:
+    allowPrivilegeEscalation: false
+    readOnlyRootFilesystem: true
+    capabilities:
+      drop: [ALL]
+
+livenessProbe:
+  periodSeconds: 10
+  timeoutSeconds: 5
+  failureThreshold: 6
+readinessProbe:
+  periodSeconds: 5
+  timeoutSeconds: 5
+  failureThreshold: 3
+# A stop takes up to 20 seconds.
+terminationGracePeriodSeconds: 30
+
+extraEnvs: []
+extraVolumes: []
+extraVolumeMounts: []
+initContainers: []
+sidecarContainers: []
+podAnnotations: {}
+podLabels: {}
+priorityClassName: ""
+nodeSelector: {}
+tolerations: []
+affinity: {}
+# Empty means that the pods prefer different nodes.
+topologySpreadConstraints: []
+hostAliases: []
+dnsPolicy: ""
+dnsConfig: {}
