@@ -5,7 +5,6 @@ type: application
 # `make dist` replaces both with the version of the commit that it packages.
 version: 0.0.0-dev
 appVersion: dev
-kubeVersion: ">=1.25.0-0"
 keywords: [helm, gitops, operator]
 annotations:
   licenses: Apache-2.0

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"bytes"
 	"context"
 	"encoding/base64"
 	"errors"
@@ -30,7 +31,9 @@ func installWebhook(cluster *rig.Cluster) (flag string, err error) {
 	if err := errors.Join(readErr, addressErr); err != nil {
 		return "", err
 	}
-	manifest := regexp.MustCompile(`service: \{.*\}`).ReplaceAllString(string(text), "url: https://"+address+"/validate")
+	// The Service that comes first has no use here.
+	manifest := string(text[bytes.LastIndex(text, []byte("---")):])
+	manifest = regexp.MustCompile(`service:(\n {8}.*)+`).ReplaceAllString(manifest, "url: https://"+address+"/validate")
 	manifest = strings.Replace(manifest, "    rules:", "    namespaceSelector: {matchExpressions: [{key: admission, operator: Exists}]}\n    rules:", 1)
 	// Under the race detector, on a busy machine, the shipped timeout would let objects pass.
 	_, err = cluster.Kubectl(strings.ReplaceAll(manifest, "timeoutSeconds: 3", "timeoutSeconds: 30"), "apply", "-f", "-")
