@@ -1,10 +1,25 @@
 TOOLS := .cache/bin
 APIS := ./pkg/apis/...
 
-.PHONY: build demo dev test chaos bench-crds lint generate check-generated tools
+.PHONY: build demo dev test chaos bench-crds lint generate check-generated tools image image-test dist
 
 build:
 	go build -o bin/helm-operator ./cmd/helm-operator
+
+VERSION ?= $(shell hack/version.sh)
+IMAGE ?= helm-operator:$(subst +,_,$(VERSION))
+ENGINE ?= docker
+image:
+	$(ENGINE) build --build-arg VERSION=$(VERSION) --tag $(IMAGE) $(IMAGE_FLAGS) .
+
+# This and dist compile everything once more for each platform, which is why CI leaves them out.
+image-test:
+	hack/image-test.sh $(VERSION)
+
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
+dist: tools
+	hack/dist.sh "$(VERSION)" $(PLATFORMS)
+	hack/dist-test.sh "$(VERSION)" $(PLATFORMS)
 
 tools:
 	@hack/tools.sh cluster helm
@@ -29,17 +44,20 @@ bench-crds: tools
 	go run ./test/crdbench
 
 lint:
-	@hack/tools.sh golangci-lint
+	@hack/tools.sh golangci-lint helm
 	go vet ./...
 	$(TOOLS)/golangci-lint run ./...
+	$(TOOLS)/helm lint --quiet --strict chart/helm-operator
 
 generate:
-	@hack/tools.sh controller-gen
+	@hack/tools.sh controller-gen helm
 	$(TOOLS)/controller-gen object paths=$(APIS)
 	$(TOOLS)/controller-gen crd paths=$(APIS) output:crd:stdout > deploy/crds.yaml
+	hack/manifests.sh write
 
 check-generated:
-	@hack/tools.sh controller-gen
+	@hack/tools.sh controller-gen helm
 	$(TOOLS)/controller-gen object paths=$(APIS) output:object:stdout | diff -u pkg/apis/helm.fluxcd.io/v1/zz_generated.deepcopy.go -
 	$(TOOLS)/controller-gen crd paths=$(APIS) output:crd:stdout | diff -u deploy/crds.yaml -
+	hack/manifests.sh check
 	go mod tidy -diff
