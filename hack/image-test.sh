@@ -31,7 +31,7 @@ buildah config --env PATH=/goroot/bin:/bin --env GOCACHE=/gocache --env GOMODCAC
 buildah commit --quiet --rm "$base" localhost/build-base >/dev/null
 
 go mod download
-buildah build --quiet --pull-never --tag localhost/helm-operator \
+buildah build --quiet --pull-never --platform "linux/$(go env GOHOSTARCH)" --tag localhost/helm-operator \
   --build-arg BUILD_IMAGE=localhost/build-base --build-arg VERSION="$version" \
   --volume "$(go env GOROOT):/goroot:ro" --volume "$(go env GOMODCACHE):/gomodcache" --volume "$(go env GOCACHE):/gocache" . >/dev/null
 

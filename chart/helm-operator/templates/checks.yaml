@@ -12,6 +12,10 @@
 {{- fail "admissionWebhook.caBundle needs admissionWebhook.certSecretName: without it the operator makes a certificate and writes the bundle" }}
 {{- end }}
 
+{{- if contains "\x00" (.Values.git.ssh.known_hosts | default "") }}
+{{- fail "git.ssh.known_hosts looks like UTF-16, which PowerShell's > writes: save it as UTF-8" }}
+{{- end }}
+
 {{- /*
 With createCRD, Flux v1's chart made the CRD part of the release. Helm would delete it
 on an upgrade to this chart, and every HelmRelease with it. Whoever installs for one

@@ -1,0 +1,131 @@
+package rig
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+
+	corev1 "k8s.io/api/core/v1"
+)
+
+// StartPod runs the operator as a kubelet would run the first container of a pod:
+// with its arguments, environment, volumes and user, and its ServiceAccount's token
+// at the usual path. A root folder of its own stands in for the container. The pod
+// has no network of its own, so each port that it listens on must be in loopback,
+// which gives the address to use in its place.
+func (c *Cluster) StartPod(ctx context.Context, o *Operator, pod *corev1.Pod, loopback map[int32]string) error {
+	container, root := pod.Spec.Containers[0], filepath.Join(o.Dir, "rootfs")
+	if err := errors.Join(writeImage(root, o.Binary), c.writeVolumes(ctx, root, pod)); err != nil {
+		return err
+	}
+	args, argsErr := onLoopback(container.Args, loopback)
+	env, envErr := c.environment(container)
+	if err := errors.Join(argsErr, envErr); err != nil {
+		return err
+	}
+	command := &exec.Cmd{Path: podProgram, Args: append([]string{podProgram}, args...), Env: env, Dir: "/"}
+	command.SysProcAttr = confined(root, pod.Spec.SecurityContext)
+	var err error
+	if o.Process, err = startConfined(command, filepath.Join(o.Dir, "operator.log")); err != nil {
+		return err
+	}
+	for _, probe := range []*corev1.Probe{container.LivenessProbe, container.ReadinessProbe} {
+		named := slices.IndexFunc(container.Ports, func(port corev1.ContainerPort) bool { return port.Name == probe.HTTPGet.Port.StrVal })
+		if named < 0 {
+			return fmt.Errorf("the container has no port %s to probe", &probe.HTTPGet.Port)
+		}
+		o.URL = "http://" + loopback[container.Ports[named].ContainerPort]
+		if err := o.Await(ctx, func() error {
+			_, err := o.Request(http.MethodGet, probe.HTTPGet.Path)
+			return err
+		}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func onLoopback(args []string, loopback map[int32]string) ([]string, error) {
+	args = slices.Clone(args)
+	if !slices.ContainsFunc(args, func(arg string) bool { return strings.HasPrefix(arg, "--listen=") }) {
+		return nil, errors.New("without --listen the operator would listen on every address")
+	}
+	for i, arg := range args {
+		flag, address, _ := strings.Cut(arg, "=")
+		if !strings.HasSuffix(flag, "listen") {
+			continue
+		}
+		port, _ := strconv.ParseInt(strings.TrimPrefix(address, ":"), 10, 32)
+		if loopback[int32(port)] == "" {
+			return nil, fmt.Errorf("%s is not a port of the pod's address that was given one on loopback", arg)
+		}
+		args[i] = flag + "=" + loopback[int32(port)]
+	}
+	return args, nil
+}
+
+func (c *Cluster) environment(container corev1.Container) ([]string, error) {
+	server, err := url.Parse(c.Config.Host)
+	if err != nil {
+		return nil, err
+	}
+	env := []string{"KUBERNETES_SERVICE_HOST=" + server.Hostname(), "KUBERNETES_SERVICE_PORT=" + server.Port(), "GORACE=atexit_sleep_ms=0"}
+	for _, variable := range container.Env {
+		switch from := variable.ValueFrom; {
+		case from == nil:
+		case from.ResourceFieldRef != nil && from.ResourceFieldRef.Resource == "limits.memory":
+			variable.Value = strconv.FormatInt(container.Resources.Limits.Memory().Value()/from.ResourceFieldRef.Divisor.Value(), 10)
+		default:
+			return nil, fmt.Errorf("the rig cannot supply $%s", variable.Name)
+		}
+		env = append(env, variable.Name+"="+variable.Value)
+	}
+	return env, nil
+}
+
+// confined needs no privilege: anyone but root gets the pod's user, and the right
+// to change the root folder, from a user namespace.
+func confined(root string, user *corev1.PodSecurityContext) *syscall.SysProcAttr {
+	attributes := childAttributes()
+	attributes.Chroot = root
+	uid, gid := *user.RunAsUser, *user.RunAsGroup
+	if os.Geteuid() == 0 {
+		attributes.Credential = &syscall.Credential{Uid: uint32(uid), Gid: uint32(gid)}
+		if user.FSGroup != nil {
+			attributes.Credential.Groups = []uint32{uint32(*user.FSGroup)}
+		}
+		return attributes
+	}
+	attributes.Cloneflags = syscall.CLONE_NEWUSER
+	attributes.UidMappings = []syscall.SysProcIDMap{{ContainerID: int(uid), HostID: os.Geteuid(), Size: 1}}
+	attributes.GidMappings = []syscall.SysProcIDMap{{ContainerID: int(gid), HostID: os.Getegid(), Size: 1}}
+	return attributes
+}
+
+// startConfined is StartProcess for a command with attributes of its own.
+func startConfined(command *exec.Cmd, logFile string) (*Process, error) {
+	out, err := os.Create(logFile)
+	if err != nil {
+		return nil, err
+	}
+	defer out.Close()
+	command.Stdout, command.Stderr = out, out
+	if err := command.Start(); err != nil {
+		return nil, fmt.Errorf("a pod needs root, or user namespaces: %w", err)
+	}
+	p := &Process{command: command, logFile: logFile, exited: make(chan struct{})}
+	go func() {
+		_ = command.Wait() // The exit code is read from ProcessState.
+		close(p.exited)
+	}()
+	return p, nil
+}
