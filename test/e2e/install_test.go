@@ -163,9 +163,10 @@ func TestChartRendersItsValuesOrRefusesThem(t *testing.T) {
 	render := func(values string) (string, error) {
 		return w.cluster.Helm("template", operatorChartDir(), w.valuesFlag(values))
 	}
-	const issued = "{admissionWebhook: {enabled: true}, git: {ssh: {trustPublicHosts: false}}}"
+	const issued = "{image: {tag: 20260101}, admissionWebhook: {enabled: true}, git: {ssh: {trustPublicHosts: false}}}"
 	rendered := must(render(issued))
 	w.Equal(rendered, must(render(issued)))
+	w.Contains(rendered, "helm-operator:20260101")
 	w.NotContains(rendered, "caBundle")
 	w.NotContains(rendered, "ssh-ed25519")
 

@@ -48,7 +48,9 @@ metadata:
 
 {{- define "helm-operator.image" -}}
 {{- with .Values.image -}}
-{{ .repository }}:{{ .tag | default $.Chart.AppVersion | toString | replace "+" "_" }}{{ with .digest }}@{{ . }}{{ end }}
+{{- /* YAML reads a tag such as 20260101 as a float, which would print with an exponent. */ -}}
+{{- $tag := kindIs "float64" .tag | ternary (int64 .tag) .tag -}}
+{{ .repository }}:{{ $tag | default $.Chart.AppVersion | toString | replace "+" "_" }}{{ with .digest }}@{{ . }}{{ end }}
 {{- end -}}
 {{- end }}
 
