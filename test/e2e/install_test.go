@@ -2,12 +2,11 @@ package e2e
 
 import (
 	"fmt"
-	"io/fs"
-	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
+	"helm.sh/helm/v3/pkg/chart/loader"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -17,11 +16,9 @@ import (
 func operatorChartDir() string { return filepath.Join(rig.Root(), "chart", "helm-operator") }
 
 func operatorChartFiles() rig.Files {
-	files, chart := rig.Files{}, os.DirFS(operatorChartDir())
-	for _, pattern := range []string{"*.*", "*/*"} {
-		for _, name := range must(fs.Glob(chart, pattern)) {
-			files[name] = string(must(fs.ReadFile(chart, name)))
-		}
+	files := rig.Files{}
+	for _, file := range must(loader.LoadDir(operatorChartDir())).Raw {
+		files[file.Name] = string(file.Data)
 	}
 	return files
 }
