@@ -1,12 +1,13 @@
 #!/usr/bin/env bash
 # Puts the named programs, at pinned versions, into .cache/bin.
-# Usage: hack/tools.sh cluster | helm | openssh | golangci-lint | controller-gen ...
+# Usage: hack/tools.sh cluster | helm | openssh | prometheus | golangci-lint | controller-gen ...
 set -euo pipefail
 
 KUBERNETES=1.34.3
 ETCD=3.4.16
 HELM=3.19.0
 OPENSSH=10.5p1
+PROMETHEUS=2.42.0
 GOLANGCI_LINT=2.12.2
 CONTROLLER_GEN=0.22.0
 SETUP_ENVTEST=0.25.3
@@ -93,10 +94,39 @@ openssh() {
   fi
 }
 
+# from_debian DIR PACKAGE VERSION unpacks a package, since installing it would start
+# its service. It fails where apt has no build of that upstream version.
+from_debian() {
+  local dir=$1 build
+  [ ! -e "$dir/.complete" ] || return 0
+  command -v apt-get >/dev/null || return 1
+  [ "$(id -u)" != 0 ] || apt-get update >&2
+  build=$(apt-cache madison "$2" | awk -v pin="$3" 'index($3, pin) == 1 && !seen++ { print $3 }')
+  [ -n "$build" ] || return 1
+  echo "unpacking $2 $build from Debian" >&2
+  rm -rf "$dir"
+  mkdir "$dir"
+  (cd "$dir" && apt-get download "$2=$build" >&2 && dpkg-deb --extract ./*.deb . && rm ./*.deb && touch .complete)
+}
+
+# conda-forge's package lacks promtool.
+prometheus() {
+  local dir=$cache/debian-prometheus-$PROMETHEUS program found
+  if from_debian "$dir" prometheus "$PROMETHEUS"; then
+    link "$dir/usr/bin" prometheus promtool
+    return
+  fi
+  for program in prometheus promtool; do
+    found=$(type -P "$program") || { echo "the tests need $program $PROMETHEUS or later: put it on the PATH" >&2; exit 1; }
+    [ "$found" -ef "$cache/bin/$program" ] || link "$(dirname "$found")" "$program"
+  done
+}
+
 for tool; do
   case $tool in
     cluster) cluster ;;
     openssh) openssh ;;
+    prometheus) prometheus ;;
     helm) from_either helm "$HELM" kubernetes-helm helm.sh/helm/v3/cmd/helm ;;
     golangci-lint) from_either golangci-lint "$GOLANGCI_LINT" golangci-lint github.com/golangci/golangci-lint/v2/cmd/golangci-lint ;;
     controller-gen) from_go controller-gen sigs.k8s.io/controller-tools/cmd/controller-gen "$CONTROLLER_GEN" ;;
