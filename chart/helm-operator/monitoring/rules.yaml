@@ -1,0 +1,96 @@
+# One job is one Deployment: a shard with its replicas. The chart narrows the job
+# matcher to its own by replacing its text, so spell it the same everywhere.
+groups:
+  - name: helm-operator
+    rules:
+      - alert: HelmOperatorDown
+        expr: |-
+          max by (namespace, job) (up{job=~".*helm-operator.*"}) == 0
+          or absent(up{job=~".*helm-operator.*"})
+        for: 5m
+        labels:
+          severity: critical
+        annotations:
+          summary: The operator is down.
+          description: "No replica of the operator answers Prometheus. Releases keep running, and no change reaches them."
+
+      - alert: HelmOperatorHasNoLeader
+        expr: max by (namespace, job) (flux_helm_operator_leader{job=~".*helm-operator.*"}) == 0
+        for: 5m
+        labels:
+          severity: critical
+        annotations:
+          summary: No replica of the operator acts.
+          description: "Every replica of {{ $labels.namespace }}/{{ $labels.job }} stands by, or has not yet read the cluster."
+
+      - alert: HelmOperatorHasSeveralLeaders
+        expr: sum by (namespace, job) (flux_helm_operator_leader{job=~".*helm-operator.*"}) > 1
+        for: 5m
+        labels:
+          severity: critical
+        annotations:
+          summary: Several replicas of the operator act at once.
+          description: "{{ $value }} replicas of {{ $labels.namespace }}/{{ $labels.job }} act on the same releases. Turn leader election on."
+
+      - alert: HelmOperatorRestarting
+        expr: max by (namespace, job) (changes(process_start_time_seconds{job=~".*helm-operator.*"}[30m])) > 2
+        labels:
+          severity: warning
+        annotations:
+          summary: The operator keeps restarting.
+          description: "A replica of {{ $labels.namespace }}/{{ $labels.job }} restarted {{ $value }} times in 30 minutes."
+
+      - alert: HelmOperatorQueueBacklog
+        expr: max by (namespace, job) (flux_helm_operator_release_queue_length_count{job=~".*helm-operator.*"}) > 0
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: The operator does not keep up.
+          description: "The queue of {{ $labels.namespace }}/{{ $labels.job }} has not been empty for 15 minutes."
+
+      - alert: HelmOperatorGitFetchesFailing
+        expr: |-
+          sum by (namespace, job) (rate(flux_helm_operator_git_fetch_errors_total{job=~".*helm-operator.*"}[15m]))
+          / sum by (namespace, job) (rate(flux_helm_operator_git_fetch_duration_seconds_count{job=~".*helm-operator.*"}[15m])) > 0.25
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: Git repositories cannot be read.
+          description: "{{ $value | humanizePercentage }} of the git fetches of {{ $labels.namespace }}/{{ $labels.job }} fail."
+
+      # Ready would swing between false and unknown with each retry, and holds for a suspended release too.
+      - alert: HelmReleaseNotReady
+        expr: |-
+          max by (namespace, job, target_namespace, release_name) (
+            flux_helm_operator_release_condition_info{job=~".*helm-operator.*", condition="Reconciling"}
+          ) == 1
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: A release does not become ready.
+          description: "Release {{ $labels.target_namespace }}/{{ $labels.release_name }} has been in progress or retrying for 15 minutes."
+
+      - alert: HelmReleaseStalled
+        expr: |-
+          max by (namespace, job, target_namespace, release_name) (
+            flux_helm_operator_release_condition_info{job=~".*helm-operator.*", condition="Stalled"}
+          ) == 1
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: A release has failed and is not retried.
+          description: "Release {{ $labels.target_namespace }}/{{ $labels.release_name }} needs a change to its chart or its HelmRelease."
+
+      # A HelmRelease that lost a release name has no series of its own.
+      - alert: HelmReleaseConflict
+        expr: max by (namespace, job, reason) (flux_helm_operator_conflicts{job=~".*helm-operator.*"}) > 0
+        for: 10m
+        labels:
+          severity: warning
+        annotations:
+          summary: A HelmRelease wants what another has.
+          description: "{{ $labels.namespace }}/{{ $labels.job }} refuses {{ $value }} of its HelmReleases with {{ $labels.reason }}."
