@@ -2,10 +2,10 @@
 package redact
 
 import (
-	"cmp"
 	"context"
-	"encoding/base64"
+	"fmt"
 	"maps"
+	"reflect"
 	"regexp"
 	"slices"
 	"strconv"
@@ -26,7 +26,7 @@ var (
 	urlUserinfo  = regexp.MustCompile(`(?i)(https?://)[^/\s"]*@`)
 	urlPassword  = regexp.MustCompile(`(://[^/\s":@]*:)[^/\s"]*@`)
 	urlQuery     = regexp.MustCompile(`(://[^\s"?]+\?)[^\s"]*[^\s":,.)]`)
-	sensitiveKey = regexp.MustCompile(`(?i)(password|passwd|passphrase|secret|token|credentials?|key)$`)
+	sensitiveKey = regexp.MustCompile(`(?i)(password|passwd|passphrase|pass|pwd|secret|token|credentials?|key)$`)
 )
 
 // URLs masks the credentials and query of every URL in text.
@@ -76,11 +76,25 @@ func (s *Secrets) AddAll(tree any) { s.addTree(tree, true) }
 // AddSensitive remembers what stands under keys like "password" or "apiKey".
 func (s *Secrets) AddSensitive(tree any) { s.addTree(tree, false) }
 
+// AddChanged is AddAll for what differs from the same place in another tree.
+func (s *Secrets) AddChanged(tree, other any) {
+	node, isMap := tree.(map[string]any)
+	if !isMap && !reflect.DeepEqual(tree, other) {
+		s.AddAll(tree)
+	}
+	others, _ := other.(map[string]any)
+	for key, child := range node {
+		s.AddChanged(child, others[key])
+	}
+}
+
 func (s *Secrets) addTree(tree any, secret bool) {
 	switch node := tree.(type) {
 	case map[string]any:
+		// In a list of environment variables, the name is the value's key.
+		name, _ := node["name"].(string)
 		for key, child := range node {
-			s.addTree(child, secret || isSensitive(key))
+			s.addTree(child, secret || isSensitive(key) || (key == "value" && isSensitive(name)))
 		}
 	case []any:
 		for _, child := range node {
@@ -92,6 +106,8 @@ func (s *Secrets) addTree(tree any, secret bool) {
 		}
 	case float64:
 		s.addTree(strconv.FormatFloat(node, 'f', -1, 64), secret)
+		// A template prints a large number with an exponent.
+		s.addTree(fmt.Sprint(node), secret)
 	case int64:
 		s.addTree(strconv.FormatInt(node, 10), secret)
 	}
@@ -108,30 +124,14 @@ func (s *Secrets) Scrub(text string) string {
 	secrets := slices.Collect(maps.Keys(s.known))
 	s.mu.Unlock()
 
-	var found []string
+	if len(secrets) == 0 {
+		return URLs(text)
+	}
+	masking := newMasking(text)
 	for _, secret := range secrets {
-		for _, form := range spellings(secret) {
-			if len(form) >= shortestSecret && strings.Contains(text, form) {
-				found = append(found, form)
-			}
-		}
+		masking.mark(secret)
 	}
-	// Longest first, or a secret inside another would leave the rest readable.
-	slices.SortFunc(found, func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) })
-	for _, form := range found {
-		text = strings.ReplaceAll(text, form, Mask)
-	}
-	return URLs(text)
-}
-
-// spellings lists the ways in which an error message may quote a secret.
-func spellings(secret string) []string {
-	quoted := strconv.Quote(secret)
-	forms := []string{secret, quoted[1 : len(quoted)-1], base64.StdEncoding.EncodeToString([]byte(secret))}
-	for line := range strings.Lines(secret) {
-		forms = append(forms, strings.TrimSpace(line))
-	}
-	return forms
+	return URLs(masking.String())
 }
 
 // maxMessage fits a status, an Event and a screen.

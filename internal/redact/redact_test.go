@@ -1,6 +1,8 @@
 package redact
 
 import (
+	"encoding/base64"
+	"net/url"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -28,6 +30,36 @@ func TestMessage(t *testing.T) {
 	} {
 		require.Equal(t, want, secrets.Message(text))
 	}
+}
+
+func TestSpellings(t *testing.T) {
+	const phrase = `it's <a> "long" pass/phrase`
+	secrets := &Secrets{}
+	secrets.AddAll([]any{phrase + "\n", 918273645546.0, "abcdefgh", "efghijkl", "a b c d"})
+	encoded := func(text string) string { return base64.StdEncoding.EncodeToString([]byte(text)) }
+	for _, form := range []string{
+		`it's \u003ca\u003e \"long\" pass/phrase`,
+		`it\'s <a> \\\"long\\\" pass/phrase`,
+		"it''s <a>\n+    \"long\" pass/phrase",
+		url.QueryEscape(phrase), url.PathEscape(phrase), "it's <a...",
+		encoded(phrase), encoded("x" + phrase + "y"), encoded("user:" + phrase),
+		"918273645546", "9.18273645546e+11", "918,273,645,546",
+		"abcdefghijkl", "a b c d",
+	} {
+		require.Equal(t, "got (***)", secrets.Scrub("got ("+form+")"), form)
+	}
+	require.Equal(t, "abcd is a long pass", secrets.Scrub("abcd is a long pass"))
+}
+
+func TestWhichValuesAreSecret(t *testing.T) {
+	secrets := &Secrets{}
+	secrets.AddSensitive(map[string]any{"dbPass": "first-one", "env": []any{
+		map[string]any{"name": "API_TOKEN", "value": "second-one"}, map[string]any{"name": "REGION", "value": "europe-west"},
+	}})
+	secrets.AddChanged(
+		map[string]any{"a": map[string]any{"same": "unchanged", "rotated": "third-one"}, "gone": []any{"fourth-one"}},
+		map[string]any{"a": map[string]any{"same": "unchanged", "rotated": "another"}})
+	require.Equal(t, "*** *** *** *** europe-west API_TOKEN unchanged", secrets.Scrub("first-one second-one third-one fourth-one europe-west API_TOKEN unchanged"))
 }
 
 func TestLongMessageKeepsBothEnds(t *testing.T) {
