@@ -16,6 +16,8 @@ import (
 	"net/url"
 	"strings"
 	"time"
+
+	"github.com/helmoperator/helm-operator/internal/redact"
 )
 
 // Credentials say how to reach one origin.
@@ -52,6 +54,7 @@ type Session struct {
 	origin      *url.URL
 	credentials Credentials
 	dialer      Dialer
+	secrets     redact.Secrets
 	// own presents the client certificate, and other does not.
 	own, other *http.Transport
 }
@@ -69,6 +72,11 @@ func (n Network) Open(ctx context.Context, origin *url.URL, credentials Credenti
 		}
 	}
 	s := &Session{origin: origin, credentials: credentials, dialer: n.Dialer, other: n.transport(config.Clone())}
+	for _, values := range origin.Query() {
+		for _, value := range values {
+			s.secrets.Add(value)
+		}
+	}
 	config.InsecureSkipVerify = credentials.SkipVerify
 	if len(credentials.Cert)+len(credentials.Key) > 0 {
 		pair, err := tls.X509KeyPair(credentials.Cert, credentials.Key)
@@ -111,6 +119,7 @@ func (s *Session) RoundTrip(request *http.Request) (*http.Response, error) {
 			request.SetBasicAuth(c.Username, c.Password)
 		}
 	}
+	s.rememberLogin(request)
 	response, err := transport.RoundTrip(request)
 	if err != nil {
 		return nil, err
