@@ -3,6 +3,7 @@
 package logging
 
 import (
+	"context"
 	"fmt"
 	"io"
 	stdlog "log"
@@ -12,6 +13,7 @@ import (
 	"github.com/go-kit/log"
 	"github.com/go-kit/log/level"
 	"github.com/go-logr/logr/funcr"
+	"k8s.io/client-go/rest"
 	"k8s.io/klog/v2"
 
 	"github.com/helmoperator/helm-operator/internal/redact"
@@ -37,14 +39,22 @@ func CaptureLibraries(logger log.Logger) {
 	klog.SetLogger(funcr.New(func(_, line string) {
 		_ = kubernetes.Log("msg", redact.URLs(line))
 	}, funcr.Options{LogInfoLevel: new("")}))
+	rest.SetDefaultWarningHandlerWithContext(apiWarnings{kubernetes})
 
 	stdlog.SetFlags(0)
 	stdlog.SetOutput(helmWriter{level.Warn(log.With(logger, "component", "helm"))})
 }
 
-// quotedValue matches the value that Helm appends to its warnings about
-// merging values. It may come from a Secret.
-var quotedValue = regexp.MustCompile(`(?s)(non-table value|with non table for \S+) \(.*`)
+// apiWarnings logs the API server's warnings, which quote the objects it is sent.
+type apiWarnings struct{ logger log.Logger }
+
+func (w apiWarnings) HandleWarningHeaderWithContext(ctx context.Context, _ int, _, text string) {
+	_ = w.logger.Log("msg", "the API server warns: "+redact.From(ctx).Message(text))
+}
+
+// quotedValue matches the value that Helm appends to its warnings about merging
+// values and about hooks. It may come from a Secret.
+var quotedValue = regexp.MustCompile(`(?s)(non-table value|with non table for \S+|skipping unknown hook)(?: \(|: ").*`)
 
 type helmWriter struct{ logger log.Logger }
 
