@@ -2,7 +2,6 @@ package release
 
 import (
 	"context"
-	"slices"
 	"strings"
 
 	"github.com/go-kit/log/level"
@@ -11,7 +10,6 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/helmoperator/helm-operator/internal/redact"
-	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
 )
 
 // logDiff logs how an upgrade changes the manifest, if that was asked for.
@@ -20,19 +18,12 @@ func (s *session) logDiff(next *helmrelease.Release) {
 	if !s.client.options.LogDiffs || s.action != Upgrade || previous == nil {
 		return
 	}
-	// A value that was secret when the last revision was made still is.
-	// The record does not say which came from a Secret, so then all count.
-	secrets, spec := redact.From(s.ctx), s.hr.Spec
-	secrets.AddSensitive(previous.release.Config)
-	if len(spec.ValueFileSecrets) > 0 || slices.ContainsFunc(spec.ValuesFrom, func(source v1.ValuesFromSource) bool { return source.SecretKeyRef != nil }) {
-		secrets.AddAll(previous.release.Config)
-	}
 	diff, err := difflib.GetUnifiedDiffString(difflib.UnifiedDiff{
 		A: difflib.SplitLines(forDisplay(s.ctx, previous.release.Manifest)),
 		B: difflib.SplitLines(forDisplay(s.ctx, next.Manifest)), Context: 3,
 	})
 	if err == nil {
-		_ = level.Info(s.logger).Log("msg", "manifest changes", "revision", next.Version, "diff", secrets.Scrub(diff))
+		_ = level.Info(s.logger).Log("msg", "manifest changes", "revision", next.Version, "diff", redact.From(s.ctx).Scrub(diff))
 	}
 }
 

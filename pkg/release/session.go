@@ -37,6 +37,9 @@ type target struct {
 	observer Observer
 	logger   log.Logger
 
+	// present holds the values that the pass has read, if it has.
+	present map[string]any
+
 	history history
 	records map[int]*record
 	changed bool

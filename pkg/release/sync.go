@@ -56,6 +56,7 @@ func (c *Client) newRun(ctx context.Context, desired Desired, observer Observer)
 		return nil, err
 	}
 	t := c.newTarget(hr, hr.WantedRelease(), observer)
+	t.present = desired.Values
 	if t.history, err = c.observe(ctx, t.release); err != nil {
 		return nil, err
 	}
