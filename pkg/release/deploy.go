@@ -39,7 +39,7 @@ func (r *run) install(ctx context.Context) error {
 		install := action.NewInstall(config)
 		install.ReleaseName, install.Namespace = r.release.Name, r.release.Namespace
 		install.Timeout, install.Wait, install.Force = spec.GetTimeout(), spec.GetWait(), spec.ForceUpgrade
-		install.PostRenderer = postRendererFor(spec.PostRenderers)
+		install.PostRenderer = postRendererFor(ctx, spec.PostRenderers)
 		install.SkipCRDs, install.SkipSchemaValidation, install.Replace = true, true, len(r.history) > 0
 		_, err := install.Run(loaded, r.values())
 		return err
@@ -54,7 +54,7 @@ func (r *run) upgrade(ctx context.Context) error {
 		upgrade.Namespace, upgrade.SkipSchemaValidation = r.release.Namespace, true
 		upgrade.Timeout, upgrade.Wait, upgrade.Force = spec.GetTimeout(), spec.GetWait(), spec.ForceUpgrade
 		upgrade.ResetValues, upgrade.ReuseValues = spec.GetResetValues(), !spec.GetResetValues()
-		upgrade.PostRenderer = postRendererFor(spec.PostRenderers)
+		upgrade.PostRenderer = postRendererFor(ctx, spec.PostRenderers)
 		_, err := upgrade.Run(r.release.Name, loaded, r.values())
 		return err
 	})

@@ -2,6 +2,7 @@ package release
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"sync"
@@ -16,22 +17,28 @@ import (
 // kustomizeLock serialises builds: kustomize keeps its schemas in globals.
 var kustomizeLock sync.Mutex
 
-type postRenderers []v1.PostRenderer
+// postRenderers carries the context that Helm's interface lacks.
+type postRenderers struct {
+	ctx   context.Context
+	specs []v1.PostRenderer
+}
 
-func postRendererFor(specs []v1.PostRenderer) postrender.PostRenderer {
+func postRendererFor(ctx context.Context, specs []v1.PostRenderer) postrender.PostRenderer {
 	if len(specs) == 0 {
 		return nil
 	}
-	return postRenderers(specs)
+	return postRenderers{ctx, specs}
 }
 
-func (specs postRenderers) Run(manifest *bytes.Buffer) (*bytes.Buffer, error) {
-	for i, spec := range specs {
+func (p postRenderers) Run(manifest *bytes.Buffer) (*bytes.Buffer, error) {
+	for i, spec := range p.specs {
 		if spec.Kustomize == nil || len(bytes.TrimSpace(manifest.Bytes())) == 0 {
 			continue
 		}
 		changed, err := kustomize(manifest.Bytes(), spec.Kustomize)
 		if err != nil {
+			// Kustomize quotes the manifest, whose Secrets are learnt by reading it.
+			_, _ = parseManifest(p.ctx, manifest.String())
 			return nil, fmt.Errorf("spec.postRenderers[%d]: %w", i, err)
 		}
 		manifest = bytes.NewBuffer(changed)

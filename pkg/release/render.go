@@ -77,7 +77,7 @@ func (r *run) render(ctx context.Context, version int, asInstall bool) (*helmrel
 	for _, document := range documents {
 		fmt.Fprintf(manifest, "---\n# Source: %s\n%s\n", document.Name, document.Content)
 	}
-	if postRenderer := postRendererFor(r.want.spec.PostRenderers); postRenderer != nil {
+	if postRenderer := postRendererFor(ctx, r.want.spec.PostRenderers); postRenderer != nil {
 		if manifest, err = postRenderer.Run(manifest); err != nil {
 			return nil, err
 		}
