@@ -50,10 +50,11 @@ func TestPrometheus(t *testing.T) {
 	s.checkDashboard()
 	w.checkDocumentedMetrics()
 
-	series := func() int { return len(must(s.prometheus.Query(`{release_name="far"}`))) }
-	becomes(w, "the release has series", true, func() bool { return series() > 0 })
+	s.finds(`flux_helm_operator_release_condition_info{release_name="far"}`)
+	s.finds(`flux_helm_operator_release_action_duration_seconds_count{release_name="far"}`)
 	w.delete("far")
-	becomes(w, "the series of a deleted release", 0, series)
+	// A scrape that fails takes the series away too.
+	becomes(w, "the series of a deleted release", 0, func() int { return len(must(s.prometheus.Query(`{release_name="far"} or up == 0`))) })
 	s.shows("HelmReleases", 4)
 
 	w.Zero(other.operator.Terminate())

@@ -31,7 +31,7 @@ func StartPrometheus(ctx context.Context, dir, namespace string, jobs map[string
 	if err != nil {
 		return nil, err
 	}
-	// The timeout cannot be longer than the interval, and a busy machine needs this much.
+	// The interval is also the timeout, so a shorter one would fail on a busy machine.
 	config := fmt.Sprintf("global: {scrape_interval: 1s}\nrule_files: [%q]\nscrape_configs:\n", RulesFile)
 	for job, operators := range jobs {
 		config += fmt.Sprintf("- job_name: %s\n  static_configs:\n", job)
