@@ -49,6 +49,7 @@ func TestPrometheus(t *testing.T) {
 	w.request("retrying")
 	s.checkDashboard()
 	w.checkDocumentedMetrics()
+	w.runDocumented("docs/monitoring.md", "reasons")
 
 	s.finds(`flux_helm_operator_release_condition_info{release_name="far"}`)
 	s.finds(`flux_helm_operator_release_action_duration_seconds_count{release_name="far"}`)
