@@ -20,7 +20,7 @@ func newMasking(text string) *masking {
 }
 
 func (m *masking) mark(secret string) {
-	for _, form := range spellings(secret) {
+	for _, form := range spellings(secret, m.bare) {
 		for start, end := range occurrences(m.text, form) {
 			m.hide(start, end)
 		}

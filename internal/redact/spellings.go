@@ -7,17 +7,19 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 )
 
 // spellings lists the ways in which a message may quote a secret, or a line of it.
-func spellings(secret string) []string {
+// A Secret can have thousands of lines, so it skips those that cannot be in bareText.
+func spellings(secret, bareText string) []string {
 	parts := []string{secret, strings.TrimSpace(secret)}
 	for line := range strings.Lines(secret) {
 		parts = append(parts, strings.TrimSpace(line))
 	}
 	var forms []string
 	for _, part := range slices.Compact(parts) {
-		if len(part) < shortestSecret {
+		if len(part) < shortestSecret || !strings.Contains(bareText, longestWord(part)) {
 			continue
 		}
 		quoted := strconv.Quote(part)
@@ -32,6 +34,16 @@ func spellings(secret string) []string {
 	return slices.Compact(forms)
 }
 
+// longestWord is a piece of text that no spelling changes.
+func longestWord(text string) (longest string) {
+	for word := range strings.FieldsFuncSeq(text, func(r rune) bool { return r > unicode.MaxASCII || !isAlphanumeric(byte(r)) }) {
+		if len(word) > len(longest) {
+			longest = word
+		}
+	}
+	return longest
+}
+
 // inBase64 lists what shows of a secret in the base64 of any text that holds it,
 // such as user:password. That depends on where it starts in a group of three bytes.
 func inBase64(secret string) (forms []string) {
@@ -44,8 +56,10 @@ func inBase64(secret string) (forms []string) {
 	return forms
 }
 
-func isBase64(c byte) bool {
-	return c == '+' || c == '/' || ('0' <= c && c <= '9') || ('a' <= c && c <= 'z') || ('A' <= c && c <= 'Z')
+func isBase64(c byte) bool { return c == '+' || c == '/' || isAlphanumeric(c) }
+
+func isAlphanumeric(c byte) bool {
+	return ('0' <= c && c <= '9') || ('a' <= c && c <= 'z') || ('A' <= c && c <= 'Z')
 }
 
 // filler is what quoting, folding a long line, marking it in a diff and grouping
