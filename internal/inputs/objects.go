@@ -37,6 +37,8 @@ var errNotFound = absent{errors.New("not found")}
 
 // objectBody is zero for an object that does not exist.
 type objectBody struct {
+	// uid is set for a Secret.
+	uid             types.UID
 	resourceVersion string
 	data            map[string][]byte
 }
@@ -61,10 +63,10 @@ func (r *Resolver) readerOf(request Request, object Object) (*cluster.Clients, e
 
 // read returns an object's data. Only the bodies in use are kept, and the watch
 // on the metadata tells whether one is current.
-func (r *Resolver) read(ctx context.Context, request Request, object Object) (map[string][]byte, error) {
+func (r *Resolver) read(ctx context.Context, request Request, object Object) (objectBody, error) {
 	reader, err := r.readerOf(request, object)
 	if err != nil {
-		return nil, err
+		return objectBody{}, err
 	}
 	request.Reading(object)
 	fetch := func(ctx context.Context, _ objectBody) (objectBody, error) { return get(ctx, reader, object) }
@@ -76,7 +78,7 @@ func (r *Resolver) read(ctx context.Context, request Request, object Object) (ma
 	if err == nil && body.resourceVersion == "" {
 		err = errNotFound
 	}
-	return body.data, err
+	return body, err
 }
 
 func (r *Resolver) isCurrent(object Object, body objectBody) bool {
@@ -98,7 +100,7 @@ func get(ctx context.Context, reader *cluster.Clients, object Object) (objectBod
 		if err != nil {
 			return objectBody{}, unlessNotFound(err)
 		}
-		body.resourceVersion = secret.ResourceVersion
+		body.uid, body.resourceVersion = secret.UID, secret.ResourceVersion
 		maps.Copy(body.data, secret.Data)
 		return body, nil
 	}
@@ -125,14 +127,14 @@ func unlessNotFound(err error) error {
 // credentials reads a Secret that the chart source names in the given field.
 func (r *Resolver) credentials(ctx context.Context, request Request, field string, ref v1.ObjectReference) (map[string][]byte, error) {
 	secret := Object{Secret, cmp.Or(ref.Namespace, request.Namespace), ref.Name}
-	data, err := r.read(ctx, request, secret)
+	body, err := r.read(ctx, request, secret)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %s: %w", field, secret, err)
 	}
 	for _, key := range []string{"password", "bearerToken"} {
-		redact.From(ctx).Add(string(data[key]))
+		redact.From(ctx).Add(string(body.data[key]))
 	}
-	return data, nil
+	return body.data, nil
 }
 
 // verificationKeys is nil if the chart is not to be verified.

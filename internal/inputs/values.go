@@ -31,15 +31,29 @@ type layer struct {
 	read             func() ([]byte, error)
 }
 
+// Values are the merged values of a HelmRelease.
+type Values struct {
+	Merged map[string]any
+	// Salt is the UIDs of the Secrets that they came from. A hash that includes
+	// it cannot be used to test a guess at a secret.
+	Salt string
+}
+
 // Values merges a HelmRelease's values: valueFileSecrets, valuesFrom, values.
-func (r *Resolver) Values(ctx context.Context, request Request, chart Chart) (map[string]any, error) {
+func (r *Resolver) Values(ctx context.Context, request Request, chart Chart) (Values, error) {
+	var salt strings.Builder
+	merged, err := r.merge(ctx, request, chart, &salt)
+	return Values{merged, salt.String()}, err
+}
+
+func (r *Resolver) merge(ctx context.Context, request Request, chart Chart, salt *strings.Builder) (map[string]any, error) {
 	var sources []v1.ValuesFromSource
 	for _, secret := range request.Spec.ValueFileSecrets {
 		sources = append(sources, v1.ValuesFromSource{SecretKeyRef: &v1.KeySelector{Name: secret.Name}})
 	}
 	var merged map[string]any
 	for _, source := range append(sources, request.Spec.ValuesFrom...) {
-		from, err := r.layerOf(ctx, request, chart, source)
+		from, err := r.layerOf(ctx, request, chart, source, salt)
 		if err != nil {
 			return nil, err
 		}
@@ -82,12 +96,12 @@ func (l layer) layOver(ctx context.Context, base map[string]any, targetPath stri
 }
 
 // layerOf takes the first reference that an entry has, as Flux v1 did.
-func (r *Resolver) layerOf(ctx context.Context, request Request, chart Chart, source v1.ValuesFromSource) (layer, error) {
+func (r *Resolver) layerOf(ctx context.Context, request Request, chart Chart, source v1.ValuesFromSource, salt *strings.Builder) (layer, error) {
 	switch {
 	case source.ConfigMapKeyRef != nil:
-		return r.keyLayer(ctx, request, ConfigMap, source.ConfigMapKeyRef), nil
+		return r.keyLayer(ctx, request, ConfigMap, source.ConfigMapKeyRef, salt), nil
 	case source.SecretKeyRef != nil:
-		return r.keyLayer(ctx, request, Secret, source.SecretKeyRef), nil
+		return r.keyLayer(ctx, request, Secret, source.SecretKeyRef, salt), nil
 	case source.ExternalSourceRef != nil:
 		ref, name := source.ExternalSourceRef, "a URL"
 		if u, err := url.Parse(ref.URL); err == nil {
@@ -107,13 +121,14 @@ func (r *Resolver) layerOf(ctx context.Context, request Request, chart Chart, so
 	return layer{}, errors.New("each entry of spec.valuesFrom needs configMapKeyRef, secretKeyRef, externalSourceRef or chartFileRef")
 }
 
-func (r *Resolver) keyLayer(ctx context.Context, request Request, kind string, ref *v1.KeySelector) layer {
+func (r *Resolver) keyLayer(ctx context.Context, request Request, kind string, ref *v1.KeySelector, salt *strings.Builder) layer {
 	object, key := Object{kind, cmp.Or(ref.Namespace, request.Namespace), ref.Name}, cmp.Or(ref.Key, defaultKey)
 	return layer{name: fmt.Sprintf("%s, key %s", object, key), optional: ref.Optional, secret: kind == Secret, read: func() ([]byte, error) {
-		data, err := r.read(ctx, request, object)
-		content, found := data[key]
+		body, err := r.read(ctx, request, object)
+		salt.WriteString(string(body.uid))
+		content, found := body.data[key]
 		if err == nil && !found {
-			err = absent{fmt.Errorf("no such key (keys: %s)", cmp.Or(strings.Join(slices.Sorted(maps.Keys(data)), ", "), "none"))}
+			err = absent{fmt.Errorf("no such key (keys: %s)", cmp.Or(strings.Join(slices.Sorted(maps.Keys(body.data)), ", "), "none"))}
 		}
 		return content, err
 	}}

@@ -32,6 +32,7 @@ type Sources struct {
 type Metrics struct {
 	durations            *prometheus.HistogramVec
 	fetches, convergence prometheus.Histogram
+	repairs              *prometheus.CounterVec
 	fetchErrors          prometheus.Counter
 }
 
@@ -50,10 +51,13 @@ func Register(registry prometheus.Registerer, sources Sources) *Metrics {
 		Name: prefix + "change_to_ready_seconds", Help: "Time from the first sight of a change until its release is ready, in seconds.",
 		Buckets: []float64{0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 120, 300, 600, 1800},
 	})
+	m.repairs = prometheus.NewCounterVec(prometheus.CounterOpts{
+		Name: prefix + "release_drift_repairs_total", Help: "Number of objects that were put back as the manifest has them.",
+	}, []string{"target_namespace", "release_name"})
 	gauge := func(name, help string, read func() int) prometheus.Collector {
 		return prometheus.NewGaugeFunc(prometheus.GaugeOpts{Name: prefix + name, Help: help}, func() float64 { return float64(read()) })
 	}
-	registry.MustRegister(m.durations, m.fetches, m.fetchErrors, m.convergence, state{sources},
+	registry.MustRegister(m.durations, m.fetches, m.fetchErrors, m.convergence, m.repairs, state{sources},
 		gauge("release_count", "Number of HelmReleases that the operator watches.", func() int { return len(sources.HelmReleases()) }),
 		gauge("release_queue_length_count", "Number of HelmReleases that wait for a pass.", sources.QueueLength),
 		gauge("git_clones", "Number of releases that hold a clone of a git chart.", sources.Clones),
@@ -76,9 +80,15 @@ func (m *Metrics) Fetched(took time.Duration, err error) {
 // Converged records how long a change took to become ready.
 func (m *Metrics) Converged(took time.Duration) { m.convergence.Observe(took.Seconds()) }
 
+// Repaired counts repairs of drift. Zero starts the series.
+func (m *Metrics) Repaired(release types.NamespacedName, objects int) {
+	m.repairs.WithLabelValues(release.Namespace, release.Name).Add(float64(objects))
+}
+
 // Forget drops a release's series. It names each, because a partial match would
 // go through the series of all releases.
 func (m *Metrics) Forget(release types.NamespacedName) {
+	m.repairs.DeleteLabelValues(release.Namespace, release.Name)
 	for _, action := range actions {
 		m.durations.DeleteLabelValues(action, "true", release.Namespace, release.Name)
 		m.durations.DeleteLabelValues(action, "false", release.Namespace, release.Name)

@@ -53,7 +53,8 @@ type Report struct {
 // pass happens to have read.
 func (w *Writer) Begin(hr *v1.HelmRelease) *Report {
 	report := &Report{HelmReleaseStatus: *hr.Status.DeepCopy(), writer: w, hr: hr, stored: &hr.Status}
-	report.ObservedGeneration = hr.Generation
+	// A plan stands only as long as each pass finds it again.
+	report.ObservedGeneration, report.Plan = hr.Generation, nil
 	return report
 }
 
@@ -184,7 +185,7 @@ func (r *Report) News() bool {
 // Announce sends an Event and logs a line if there is news.
 func (r *Report) Announce() {
 	switch ready := r.Condition(v1.ConditionReady); {
-	case !r.News() || ready.Status == unknown || ready.Reason == v1.ReasonSuspended:
+	case !r.News() || ready.Status == unknown || ready.Reason == v1.ReasonSuspended || r.Plan != nil:
 	case ready.Status == yes:
 		r.Event(corev1.EventTypeNormal, EventSynced, ready.Message)
 	default:

@@ -147,6 +147,7 @@ func (l *Loop) Ready() bool { return l.ready.Load() || l.standingBy.Load() }
 // have recorded where they stand. A leader that loses its term returns an error.
 func (l *Loop) Run(ctx context.Context) error {
 	defer l.mirrors.Close()
+	defer l.releases.Close()
 	if l.election == nil {
 		return l.lead(ctx, context.WithoutCancel(ctx))
 	}

@@ -1,6 +1,7 @@
 package chartsync
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -105,10 +106,16 @@ func (p *pass) work(ctx context.Context, slot *worker.Slot) (err error) {
 	if _, elsewhere := errors.AsType[*claims.Elsewhere](err); elsewhere || p.removed || errors.Is(err, worker.ErrInterrupted) || ctx.Err() != nil {
 		return err
 	}
+	if held, ok := errors.AsType[*hold](err); ok {
+		p.reportHold(held)
+		err = nil
+	}
+	err = cmp.Or(guarded(p.Loop, func() error { p.checkDrift(ctx); return nil }), err)
 	if p.release.Name != "" {
 		p.metrics.Observe(p.release, metrics.Sync, time.Since(started), err == nil && succeeded(p.report))
 	}
-	if err = p.conclude(ctx, err); err == nil && (p.hr.Spec.Suspend || p.report.IsReady()) {
+	if err = p.conclude(ctx, err); err == nil && (p.hr.Spec.Suspend || p.report.Plan != nil || p.report.IsReady()) {
+		// A wait for a person or a window is not the operator's time.
 		p.tracker.settle(p.key)
 		if !changedAt.IsZero() && p.report.IsReady() && p.report.News() {
 			p.metrics.Converged(time.Since(changedAt))
@@ -215,10 +222,16 @@ func (p *pass) interruptWhenOutdated(ctx context.Context, slot *worker.Slot) (st
 // outdated goes by the digest, so that neither a commit elsewhere nor a source
 // that is down for a moment ends a wait.
 func (p *pass) outdated(ctx context.Context) bool {
-	if hr, _ := p.newest(); hr == nil || !p.mine(hr) || (newer(hr, p.hr) && requestOf(hr) != requestOf(p.hr)) {
+	hr, _ := p.newest()
+	acting := p.acting.Load()
+	switch {
+	case hr == nil || !p.mine(hr):
+		return true
+	case acting != nil && hr.UID == p.hr.UID && wouldHold(hr):
+		return false
+	case newer(hr, p.hr) && requestOf(hr) != requestOf(p.hr):
 		return true
 	}
-	acting := p.acting.Load()
 	if acting == nil {
 		return false
 	}

@@ -4,14 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/helmoperator/helm-operator/internal/inputs"
+	"github.com/helmoperator/helm-operator/internal/spec"
 	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
 	"github.com/helmoperator/helm-operator/pkg/release"
 )
@@ -22,7 +21,7 @@ func (p *pass) reconcileReleaseDef(ctx context.Context) error {
 	if p.hr.DeletionTimestamp != nil {
 		return p.finalize(ctx)
 	}
-	if err := p.checkSpec(); err != nil {
+	if err := p.checkSpec(p.hr); err != nil {
 		p.dropClone()
 		return err
 	}
@@ -38,7 +37,7 @@ func (p *pass) reconcileReleaseDef(ctx context.Context) error {
 		return nil
 	}
 
-	source, err := p.inputs.Source(ctx, p.inputsRequest())
+	source, err := p.inputs.Source(ctx, p.inputsRequest(p.hr, p.requestedAt))
 	if err != nil {
 		// The clone stays, unused: a Secret that is away for a moment costs no mirror.
 		return &failure{phase: v1.PhaseChartFetchFailed, err: err}
@@ -58,7 +57,7 @@ func (p *pass) reconcileReleaseDef(ctx context.Context) error {
 		return err
 	}
 
-	p.commit = chart.Revision
+	p.commit, desired.Gate = chart.Revision, p.gate
 	p.acting.Store(&acting{clone: held, desired: desired})
 	if p.poked.Load() {
 		// An input may have changed while there was nothing to compare it with.
@@ -71,37 +70,36 @@ func (p *pass) reconcileReleaseDef(ctx context.Context) error {
 }
 
 // checkSpec refuses what no retry could mend.
-func (p *pass) checkSpec() error {
-	if p.hr.Spec.HelmVersion == "v2" {
-		return stalled(v1.ReasonHelmVersionUnsupported,
-			errors.New("this operator does not speak Helm 2 and leaves the release alone: convert it with helm-2to3, then set helmVersion: v3"))
+func (l *Loop) checkSpec(hr *v1.HelmRelease) error {
+	if problems := spec.Check(hr); len(problems) > 0 && errors.Is(problems[0].Err, spec.ErrHelm2) {
+		return stalled(v1.ReasonHelmVersionUnsupported, spec.ErrHelm2)
+	} else if len(problems) > 0 {
+		return stalled(v1.ReasonInvalidSpec, problems[0].Err)
 	}
-	wanted := p.hr.WantedRelease()
-	if !release.ValidName(wanted.Name) {
-		return stalled(v1.ReasonInvalidSpec, fmt.Errorf(
-			"%q cannot name a Helm release: set spec.releaseName to at most 53 lower-case letters, digits, dots and dashes", wanted.Name))
-	}
-	if problems := validation.IsDNS1123Label(wanted.Namespace); len(problems) > 0 {
-		return stalled(v1.ReasonInvalidSpec, fmt.Errorf("spec.targetNamespace %q: %s", wanted.Namespace, strings.Join(problems, "; ")))
-	}
-	if _, err := p.policy.SourceKey(p.hr); err != nil {
-		return stalled(v1.ReasonInvalidSpec, err)
+	for _, dependency := range hr.Dependencies() {
+		if !l.mayDepend(hr, dependency) {
+			return stalled(v1.ReasonInvalidSpec, fmt.Errorf("spec.dependsOn names %s, and the operator runs with --no-cross-namespace-refs", dependency))
+		}
 	}
 	return nil
 }
 
 // resolve reads the chart and the values. The chart is set if only they failed.
 func (p *pass) resolve(ctx context.Context, from *clone) (inputs.Chart, release.Desired, error) {
-	chart, err := from.Chart(ctx, p.requestedAt)
+	return p.desired(ctx, p.inputsRequest(p.hr, p.requestedAt), from.Checkout)
+}
+
+func (l *Loop) desired(ctx context.Context, request inputs.Request, from *inputs.Checkout) (inputs.Chart, release.Desired, error) {
+	chart, err := from.Chart(ctx, request.NotBefore)
 	if err != nil {
 		return inputs.Chart{}, release.Desired{}, &failure{phase: v1.PhaseChartFetchFailed, err: err}
 	}
-	values, err := p.inputs.Values(ctx, p.inputsRequest(), chart)
-	return chart, release.Desired{HelmRelease: p.hr, Chart: chart.Chart, Values: values}, err
+	values, err := l.inputs.Values(ctx, request, chart)
+	return chart, release.Desired{HelmRelease: request.HelmRelease, Chart: chart.Chart, Values: values.Merged, Salt: values.Salt}, err
 }
 
-func (p *pass) inputsRequest() inputs.Request {
-	return inputs.Request{HelmRelease: p.hr, NotBefore: p.requestedAt, Reading: func(object inputs.Object) {
+func (p *pass) inputsRequest(hr *v1.HelmRelease, notBefore time.Time) inputs.Request {
+	return inputs.Request{HelmRelease: hr, NotBefore: notBefore, Reading: func(object inputs.Object) {
 		p.read(object.String())
 		if !p.watches.Covers(object.Namespace) {
 			p.comeBackIn(p.config.StatusInterval)
@@ -116,6 +114,9 @@ func (p *pass) sync(ctx context.Context, desired release.Desired) error {
 	if err != nil {
 		if state.Why != "" {
 			p.report.Observe(state)
+		}
+		if held, ok := errors.AsType[*hold](err); ok {
+			held.after = state.Cause
 		}
 		if state.Cause != "" && isRollback(err) {
 			return fmt.Errorf("%s; %w", state.Cause, err)

@@ -20,8 +20,11 @@ import (
 // finalizer, so that a successor never meets the old release.
 func (p *pass) finalize(ctx context.Context) error {
 	p.dropClone()
+	p.releases.IgnoreDrift(p.tracker.held(p.key))
 	if slices.Contains(p.hr.Finalizers, v1.Finalizer) {
-		if err := p.disposeOfRelease(ctx); err != nil {
+		if err := p.disposeOfRelease(ctx); isHold(err) {
+			return err
+		} else if err != nil {
 			return &failure{phase: v1.PhaseFailed, reason: v1.ReasonUninstallFailed,
 				err: fmt.Errorf("%w (will retry; to leave the release in place instead, set spec.deletionPolicy: Orphan)", err)}
 		}
@@ -56,6 +59,9 @@ func (p *pass) disposeOfRelease(ctx context.Context) error {
 			fmt.Sprintf("release %s was left in place, because the HelmRelease CRD is being deleted", name))
 	}
 	if terminating || err != nil {
+		return err
+	}
+	if err := p.awaitDependants(); err != nil {
 		return err
 	}
 	err = p.uninstall(ctx, name, installed)

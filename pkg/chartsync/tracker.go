@@ -37,6 +37,9 @@ type tracked struct {
 	// changedAt is when the first change came that no pass has begun on, and
 	// behindSince the first since the release was last ready.
 	changedAt, behindSince time.Time
+	// change is the last one that met the gate, first at changeSeenAt.
+	change       string
+	changeSeenAt time.Time
 	// awaited is the shard whose hand-over is waited for.
 	awaited string
 	topics  sets.Set[string]
@@ -113,6 +116,16 @@ func (t *tracker) beginPass(key types.NamespacedName) (behindSince time.Time) {
 
 func (t *tracker) settle(key types.NamespacedName) {
 	t.with(key, func(entry *tracked) { entry.behindSince = time.Time{} })
+}
+
+func (t *tracker) firstSaw(key types.NamespacedName, change string) (at time.Time) {
+	t.with(key, func(entry *tracked) {
+		if entry.change != change {
+			entry.change, entry.changeSeenAt = change, time.Now()
+		}
+		at = entry.changeSeenAt
+	})
+	return at
 }
 
 // awaits notes a wait for a shard, and reports whether it is a new one.

@@ -29,6 +29,7 @@ func (l *Loop) subscribe() {
 		}
 		return nil
 	})
+	l.indexDependants()
 	l.watches.HelmReleases.OnChange(l.helmReleaseChanged)
 	l.subscribeToCRDs()
 	l.watches.Leases.OnChange(l.leaseChanged)
@@ -67,7 +68,8 @@ func (l *Loop) helmReleaseChanged(before, after *v1.HelmRelease) {
 	// The operator's own status writes must not queue it: a failure would then
 	// be retried without pause.
 	ownWork := before == nil || after == nil || requestOf(before) != requestOf(after) ||
-		!slices.Equal(before.Finalizers, after.Finalizers) || l.mine(before) != l.mine(after)
+		!slices.Equal(before.Finalizers, after.Finalizers) || l.mine(before) != l.mine(after) ||
+		before.Annotations[v1.ApproveAnnotation] != after.Annotations[v1.ApproveAnnotation]
 	if ownWork {
 		l.poke(key)
 	}
@@ -76,16 +78,18 @@ func (l *Loop) helmReleaseChanged(before, after *v1.HelmRelease) {
 	}
 }
 
-// standing is the part of a status that others' claims depend on.
+// standing is the part of a status that others' claims and gates depend on.
 type standing struct {
 	generation int64
 	installed  types.NamespacedName
 	refused    bool
+	// notReady and revision tell dependants of a release's progress.
+	notReady, revision string
 }
 
 func standingOf(hr *v1.HelmRelease) standing {
 	installed, _ := hr.InstalledRelease()
-	return standing{hr.Status.ObservedGeneration, installed, refused(hr)}
+	return standing{hr.Status.ObservedGeneration, installed, refused(hr), notReady(hr), hr.Status.Revision}
 }
 
 // notify queues the HelmReleases that have read the topic.

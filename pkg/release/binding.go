@@ -103,11 +103,14 @@ func (s *session) bindManifest(objects []*object, more ...*binding) error {
 	return s.bind(crds)
 }
 
+func (s *session) runs(hook *helmrelease.Hook) bool {
+	return slices.ContainsFunc(hook.Events, func(event helmrelease.HookEvent) bool { return strings.HasSuffix(string(event), "-"+string(s.action)) })
+}
+
 // hookCRDs returns the CRDs that the action's hooks will create.
 func (s *session) hookCRDs(hooks []*helmrelease.Hook) (crds []*binding) {
-	runs := func(event helmrelease.HookEvent) bool { return strings.HasSuffix(string(event), "-"+string(s.action)) }
 	for _, hook := range hooks {
-		if hook.Kind == crdKind.Kind && slices.ContainsFunc(hook.Events, runs) {
+		if hook.Kind == crdKind.Kind && s.runs(hook) {
 			objects, _ := s.locate(s.ctx, hook.Manifest, toApply) // The hook will meet the same error.
 			crds = append(crds, crdsAmong(objects, true)...)
 		}

@@ -163,3 +163,9 @@ func (t *target) owner(ctx context.Context) (Owner, error) {
 	}
 	return Owner{}, nil
 }
+
+// mark puts Helm's marks on an object, as Helm does before it applies one.
+func (t *target) mark(o *object) {
+	o.SetLabels(overlay(o.GetLabels(), map[string]string{managedByLabel: "Helm"}))
+	o.SetAnnotations(overlay(o.GetAnnotations(), map[string]string{releaseNameAnnotation: t.release.Name, releaseNamespaceAnnotation: t.release.Namespace}))
+}

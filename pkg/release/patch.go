@@ -1,18 +1,22 @@
 package release
 
 import (
+	"encoding/base64"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/apimachinery/pkg/util/jsonmergepatch"
 	"k8s.io/apimachinery/pkg/util/strategicpatch"
 	"k8s.io/client-go/kubernetes/scheme"
+
+	"github.com/helmoperator/helm-operator/internal/cluster"
 )
 
 // merger combines JSON documents in the way that suits one kind.
@@ -130,4 +134,46 @@ func withoutNulls(tree any, fields bool) any {
 func encodeJSON(tree any) []byte {
 	encoded, _ := json.Marshal(tree)
 	return encoded
+}
+
+var dryRun = []string{metav1.DryRunAll}
+
+// tryPatch returns what a patch would make of an object, with the server's defaults
+// and webhooks applied. If the dry run is refused, it returns that error beside its
+// own best guess.
+func (s *session) tryPatch(o *object, live *unstructured.Unstructured, patchType types.PatchType, patch []byte) (*unstructured.Unstructured, error) {
+	patched, refusal := s.api(o).Patch(s.ctx, o.GetName(), patchType, patch, metav1.PatchOptions{DryRun: dryRun})
+	if refusal == nil {
+		return patched, nil
+	} else if cluster.IsOutage(refusal) {
+		return nil, requestError(refusal, "comparing %s", o.id())
+	}
+	merge := plainMerger
+	if patchType == types.StrategicMergePatchType {
+		merge = mergerFor(o)
+	}
+	merged, err := merge.overlay(encodeJSON(live.Object), patch)
+	if patched = (&unstructured.Unstructured{}); err != nil || patched.UnmarshalJSON(merged) != nil {
+		return nil, requestError(refusal, "comparing %s", o.id())
+	}
+	foldStringData(patched)
+	return patched, refusal
+}
+
+// foldStringData does to a Secret what the API server does when it stores one.
+func foldStringData(document *unstructured.Unstructured) {
+	texts, _ := document.Object["stringData"].(map[string]any)
+	if idOf(document).kind != secretKind || texts == nil {
+		return
+	}
+	data, _ := document.Object["data"].(map[string]any)
+	if data == nil {
+		data = map[string]any{}
+	}
+	for key, value := range texts {
+		text, _ := value.(string)
+		data[key] = base64.StdEncoding.EncodeToString([]byte(text))
+	}
+	document.Object["data"] = data
+	delete(document.Object, "stringData")
 }

@@ -19,6 +19,7 @@ import (
 
 	"github.com/helmoperator/helm-operator/internal/bindings"
 	"github.com/helmoperator/helm-operator/internal/cluster"
+	"github.com/helmoperator/helm-operator/internal/live"
 	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
 )
 
@@ -37,6 +38,10 @@ type Desired struct {
 	HelmRelease *v1.HelmRelease
 	Chart       Chart
 	Values      map[string]any
+	// Salt is known only to those who can read the secret ones among the values.
+	Salt string
+	// Gate, if set, is asked before each install or upgrade. An error holds it.
+	Gate func(context.Context, Change) error
 }
 
 // Digest covers everything that decides what the release renders. It is a
@@ -118,6 +123,7 @@ type Client struct {
 	accounts *cluster.Accounts
 	watches  *cluster.Watches
 	options  Options
+	objects  *live.Set
 
 	mu     sync.Mutex
 	memory map[types.NamespacedName]memory
@@ -130,12 +136,17 @@ type memory struct {
 	expected string
 	// removed is the first revision that was uninstalled after it failed.
 	removed *revision
+	// followed is set while the release's objects are watched for drift.
+	followed *followed
 }
 
 // NewClient returns a Client. The watches must not have started yet.
 func NewClient(accounts *cluster.Accounts, watches *cluster.Watches, options Options) *Client {
 	indexRecords(watches)
-	return &Client{clients: accounts.Operator, accounts: accounts, watches: watches, options: options, memory: map[types.NamespacedName]memory{}}
+	return &Client{
+		clients: accounts.Operator, accounts: accounts, watches: watches, options: options,
+		objects: &live.Set{Selector: managedByHelm}, memory: map[types.NamespacedName]memory{},
+	}
 }
 
 func (c *Client) memoryOf(release types.NamespacedName) memory {
@@ -154,10 +165,14 @@ func (c *Client) memorise(release types.NamespacedName, change func(*memory)) {
 
 // Forget drops what is remembered of a release that is no longer managed.
 func (c *Client) Forget(release types.NamespacedName) {
+	c.IgnoreDrift(release)
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	delete(c.memory, release)
 }
+
+// Close ends the watches on live objects.
+func (c *Client) Close() { c.objects.Close() }
 
 // Distrust has the next call read a release's records from the API server.
 func (c *Client) Distrust(release types.NamespacedName) { c.expect(release, unsure) }

@@ -85,7 +85,7 @@ func (r *run) render(ctx context.Context, version int, asInstall bool) (*helmrel
 	return &helmrelease.Release{Chart: loaded, Config: values, Manifest: manifest.String(), Hooks: hooks}, nil
 }
 
-// Check reports why the desired release would not render or validate. It
+// Check reports why the desired release is held, or would not render or validate. It
 // changes nothing, and does not mind objects that exist already.
 func (c *Client) Check(ctx context.Context, desired Desired) error {
 	r, err := c.newRun(ctx, desired, nil)
@@ -95,24 +95,31 @@ func (c *Client) Check(ctx context.Context, desired Desired) error {
 	if err := r.checkTiller(); err != nil {
 		return err
 	}
-	s := r.newSession(ctx, Install)
-	rendered, err := r.render(ctx, r.history.latest().version+1, !r.history.installed())
-	if err == nil {
-		err = r.checkValues(ctx, rendered.Chart, rendered.Config)
+	if err := r.askGate(ctx); err != nil {
+		return err
 	}
-	if err == nil {
-		_, err = s.shippedCRDs(rendered.Chart)
-	}
-	if err == nil {
-		_, err = s.read(rendered.Manifest, toApply)
-	}
-	if err == nil {
-		err = r.checkNamespace(ctx)
-	}
-	if err != nil {
+	if _, _, _, err := r.rehearse(r.newSession(ctx, Install)); err != nil {
 		return &ActionError{Install, err}
 	}
 	return nil
+}
+
+// rehearse renders the next revision and makes every check that precedes its writes.
+func (r *run) rehearse(s *session) (rendered *helmrelease.Release, shipped, objects []*object, err error) {
+	rendered, err = r.render(s.ctx, r.history.latest().version+1, s.action == Install)
+	if err == nil {
+		err = r.checkValues(s.ctx, rendered.Chart, rendered.Config)
+	}
+	if err == nil {
+		shipped, err = s.shippedCRDs(rendered.Chart)
+	}
+	if err == nil {
+		objects, err = s.read(rendered.Manifest, toApply)
+	}
+	if err == nil {
+		err = r.checkNamespace(s.ctx)
+	}
+	return rendered, shipped, objects, err
 }
 
 func (r *run) checkNamespace(ctx context.Context) error {

@@ -42,6 +42,9 @@ func (c *Client) Sync(ctx context.Context, desired Desired, observer Observer) (
 		if steps == maxSteps {
 			return r.state(step{move: doWait, why: next.why, until: time.Now()}), nil
 		}
+		if next, err = r.passGate(ctx, next); err != nil {
+			return r.state(next), err
+		}
 		_ = level.Info(r.logger).Log("msg", "next step", "step", string(next.move), "because", next.why)
 		if err := r.take(ctx, next.move); err != nil {
 			return r.state(next), err
@@ -50,16 +53,21 @@ func (c *Client) Sync(ctx context.Context, desired Desired, observer Observer) (
 }
 
 func (c *Client) newRun(ctx context.Context, desired Desired, observer Observer) (*run, error) {
+	h, err := c.observe(ctx, desired.HelmRelease.WantedRelease())
+	if err != nil {
+		return nil, err
+	}
+	return c.newRunOn(h, desired, observer)
+}
+
+func (c *Client) newRunOn(h history, desired Desired, observer Observer) (*run, error) {
 	hr := desired.HelmRelease
 	digest, err := desired.Digest()
 	if err != nil {
 		return nil, err
 	}
 	t := c.newTarget(hr, hr.WantedRelease(), observer)
-	t.present = desired.Values
-	if t.history, err = c.observe(ctx, t.release); err != nil {
-		return nil, err
-	}
+	t.history, t.present = h, desired.Values
 	// Any edit of the spec, even of a timeout, is a reason to try again.
 	series := fmt.Appendf(nil, "%s %s %d %s", digest, hr.UID, hr.Generation, hr.Annotations[v1.RequestedAtAnnotation])
 	return &run{target: t, desired: desired, want: goal{

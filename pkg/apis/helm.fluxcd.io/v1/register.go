@@ -23,6 +23,8 @@ const (
 	// RequestedAtAnnotation, given a new value, fetches the chart at once and
 	// starts the retries afresh.
 	RequestedAtAnnotation = "reconcile.fluxcd.io/requestedAt"
+	// ApproveAnnotation holds the id of the plan that may go ahead.
+	ApproveAnnotation = "helm.fluxcd.io/approve"
 )
 
 // AddToScheme registers the types of this package.

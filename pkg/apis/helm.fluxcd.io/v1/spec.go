@@ -63,6 +63,15 @@ type HelmReleaseSpec struct {
 	// rename leaves it running.
 	DeletionPolicy DeletionPolicy `json:"deletionPolicy,omitempty"`
 
+	// DependsOn holds an install or upgrade until these HelmReleases are ready.
+	DependsOn []ObjectReference `json:"dependsOn,omitempty"`
+	// Approval, if Manual, holds each install and upgrade until its plan is approved.
+	Approval ApprovalPolicy `json:"approval,omitempty"`
+	// Windows, if there are any, hold each install and upgrade until one is open.
+	Windows []Window `json:"windows,omitempty"`
+	// DriftDetection says what follows an edit of the release's live objects.
+	DriftDetection DriftDetection `json:"driftDetection,omitempty,omitzero"`
+
 	// Timeout bounds each wait and each hook, in seconds. It defaults to 300.
 	Timeout *int64 `json:"timeout,omitempty"`
 	// MaxHistory is how many revisions to keep: 10 by default, all with 0.

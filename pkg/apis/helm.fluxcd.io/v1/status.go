@@ -23,6 +23,8 @@ type HelmReleaseStatus struct {
 	RollbackCount int64 `json:"rollbackCount,omitempty"`
 	// BoundResources lists the CRDs that the release owns, as plural.group.
 	BoundResources []string `json:"boundResources,omitempty"`
+	// Plan is the change that is being held, if any.
+	Plan *Plan `json:"plan,omitempty"`
 	// Conditions give the outcome of each step.
 	Conditions []Condition `json:"conditions,omitempty"`
 }
@@ -54,6 +56,7 @@ const (
 	ConditionReady        ConditionType = "Ready"
 	ConditionReconciling  ConditionType = "Reconciling"
 	ConditionStalled      ConditionType = "Stalled"
+	ConditionDrifted      ConditionType = "Drifted"
 )
 
 // Phase is a step of a release's lifecycle.
@@ -88,6 +91,21 @@ const (
 	ReasonReleaseBusy            = "ReleaseBusy"
 	ReasonSuspended              = "Suspended"
 	ReasonUninstallFailed        = "UninstallFailed"
+
+	ReasonAwaitingApproval   = "AwaitingApproval"
+	ReasonOutsideWindow      = "OutsideWindow"
+	ReasonDependencyNotReady = "DependencyNotReady"
+	ReasonDependencyCycle    = "DependencyCycle"
+	ReasonAwaitingDependants = "AwaitingDependants"
+)
+
+// Reasons of the Drifted condition.
+const (
+	ReasonNoDrift           = "NoDrift"
+	ReasonDriftDetected     = "DriftDetected"
+	ReasonDriftContested    = "DriftContested"
+	ReasonDriftRepairFailed = "DriftRepairFailed"
+	ReasonDriftUnknown      = "DriftUnknown"
 )
 
 // Condition returns the condition of the given type, or nil.

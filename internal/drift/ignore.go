@@ -1,0 +1,96 @@
+// Package drift tells, without I/O, which differences between a manifest and a
+// live object count, and who made them.
+package drift
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/utils/ptr"
+	kustomize "sigs.k8s.io/kustomize/api/types"
+	"sigs.k8s.io/kustomize/kyaml/resid"
+
+	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
+)
+
+// Rules are the parsed spec.driftDetection.ignore.
+type Rules []rule
+
+type rule struct {
+	paths               []Path
+	target              *kustomize.SelectorRegex
+	labels, annotations labels.Selector
+}
+
+// ParseRules reads targets as a post-renderer's are read.
+func ParseRules(specs []v1.IgnoreRule) (Rules, error) {
+	var rules Rules
+	for i, spec := range specs {
+		parsed, err := parseRule(spec)
+		if err != nil {
+			return nil, fmt.Errorf("spec.driftDetection.ignore[%d]: %w", i, err)
+		}
+		rules = append(rules, parsed)
+	}
+	return rules, nil
+}
+
+func parseRule(spec v1.IgnoreRule) (r rule, err error) {
+	for _, pointer := range spec.Paths {
+		path, err := ParsePath(pointer)
+		if err != nil {
+			return r, err
+		}
+		r.paths = append(r.paths, path)
+	}
+	target := ptr.Deref(spec.Target, v1.Selector{})
+	var labelsErr, annotationsErr error
+	r.target, err = kustomize.NewSelectorRegex(&kustomize.Selector{ResId: resid.ResId{
+		Gvk: resid.Gvk{Group: target.Group, Version: target.Version, Kind: target.Kind}, Name: target.Name, Namespace: target.Namespace,
+	}})
+	r.labels, labelsErr = labels.Parse(target.LabelSelector)
+	r.annotations, annotationsErr = labels.Parse(target.AnnotationSelector)
+	return r, cmp.Or(err, labelsErr, annotationsErr)
+}
+
+// For returns the paths that are ignored in an object of the manifest.
+func (rules Rules) For(object *unstructured.Unstructured) (paths []Path) {
+	gvk := object.GroupVersionKind()
+	for _, r := range rules {
+		if r.target.MatchGvk(resid.Gvk{Group: gvk.Group, Version: gvk.Version, Kind: gvk.Kind}) &&
+			r.target.MatchName(object.GetName()) && r.target.MatchNamespace(object.GetNamespace()) &&
+			r.labels.Matches(labels.Set(object.GetLabels())) && r.annotations.Matches(labels.Set(object.GetAnnotations())) {
+			paths = append(paths, r.paths...)
+		}
+	}
+	return paths
+}
+
+// Concede returns wanted with whatever live has at the path. It changes neither.
+func Concede(wanted, live any, path Path) any {
+	if len(path) == 0 {
+		return live
+	}
+	theirs := Path{path[0]}.In(live)
+	switch node := wanted.(type) {
+	case map[string]any:
+		node = maps.Clone(node)
+		// A field that the manifest lacks counts only inside a list that is replaced whole.
+		if node[path[0]] = Concede(node[path[0]], theirs, path[1:]); node[path[0]] == nil {
+			delete(node, path[0])
+		}
+		return node
+	case []any:
+		if i, err := strconv.Atoi(path[0]); err == nil && i >= 0 && i < len(node) {
+			node = slices.Clone(node)
+			node[i] = Concede(node[i], theirs, path[1:])
+			return slices.DeleteFunc(node, func(item any) bool { return item == nil })
+		}
+	}
+	return wanted
+}

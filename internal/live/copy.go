@@ -1,0 +1,98 @@
+package live
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"maps"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/dynamic"
+)
+
+// Copy is the essence of one object.
+type Copy struct {
+	name     types.NamespacedName
+	api      dynamic.ResourceInterface
+	onChange func()
+	stream   *stream
+
+	// body is JSON, which takes a fraction of a decoded tree's memory. It is nil
+	// if the object is absent or unknown.
+	body []byte
+	// changes counts the events that altered body.
+	changes int
+}
+
+// Essence returns an object without what the API server and controllers write
+// to it all the time. It shares the rest with the object.
+func Essence(object *unstructured.Unstructured) map[string]any {
+	essence := maps.Clone(object.Object)
+	delete(essence, "status")
+	if metadata, ok := essence["metadata"].(map[string]any); ok {
+		metadata = maps.Clone(metadata)
+		for _, field := range []string{"managedFields", "resourceVersion", "generation", "creationTimestamp"} {
+			delete(metadata, field)
+		}
+		essence["metadata"] = metadata
+	}
+	return essence
+}
+
+func encode(object *unstructured.Unstructured) []byte {
+	if object == nil {
+		return nil
+	}
+	body, _ := json.Marshal(Essence(object)) // It was decoded from JSON.
+	return body
+}
+
+func (c *Copy) see(object *unstructured.Unstructured) {
+	if body := encode(object); !bytes.Equal(body, c.body) {
+		c.body = body
+		c.changes++
+		c.onChange()
+	}
+}
+
+// Cached returns the copy as JSON, or nil, and a number that changes when it does.
+func (c *Copy) Cached() (body []byte, version int) {
+	c.stream.set.mu.Lock()
+	defer c.stream.set.mu.Unlock()
+	return c.body, c.changes
+}
+
+// Read asks the API server for the whole object. It is nil if there is none.
+func (c *Copy) Read(ctx context.Context) (*unstructured.Unstructured, error) {
+	_, before := c.Cached()
+	object, err := c.api.Get(ctx, c.name.Name, metav1.GetOptions{})
+	if apierrors.IsNotFound(err) {
+		object = nil
+	} else if err != nil {
+		return nil, err
+	}
+	c.stream.set.mu.Lock()
+	defer c.stream.set.mu.Unlock()
+	// An event that came meanwhile may be the newer of the two.
+	if c.changes == before {
+		c.body = encode(object)
+	}
+	return object, nil
+}
+
+// Close stops following. The last copy of a watch ends it.
+func (c *Copy) Close() {
+	st := c.stream
+	st.set.mu.Lock()
+	defer st.set.mu.Unlock()
+	if st.copies[c.name].Delete(c).Len() == 0 {
+		delete(st.copies, c.name)
+	}
+	if len(st.copies) == 0 && st.set.streams[st.scope] == st {
+		st.stop()
+		delete(st.set.streams, st.scope)
+	}
+}

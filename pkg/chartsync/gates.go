@@ -1,0 +1,95 @@
+package chartsync
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/helmoperator/helm-operator/internal/windows"
+	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
+	"github.com/helmoperator/helm-operator/pkg/release"
+)
+
+// hold says what a pass is waiting for. It is no failure.
+type hold struct {
+	reason, message string
+	// event is the message without a plan's id, which stays on the HelmRelease.
+	event string
+	// until is when to look again. Zero leaves that to events.
+	until time.Time
+	// after is the failure of the attempt that the held one would repeat.
+	after string
+}
+
+func (h *hold) Error() string { return h.message }
+
+func isHold(err error) bool {
+	_, held := errors.AsType[*hold](err)
+	return held
+}
+
+// gate lets an install or upgrade begin. Dependencies come first, since a chart
+// may not render, and so has no plan, without them.
+func (p *pass) gate(ctx context.Context, change release.Change) error {
+	if err := p.awaitDependencies(ctx, change.ID); err != nil {
+		return err
+	}
+	held := cmp.Or(awaitApproval(p.hr, change.ID), awaitWindow(p.hr, time.Now()))
+	if held == nil {
+		return nil
+	}
+	if p.report.Plan = p.hr.Status.Plan; p.report.Plan == nil || p.report.Plan.ID != change.ID {
+		p.report.Plan = nil
+		plan, err := change.Plan(ctx)
+		if err != nil {
+			return err
+		}
+		p.report.Plan = &v1.Plan{ID: change.ID, Summary: plan.Summary()}
+	}
+	held.event = fmt.Sprintf("a change (%s) %s", p.report.Plan.Summary, held.event)
+	held.message = fmt.Sprintf("plan %s (%s) %s", change.ID, p.report.Plan.Summary, held.message)
+	return held
+}
+
+func awaitApproval(hr *v1.HelmRelease, id string) *hold {
+	if hr.Spec.Approval != v1.ApprovalManual || strings.TrimSpace(hr.Annotations[v1.ApproveAnnotation]) == id {
+		return nil
+	}
+	const waits = "waits for approval"
+	return &hold{reason: v1.ReasonAwaitingApproval, event: waits, message: waits + ": set the annotation " + v1.ApproveAnnotation + " to its id"}
+}
+
+func awaitWindow(hr *v1.HelmRelease, now time.Time) *hold {
+	set, _ := windows.Parse(hr.Spec.Windows) // A pass with bad ones ends at checkSpec.
+	opens, closed := set.Closed(now)
+	if !closed {
+		return nil
+	}
+	waits := "waits for the window that opens on " + opens.Format("Mon 2006-01-02 at 15:04 MST")
+	return &hold{reason: v1.ReasonOutsideWindow, event: waits, message: waits, until: opens}
+}
+
+// wouldHold reports whether a new change could not begin at once. It must then not
+// cut short the one under way, which would be left without its verdict.
+func wouldHold(hr *v1.HelmRelease) bool {
+	return hr.DeletionTimestamp == nil && !hr.Spec.Suspend && (hr.Spec.Approval == v1.ApprovalManual || awaitWindow(hr, time.Now()) != nil)
+}
+
+func (p *pass) reportHold(held *hold) {
+	if held.after == "" {
+		p.report.Progressing(held.reason, held.message)
+	} else {
+		p.report.Retrying(held.reason, held.after+"; "+held.message)
+	}
+	if p.report.News() && held.event != "" {
+		p.report.Event(corev1.EventTypeNormal, held.reason, held.event)
+	}
+	if !held.until.IsZero() {
+		p.comeBackIn(time.Until(held.until))
+	}
+}

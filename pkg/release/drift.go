@@ -1,0 +1,217 @@
+package release
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	helmrelease "helm.sh/helm/v3/pkg/release"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/helmoperator/helm-operator/internal/cluster"
+	"github.com/helmoperator/helm-operator/internal/drift"
+	"github.com/helmoperator/helm-operator/internal/live"
+	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
+)
+
+// repairAction is no action of Helm's: it makes no revision and runs no hooks.
+const repairAction Action = "repair"
+
+const (
+	// quickRepairs is how often in a row one edit is undone at once.
+	quickRepairs = 3
+	// truce is how long a repair must last for the count to start over.
+	truce              = time.Minute
+	longestRepairPause = 10 * time.Minute
+)
+
+// Drift is how the live objects depart from the deployed manifest.
+type Drift struct {
+	// Checked is false while the latest revision is not a deployed one of ours.
+	Checked bool
+	// Repaired tells of the objects that were put right, and Found of the rest.
+	Repaired, Found []string
+	// Contested is set if someone keeps undoing a repair, and Failed if one is refused.
+	Contested, Failed bool
+	// RetryAt is when the next repair is due, if one is.
+	RetryAt time.Time
+}
+
+// followed is the objects of one revision, under one spec.
+type followed struct {
+	record     types.UID
+	account    types.NamespacedName
+	generation int64
+	objects    []*followedObject
+}
+
+type followedObject struct {
+	id       objectID
+	resource cluster.Resource
+	// manifest is JSON, which takes a fraction of a decoded tree's memory.
+	manifest []byte
+	copy     *live.Copy
+	// clean is the version at which the copy last had no drift.
+	clean int
+	// harmless identifies a difference that is known to be no drift.
+	harmless string
+	struggle struggle
+}
+
+// struggle counts the repairs of one edit.
+type struggle struct {
+	edit    string
+	repairs int
+	last    time.Time
+	// due is when the next may be tried, and failure why the last one failed.
+	due     time.Time
+	failure error
+}
+
+// IgnoreDrift stops watching a release's objects.
+func (c *Client) IgnoreDrift(release types.NamespacedName) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if known := c.memory[release]; known.followed != nil {
+		known.followed.close()
+		known.followed = nil
+		c.memory[release] = known
+	}
+}
+
+func (f *followed) close() {
+	for _, each := range f.objects {
+		each.copy.Close()
+	}
+}
+
+// CheckDrift looks for drift, and repairs it if the spec says so. From then on
+// onChange runs when an object changes. With no drift, a repeat makes no request.
+func (c *Client) CheckDrift(ctx context.Context, hr *v1.HelmRelease, release types.NamespacedName, onChange func()) (found Drift, err error) {
+	rules, err := drift.ParseRules(hr.Spec.DriftDetection.Ignore)
+	if err != nil {
+		return found, err
+	}
+	t := c.newTarget(hr, release, nil)
+	if t.history, err = c.observe(ctx, release); err != nil {
+		return found, err
+	}
+	if latest := t.history.latest(); latest.status != helmrelease.StatusDeployed || latest.action == "" || !latest.owner.Is(hr.Key()) {
+		c.IgnoreDrift(release)
+		return found, nil
+	}
+	s := t.newSession(ctx, repairAction)
+	defer s.end()
+	objects, err := s.follow(rules, onChange)
+	for _, each := range objects {
+		err = cmp.Or(err, s.checkObject(each, rules, &found))
+	}
+	found.Checked = true
+	return found, err
+}
+
+// follow returns the objects of the latest revision, with a watch on each.
+func (s *session) follow(rules drift.Rules, onChange func()) ([]*followedObject, error) {
+	latest, known := s.history.latest(), s.client.memoryOf(s.release).followed
+	if known != nil && known.record == latest.uid && known.account == s.clients.Account && known.generation == s.hr.Generation {
+		return known.objects, nil
+	}
+	stored, err := s.load(s.ctx, latest.version)
+	if err != nil {
+		return nil, err
+	}
+	objects, err := s.read(stored.release.Manifest, applied)
+	if err != nil {
+		return nil, err
+	}
+	fresh := &followed{record: latest.uid, account: s.clients.Account, generation: s.hr.Generation}
+	for _, o := range watchable(objects, rules) {
+		each := &followedObject{id: o.id(), resource: o.resource, manifest: encodeJSON(o.Object), clean: -1}
+		name := types.NamespacedName{Namespace: o.GetNamespace(), Name: o.GetName()}
+		if each.copy, err = s.client.objects.Follow(s.ctx, s.clients, o.resource.Resource, name, onChange); err != nil {
+			fresh.close()
+			return nil, fmt.Errorf("watching %s: %w", o.resource.Resource.GroupResource(), err)
+		}
+		fresh.objects = append(fresh.objects, each)
+	}
+	// Only now, so that the watches which both revisions need stay open.
+	s.client.IgnoreDrift(s.release)
+	s.client.memorise(s.release, func(m *memory) { m.followed = fresh })
+	return fresh.objects, nil
+}
+
+// watchable keeps the last form of each object that can be compared at all.
+func watchable(objects []*object, rules drift.Rules) (kept []*object) {
+	seen := sets.New[objectID]()
+	for _, o := range slices.Backward(objects) {
+		ignored := slices.ContainsFunc(rules.For(o.Unstructured), func(path drift.Path) bool { return len(path) == 0 })
+		served := o.GroupVersionKind() == o.resource.GroupVersionKind && slices.Contains(o.resource.Verbs, "watch")
+		if served && !ignored && o.GetName() != "" && !seen.Has(o.id()) {
+			seen, kept = seen.Insert(o.id()), append(kept, o)
+		}
+	}
+	slices.Reverse(kept)
+	return kept
+}
+
+func (s *session) checkObject(each *followedObject, rules drift.Rules, found *Drift) error {
+	cached, version := each.copy.Cached()
+	if each.clean == version {
+		return nil
+	}
+	departure, err := s.examine(each, cached, rules)
+	switch {
+	case err != nil:
+		return err
+	case departure == nil:
+		each.clean = version
+	case s.hr.Spec.DriftDetection.Mode == v1.DriftEnabled && departure.repair != nil:
+		return s.undo(&each.struggle, departure, found)
+	default:
+		found.Found = append(found.Found, departure.text)
+	}
+	return nil
+}
+
+// undo repairs an object, unless that has been tried too often of late.
+func (s *session) undo(past *struggle, d *departure, found *Drift) error {
+	now := time.Now()
+	// An edit that was seen soon after its repair stays the same struggle however long the pause.
+	if past.edit != d.key || (past.due.IsZero() && now.Sub(past.last) > truce) {
+		*past = struggle{edit: d.key}
+	}
+	strikes := past.repairs - quickRepairs + 1
+	if past.failure != nil {
+		strikes = past.repairs
+	}
+	past.due = past.last.Add(min(pause(s.client.options.RetryBackoff, strikes), longestRepairPause))
+	if !now.Before(past.due) {
+		err := d.repair()
+		if _, outage := errors.AsType[unanswered](err); outage {
+			return err
+		}
+		*past = struggle{edit: d.key, repairs: past.repairs + 1, last: now, failure: err}
+		if err == nil {
+			found.Repaired = append(found.Repaired, d.text)
+			return nil
+		}
+		past.due = now.Add(min(pause(s.client.options.RetryBackoff, past.repairs), longestRepairPause))
+	}
+	found.note(d.text, past)
+	return nil
+}
+
+func (d *Drift) note(text string, past *struggle) {
+	if past.failure != nil {
+		d.Failed, text = true, fmt.Sprintf("%s, and its repair failed: %v", text, past.failure)
+	} else {
+		d.Contested, text = true, text+" again after each repair"
+	}
+	if d.Found = append(d.Found, text); d.RetryAt.IsZero() || past.due.Before(d.RetryAt) {
+		d.RetryAt = past.due
+	}
+}

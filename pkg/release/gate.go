@@ -1,0 +1,89 @@
+package release
+
+import (
+	"cmp"
+	"context"
+
+	helmrelease "helm.sh/helm/v3/pkg/release"
+)
+
+// idLength is short enough to read out, and long enough that no second change
+// can be found for an id.
+const idLength = 16
+
+// Change is an install or upgrade that is due.
+type Change struct {
+	// ID covers what would be released, how, and in place of what. It owes
+	// nothing to a render, so random templates leave it alone.
+	ID  string
+	run *run
+}
+
+// Plan works out what the change would do.
+func (c Change) Plan(ctx context.Context) (*Plan, error) { return c.run.plan(ctx) }
+
+func (r *run) change() Change {
+	// Failed attempts do not move the base, so one approval covers their retries.
+	var base string
+	for _, each := range r.history.current() {
+		if each.succeeded() {
+			base = cmp.Or(each.digest, "made by hand")
+		}
+	}
+	spec := r.want.spec
+	id := shortHash(encodeJSON([]any{
+		r.hr.UID, r.desired.Salt, r.release.String(), base, r.want.digest, spec.ServiceAccountName, spec.ForceUpgrade, spec.DeletionPolicy,
+	}))
+	return Change{ID: id[:idLength], run: r}
+}
+
+func (r *run) askGate(ctx context.Context) error {
+	if r.desired.Gate == nil {
+		return nil
+	}
+	return r.desired.Gate(ctx, r.change())
+}
+
+// passGate returns the step to take in place of next, or why there is none.
+func (r *run) passGate(ctx context.Context, next step) (step, error) {
+	if (next.move != doInstall && next.move != doUpgrade) || recovering(r.history, r.want) {
+		return next, nil
+	}
+	err := r.askGate(ctx)
+	if err != nil && owesRollback(r.history, r.want) {
+		return step{move: doRollback, why: "an attempt failed, and the change after it is held"}, nil
+	}
+	return next, err
+}
+
+// recovering reports whether the next attempt only finishes one that got through.
+func recovering(h history, want goal) bool {
+	latest := h.latest()
+	return want.made(latest) && latest.outcome == outcomeInterrupted && latest.action != Rollback && latest.digest == want.digest
+}
+
+// owesRollback reports whether the release is broken, and only a newer change
+// stood in for its rollback.
+func owesRollback(h history, want goal) bool {
+	latest := h.latest()
+	_, possible := rollbackTarget(h, want)
+	if latest.action == Rollback {
+		return possible && want.made(latest) && latest.outcome == outcomeInterrupted
+	}
+	failedTests := latest.test == testFailed && want.spec.Test.Enable && !want.spec.Test.GetIgnoreFailures()
+	return possible && want.made(latest) && (latest.status == helmrelease.StatusFailed || failedTests)
+}
+
+// UpToDate reports whether Sync would find nothing to do. Unlike the other calls
+// it may overlap them.
+func (c *Client) UpToDate(ctx context.Context, desired Desired) (bool, error) {
+	name := desired.HelmRelease.WantedRelease()
+	h, err := c.cachedHistory(name), error(nil)
+	if !c.watches.Covers(name.Namespace) {
+		if h, err = c.readHistory(ctx, name); err != nil {
+			return false, err
+		}
+	}
+	r, err := c.newRunOn(h, desired, nil)
+	return err == nil && decide(r.observed(), r.want).move == doNothing, err
+}

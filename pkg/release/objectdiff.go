@@ -1,0 +1,110 @@
+package release
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/pmezard/go-difflib/difflib"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/yaml"
+
+	"github.com/helmoperator/helm-operator/internal/drift"
+	"github.com/helmoperator/helm-operator/internal/live"
+	"github.com/helmoperator/helm-operator/internal/redact"
+	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
+)
+
+// diffObjects returns the hunks of a diff that is fit to show. Either may be nil.
+func diffObjects(ctx context.Context, before, after *unstructured.Unstructured) string {
+	secrets, secret := redact.From(ctx), idOf(cmp.Or(before, after)).kind == secretKind
+	a, b := shown(ctx, before), shown(ctx, after)
+	lines := func(own, other map[string]any, side string) []string {
+		if own == nil {
+			return nil
+		}
+		masked := map[string]any{}
+		for field, value := range own {
+			masked[field] = masker{secrets, secret && field == "data", side}.mask(value, other[field])
+		}
+		text, _ := yaml.Marshal(masked) // It was decoded from JSON.
+		return slices.Collect(strings.Lines(string(text)))
+	}
+	diff, _ := difflib.GetUnifiedDiffString(difflib.UnifiedDiff{A: lines(a, b, "before"), B: lines(b, a, "after"), Context: 3}) // It writes to memory.
+	return diff
+}
+
+// shown leaves out of an object what no chart decides.
+func shown(ctx context.Context, object *unstructured.Unstructured) map[string]any {
+	if object == nil {
+		return nil
+	}
+	rememberSecrets(ctx, object)
+	object = object.DeepCopy()
+	foldStringData(object)
+	object.SetUID("")
+	// kubectl's annotation holds a copy of a Secret's body.
+	unstructured.RemoveNestedField(object.Object, "metadata", "annotations", corev1.LastAppliedConfigAnnotation)
+	return live.Essence(object)
+}
+
+// masker hides the secrets on one side of a diff, and still shows that one changes.
+type masker struct {
+	secrets *redact.Secrets
+	// all is set inside a Secret's data.
+	all  bool
+	side string
+}
+
+func (m masker) mask(value, counterpart any) any {
+	switch node := value.(type) {
+	case map[string]any:
+		masked := map[string]any{}
+		for key, child := range node {
+			masked[m.secrets.Scrub(key)] = m.mask(child, drift.Path{key}.In(counterpart))
+		}
+		return masked
+	case []any:
+		masked := make([]any, len(node))
+		for i, child := range node {
+			masked[i] = m.mask(child, drift.Path{strconv.Itoa(i)}.In(counterpart))
+		}
+		return masked
+	}
+	text, hidden := fmt.Sprint(value), m.hide(value)
+	switch {
+	case hidden == text:
+		return value
+	case counterpart != nil && fmt.Sprint(counterpart) != text && m.hide(counterpart) == hidden:
+		return fmt.Sprintf("%s (%s)", hidden, m.side)
+	}
+	return hidden
+}
+
+func (m masker) hide(value any) string {
+	if m.all {
+		return redact.Mask
+	}
+	return m.secrets.Scrub(fmt.Sprint(value))
+}
+
+// rememberFormerSecrets masks the values that stood where secret ones stand now.
+// A record does not say which of its values came from a Secret.
+func (s *session) rememberFormerSecrets(values map[string]any) {
+	spec, secrets := s.hr.Spec, redact.From(s.ctx)
+	usesSecrets := len(spec.ValueFileSecrets) > 0 || slices.ContainsFunc(spec.ValuesFrom, func(source v1.ValuesFromSource) bool { return source.SecretKeyRef != nil })
+	for _, stored := range s.records {
+		former := stored.release.Config
+		secrets.AddSensitive(former)
+		for _, path := range drift.Differences(former, values) {
+			now := path.In(values)
+			if text := string(encodeJSON(now)); (now == nil && usesSecrets) || secrets.Scrub(text) != text {
+				secrets.AddAll(path.In(former))
+			}
+		}
+	}
+}
