@@ -9,8 +9,6 @@ import (
 
 	"helm.sh/helm/v3/pkg/chart"
 	"helm.sh/helm/v3/pkg/chartutil"
-
-	"github.com/helmoperator/helm-operator/pkg/mirror"
 )
 
 // Fetch returns the archive of a dependency that is in a repository or registry.
@@ -19,13 +17,13 @@ type Fetch func(repository, name, version string) ([]byte, error)
 // builder does what `helm dependency build` does, in memory.
 type builder struct {
 	*budget
-	tree  *mirror.Tree
+	tree  Tree
 	fetch Fetch
 }
 
-// FromGit assembles the chart in a folder of a commit. With a nil fetch, its
+// FromTree assembles the chart in a folder. With a nil fetch, its
 // dependencies must all be in its charts/ folder.
-func FromGit(tree *mirror.Tree, dir string, fetch Fetch) (*Chart, error) {
+func FromTree(tree Tree, dir string, fetch Fetch) (*Chart, error) {
 	b := &builder{budget: newBudget(), tree: tree, fetch: fetch}
 	files, err := b.build(dir)
 	if err == nil {

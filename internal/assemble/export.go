@@ -11,7 +11,6 @@ import (
 	"helm.sh/helm/v3/pkg/ignore"
 
 	"github.com/helmoperator/helm-operator/internal/values"
-	"github.com/helmoperator/helm-operator/pkg/mirror"
 )
 
 // Limits on a chart's files. The sizes are Helm's own.
@@ -30,14 +29,14 @@ var (
 
 // exporter reads a chart's folder the way Helm reads one from a disk.
 type exporter struct {
-	tree    *mirror.Tree
+	tree    Tree
 	ignored *ignore.Rules
 	files   []File
 	budget  *budget
 }
 
 // export reads the chart in a folder of a commit, and makes its files ready.
-func (b *budget) export(tree *mirror.Tree, dir string) ([]File, error) {
+func (b *budget) export(tree Tree, dir string) ([]File, error) {
 	root, err := tree.Stat(dir)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("there is no folder %s%s", dir, neighbours(tree, dir))
@@ -60,16 +59,16 @@ func (b *budget) export(tree *mirror.Tree, dir string) ([]File, error) {
 }
 
 // neighbours names the folders beside a missing one, to show up a misspelling.
-func neighbours(tree *mirror.Tree, missing string) string {
+func neighbours(tree Tree, missing string) string {
 	const shown = 10
 	parent, err := tree.Stat(path.Dir(missing))
-	if err != nil || !parent.IsDir() {
+	if err != nil || !parent.isDir {
 		return ""
 	}
 	entries, _ := tree.List(parent)
 	var names []string
 	for _, entry := range entries {
-		if entry.IsDir() && len(names) < shown {
+		if entry.isDir && len(names) < shown {
 			names = append(names, entry.Path)
 		}
 	}
@@ -79,7 +78,7 @@ func neighbours(tree *mirror.Tree, missing string) string {
 	return " (folders: " + strings.Join(names, ", ") + ")"
 }
 
-func readIgnoreRules(tree *mirror.Tree, root mirror.Entry) (*ignore.Rules, error) {
+func readIgnoreRules(tree Tree, root Entry) (*ignore.Rules, error) {
 	var text []byte
 	entry, err := tree.Stat(root.Path + "/" + ignore.HelmIgnore)
 	if err == nil {
@@ -96,7 +95,7 @@ func readIgnoreRules(tree *mirror.Tree, root mirror.Entry) (*ignore.Rules, error
 	return rules, nil
 }
 
-func (e *exporter) addFolder(dir mirror.Entry, name string) error {
+func (e *exporter) addFolder(dir Entry, name string) error {
 	if strings.Count(name, "/") >= maxDepth {
 		return fmt.Errorf("%s is more than %d folders deep: check for a symbolic link to a parent folder", dir.Path, maxDepth)
 	}
@@ -115,13 +114,13 @@ func (e *exporter) addFolder(dir mirror.Entry, name string) error {
 	return nil
 }
 
-func (e *exporter) add(entry mirror.Entry, name string) (err error) {
-	if entry.IsLink() && !e.ignored.Ignore(name, kindOnly{}) {
+func (e *exporter) add(entry Entry, name string) (err error) {
+	if entry.isLink && !e.ignored.Ignore(name, kindOnly{}) {
 		if entry, err = e.tree.Stat(entry.Path); err != nil {
 			return fmt.Errorf("following the symbolic link %w", err)
 		}
 	}
-	isFolder := entry.IsDir() || entry.IsSubmodule()
+	isFolder := entry.isDir || entry.isSubmodule
 	switch {
 	case e.ignored.Ignore(name, kindOnly{isDir: isFolder}):
 		return nil
@@ -144,7 +143,7 @@ func (e *exporter) spend(bytes, entries int) error {
 }
 
 // ReadFile reads a file of a commit for use in or with a chart.
-func ReadFile(tree *mirror.Tree, file mirror.Entry) ([]byte, error) {
+func ReadFile(tree Tree, file Entry) ([]byte, error) {
 	content, err := tree.Read(file, maxFileSize)
 	if bytes.HasPrefix(content, lfsPointer) {
 		return nil, fmt.Errorf("%s is a Git LFS pointer, and LFS objects are not fetched: commit the file itself, or list it in .helmignore", file.Path)

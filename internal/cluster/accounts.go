@@ -53,6 +53,9 @@ func (a *Accounts) Of(hr *v1.HelmRelease) *Clients {
 	return clients
 }
 
+// Waive has the operator's own identity stand in for an account's clients.
+func (a *Accounts) Waive(clients *Clients) { a.clients.Add(clients.Account, a.Operator) }
+
 // DeniedError says that an account may not create something.
 type DeniedError struct {
 	account             types.NamespacedName

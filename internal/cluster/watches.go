@@ -33,6 +33,8 @@ type WatchScope struct {
 	Namespace      string
 	LeaseNamespace string
 	LeaseSelector  string
+	// Never is set if the watches will not be started, so that they cover nothing.
+	Never bool
 	// NeedsValues, if set, picks the HelmReleases whose inline values are kept.
 	NeedsValues func(*v1.HelmRelease) bool
 }
@@ -54,6 +56,7 @@ type Watches struct {
 	CRDs *Watch[*Metadata]
 
 	namespace string
+	never     bool
 	apis      []*Watch[*Metadata]
 }
 
@@ -67,7 +70,7 @@ func NewWatches(c *Clients, scope WatchScope) (*Watches, error) {
 		return newWatch(resource.Resource, &Metadata{}, streams.Metadata.Resource(resource).Namespace(namespace), "", Trim)
 	}
 	w := &Watches{
-		namespace:    scope.Namespace,
+		namespace: scope.Namespace, never: scope.Never,
 		HelmReleases: newWatch("helmreleases", &v1.HelmRelease{}, streams.HelmReleases(scope.Namespace), "", scope.trim),
 		Leases: newWatch("leases in namespace "+scope.LeaseNamespace, &coordinationv1.Lease{},
 			streams.Core.CoordinationV1().Leases(scope.LeaseNamespace), scope.LeaseSelector, func(*coordinationv1.Lease) {}),
@@ -84,7 +87,7 @@ func NewWatches(c *Clients, scope WatchScope) (*Watches, error) {
 
 // Covers reports whether the watches see the namespace's objects.
 func (w *Watches) Covers(namespace string) bool {
-	return w.namespace == "" || w.namespace == namespace
+	return !w.never && (w.namespace == "" || w.namespace == namespace)
 }
 
 // Start returns once every watch has its first listing and has told its

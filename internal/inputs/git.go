@@ -48,9 +48,7 @@ func (r *Resolver) gitSource(ctx context.Context, request Request, pullSecret ma
 	if chart.Semver != "" {
 		spec.Ref = mirror.Ref{Semver: chart.Semver}
 	}
-	if logins := pullSecret[chartrepo.DockerConfigKey]; logins != nil {
-		spec.Logins = map[string][]byte{chartrepo.DockerConfigKey: logins}
-	}
+	spec.Logins = hostLogins(pullSecret)
 	if spec.Dir, err = address.Path(chart.Path); err != nil {
 		return Source{}, err
 	}
@@ -62,6 +60,13 @@ func (r *Resolver) gitSource(ctx context.Context, request Request, pullSecret ma
 			}
 		},
 	}, nil
+}
+
+func hostLogins(pullSecret map[string][]byte) map[string][]byte {
+	if logins := pullSecret[chartrepo.DockerConfigKey]; logins != nil {
+		return map[string][]byte{chartrepo.DockerConfigKey: logins}
+	}
+	return nil
 }
 
 // gitOrigin exports one folder from the commits of one ref.
@@ -97,13 +102,16 @@ func (g *gitOrigin) chart(ctx context.Context, notBefore time.Time) (Chart, erro
 		return Chart{}, fmt.Errorf("chart %s in %s at %.7s: %w", g.Dir, g.remote, commit.Hash.String(), err)
 	}
 	return Chart{Chart: g.latest, Revision: commit.Hash.String(), readFile: func(name string) ([]byte, error) {
-		tree := g.follower.Tree(commit)
-		file, err := tree.Stat(g.Dir + "/" + name)
-		if err != nil {
-			return nil, err
-		}
-		return assemble.ReadFile(tree, file)
+		return readBeside(assemble.Commit(g.follower.Tree(commit)), g.Dir, name)
 	}}, nil
+}
+
+func readBeside(tree assemble.Tree, dir, name string) ([]byte, error) {
+	file, err := tree.Stat(dir + "/" + name)
+	if err != nil {
+		return nil, err
+	}
+	return assemble.ReadFile(tree, file)
 }
 
 func (g *gitOrigin) head(ctx context.Context, notBefore time.Time) (commit *git.Commit, err error) {
@@ -127,7 +135,7 @@ func (g *gitOrigin) advance(ctx context.Context, commit *git.Commit, notBefore t
 	unchanged := g.latest != nil && (commit.Hash.String() == g.commit.Hash.String() || g.follower.Tree(commit).Matches(g.footprint))
 	for _, dependency := range g.floating {
 		if unchanged {
-			found, err := g.resolve(ctx, dependency, notBefore)
+			found, err := findPackage(ctx, g.repositories, g.Logins, dependency, notBefore)
 			unchanged = err == nil && found.ID() == dependency.resolved
 		}
 	}
@@ -148,7 +156,7 @@ func (g *gitOrigin) assemble(ctx context.Context, commit *git.Commit, notBefore 
 	if g.FetchDependencies {
 		fetch = func(repository, name, wanted string) ([]byte, error) {
 			dependency := floating{repository: repository, name: name, wanted: wanted}
-			found, err := g.resolve(ctx, dependency, notBefore)
+			found, err := findPackage(ctx, g.repositories, g.Logins, dependency, notBefore)
 			if err != nil {
 				return nil, err
 			}
@@ -159,17 +167,17 @@ func (g *gitOrigin) assemble(ctx context.Context, commit *git.Commit, notBefore 
 		}
 	}
 	tree := g.follower.Tree(commit)
-	assembled, err := assemble.FromGit(tree, g.Dir, fetch)
+	assembled, err := assemble.FromTree(assemble.Commit(tree), g.Dir, fetch)
 	if err == nil {
 		g.latest, g.footprint, g.floating = assembled, tree.Footprint(), moving
 	}
 	return err
 }
 
-func (g *gitOrigin) resolve(ctx context.Context, dependency floating, notBefore time.Time) (*chartrepo.Package, error) {
-	repository, err := openRepository(ctx, g.repositories, dependency.repository, g.Logins)
+func findPackage(ctx context.Context, client *chartrepo.Client, logins map[string][]byte, dependency floating, notBefore time.Time) (*chartrepo.Package, error) {
+	repository, err := openRepository(ctx, client, dependency.repository, logins)
 	if err != nil {
 		return nil, err
 	}
-	return g.repositories.Resolve(ctx, repository, dependency.name, dependency.wanted, notBefore)
+	return client.Resolve(ctx, repository, dependency.name, dependency.wanted, notBefore)
 }

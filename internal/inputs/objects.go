@@ -137,6 +137,13 @@ func (r *Resolver) credentials(ctx context.Context, request Request, field strin
 	return body.data, nil
 }
 
+func (r *Resolver) pullSecret(ctx context.Context, request Request) (map[string][]byte, error) {
+	if ref := request.Spec.Chart.ChartPullSecret; ref != nil && ref.Name != "" {
+		return r.credentials(ctx, request, "spec.chart.chartPullSecret", v1.ObjectReference{Name: ref.Name})
+	}
+	return nil, nil
+}
+
 // verificationKeys is nil if the chart is not to be verified.
 func (r *Resolver) verificationKeys(ctx context.Context, request Request) ([]string, error) {
 	verify := request.Spec.Chart.Verify

@@ -94,11 +94,9 @@ func (r *Resolver) Source(ctx context.Context, request Request) (Source, error) 
 	if err != nil {
 		return Source{}, err
 	}
-	var pullSecret map[string][]byte
-	if ref := request.Spec.Chart.ChartPullSecret; ref != nil && ref.Name != "" {
-		if pullSecret, err = r.credentials(ctx, request, "spec.chart.chartPullSecret", v1.ObjectReference{Name: ref.Name}); err != nil {
-			return Source{}, err
-		}
+	pullSecret, err := r.pullSecret(ctx, request)
+	if err != nil {
+		return Source{}, err
 	}
 	if request.Spec.Chart.Git != "" {
 		return r.gitSource(ctx, request, pullSecret, keys)

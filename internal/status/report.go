@@ -55,6 +55,7 @@ func (w *Writer) Begin(hr *v1.HelmRelease) *Report {
 	report := &Report{HelmReleaseStatus: *hr.Status.DeepCopy(), writer: w, hr: hr, stored: &hr.Status}
 	// A plan stands only as long as each pass finds it again.
 	report.ObservedGeneration, report.Plan = hr.Generation, nil
+	report.LastHandledReconcileAt = hr.Annotations[v1.RequestedAtAnnotation]
 	return report
 }
 

@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"io"
 	"math"
 	"regexp"
 	"strings"
@@ -68,6 +69,28 @@ func Check(text []byte) error {
 		return fmt.Errorf("line %d: expected a map of \"key: value\" lines", root.Line)
 	}
 	return checkNode(root, 0, &budget)
+}
+
+// Documents parses a stream of YAML documents, each within the limits. With an
+// error come the documents before it.
+func Documents(text []byte) (roots []*yamlnodes.Node, err error) {
+	if err := checkEncoding(text); err != nil {
+		return nil, err
+	}
+	decoder := yamlnodes.NewDecoder(bytes.NewReader(text))
+	for {
+		var document yamlnodes.Node
+		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
+			return roots, nil
+		} else if err != nil {
+			return roots, syntaxError(err, text)
+		}
+		budget := maxExpanded
+		if err := checkNode(&document, 0, &budget); err != nil {
+			return roots, err
+		}
+		roots = append(roots, document.Content...)
+	}
 }
 
 func checkEncoding(text []byte) error {

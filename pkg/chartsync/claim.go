@@ -77,31 +77,36 @@ func (p *pass) claimRelease(ctx context.Context, name types.NamespacedName) erro
 	if conflict := p.claims.Refusal(p.hr, key); conflict != nil {
 		return conflict
 	}
-	owner, err := p.releases.OwnerOf(ctx, p.hr, name)
-	if err != nil {
+	if err := p.checkOwner(ctx, p.hr, name); err != nil {
 		return err
-	}
-	if owner != (release.Owner{}) && !owner.Is(p.key) {
-		other, err := p.findOwner(ctx, owner)
-		if apierrors.IsForbidden(err) {
-			holder, _ := owner.Key()
-			return &claims.Conflict{Key: key, Holder: holder, Detail: "this operator may not read that HelmRelease, so it takes it to be live"}
-		} else if err != nil {
-			return err
-		}
-		if p.policy.Wants(other, key.Lease) {
-			return &claims.Conflict{Key: key, Holder: other.Key()}
-		}
 	}
 	return p.claims.Acquire(ctx, p.hr, key)
 }
 
-// findOwner asks the API server, and returns nil if the owner is gone.
-func (p *pass) findOwner(ctx context.Context, owner release.Owner) (*v1.HelmRelease, error) {
-	if key, whole := owner.Key(); whole {
-		return p.clients.FindHelmRelease(ctx, key)
+// checkOwner fails with a *claims.Conflict if the release's owner still wants it.
+func (l *Loop) checkOwner(ctx context.Context, hr *v1.HelmRelease, name types.NamespacedName) error {
+	owner, err := l.releases.OwnerOf(ctx, hr, name)
+	if err != nil || owner == (release.Owner{}) || owner.Is(hr.Key()) {
+		return err
 	}
-	list, err := p.clients.HelmReleases(owner.Namespace).List(ctx, metav1.ListOptions{})
+	key := claims.ReleaseKey(name)
+	other, err := l.findOwner(ctx, owner)
+	if apierrors.IsForbidden(err) {
+		holder, _ := owner.Key()
+		return &claims.Conflict{Key: key, Holder: holder, Detail: "this operator may not read that HelmRelease, so it takes it to be live"}
+	}
+	if err == nil && l.policy.Wants(other, key.Lease) {
+		return &claims.Conflict{Key: key, Holder: other.Key()}
+	}
+	return err
+}
+
+// findOwner asks the API server, and returns nil if the owner is gone.
+func (l *Loop) findOwner(ctx context.Context, owner release.Owner) (*v1.HelmRelease, error) {
+	if key, whole := owner.Key(); whole {
+		return l.clients.FindHelmRelease(ctx, key)
+	}
+	list, err := l.clients.HelmReleases(owner.Namespace).List(ctx, metav1.ListOptions{})
 	if err != nil {
 		return nil, err
 	}

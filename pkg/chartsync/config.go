@@ -53,6 +53,8 @@ type Config struct {
 	UpdateChartDeps         bool
 	// RepositoryImports are the paths of Helm 3 repositories.yaml files.
 	RepositoryImports []string
+
+	planOnly bool
 }
 
 func (l *Loop) openSources() (err error) {

@@ -117,6 +117,7 @@ func (l *Loop) connect(restConfig *rest.Config) (err error) {
 	l.accounts = cluster.NewAccounts(l.clients, l.config.DefaultServiceAccount)
 	if l.watches, err = cluster.NewWatches(l.clients, cluster.WatchScope{
 		Namespace: l.config.Namespace, LeaseNamespace: l.config.ClaimNamespace, LeaseSelector: claims.KindLabel, NeedsValues: l.mine,
+		Never: l.config.planOnly,
 	}); err != nil {
 		return err
 	}

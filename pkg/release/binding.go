@@ -202,6 +202,9 @@ func (s *session) inspect(ctx context.Context, b *binding) (err error) {
 // HelmRelease's own claim on its former name does not count.
 func (s *session) isGone(ctx context.Context, release types.NamespacedName) (bool, error) {
 	holder, err := s.client.options.Bindings.Claimant(ctx, release)
+	if apierrors.IsForbidden(err) {
+		return false, nil
+	}
 	if err != nil || (holder.Name != "" && holder != s.hr.Key()) {
 		return false, readError(err, "reading the claim on release %s", release)
 	}

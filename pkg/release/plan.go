@@ -96,26 +96,35 @@ func (c *Client) Plan(ctx context.Context, desired Desired) (*Plan, error) {
 	return r.plan(ctx)
 }
 
-// PlanRemoval works out what Remove would delete.
-func (c *Client) PlanRemoval(ctx context.Context, hr *v1.HelmRelease, release types.NamespacedName) (_ []ObjectChange, err error) {
-	t := c.newTarget(hr, release, nil)
-	if t.history, err = c.readHistory(ctx, release); err != nil || !t.history.latest().owner.Is(hr.Key()) {
-		return nil, err
+// planLeaving adds the end of a release that the spec no longer names.
+func (p *planner) planLeaving() (err error) {
+	old, installed := p.hr.InstalledRelease()
+	if !installed || old == p.release {
+		return nil
 	}
-	p := &planner{session: t.newSession(ctx, Uninstall), plan: &Plan{}}
-	p.final = true
-	if err := p.readPast(); err != nil {
-		return nil, err
+	if p.hr.Spec.DeletionPolicy != v1.DeletionPolicyUninstall {
+		p.plan.Notes = append(p.plan.Notes, fmt.Sprintf("release %s is left running, and is no longer managed", old))
+		return nil
 	}
-	p.rememberFormerSecrets(nil)
-	err = p.planPruning(nil)
-	return p.plan.Objects, err
+	t := p.client.newTarget(p.hr, old, nil)
+	if t.history, err = p.client.readHistory(p.ctx, old); err != nil || !t.history.latest().owner.Is(p.hr.Key()) {
+		return err
+	}
+	leaving := &planner{session: t.newSession(p.ctx, Uninstall), plan: p.plan}
+	if err := leaving.readPast(); err != nil {
+		return err
+	}
+	leaving.final, p.leaving = true, old
+	leaving.rememberFormerSecrets(nil)
+	return leaving.planPruning(nil)
 }
 
 // planner goes the way of an action, with reads and dry runs in place of writes.
 type planner struct {
 	*session
 	plan *Plan
+	// leaving is the release that would be uninstalled first, if any.
+	leaving types.NamespacedName
 	// redefined holds the kinds whose CRD the action would write first.
 	redefined sets.Set[schema.GroupKind]
 }
@@ -132,7 +141,7 @@ func (r *run) plan(ctx context.Context) (*Plan, error) {
 	p.rememberFormerSecrets(r.desired.Values)
 	rendered, shipped, objects, err := r.rehearse(p.session)
 	if err == nil {
-		err = p.planAll(shipped, objects)
+		err = cmp.Or(p.planLeaving(), p.planAll(shipped, objects))
 	}
 	if err != nil {
 		return nil, &ActionError{action, err}
@@ -200,7 +209,7 @@ func (p *planner) planObject(o *object) error {
 	if err != nil {
 		return err
 	}
-	if live == nil {
+	if live == nil || (p.leaving.Name != "" && ownerOf(live) == p.leaving) {
 		_, err := p.api(o).Create(p.ctx, o.Unstructured, metav1.CreateOptions{DryRun: dryRun})
 		p.noteRefusal(o, err)
 		p.add(Add, nil, o.Unstructured)

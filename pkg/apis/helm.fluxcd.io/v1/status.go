@@ -19,6 +19,9 @@ type HelmReleaseStatus struct {
 	Revision string `json:"revision,omitempty"`
 	// LastAttemptedRevision is the commit, or the chart version, last tried.
 	LastAttemptedRevision string `json:"lastAttemptedRevision,omitempty"`
+	// LastHandledReconcileAt is the reconcile.fluxcd.io/requestedAt that this
+	// status answers.
+	LastHandledReconcileAt string `json:"lastHandledReconcileAt,omitempty"`
 	// RollbackCount is how often the current chart and values were rolled back.
 	RollbackCount int64 `json:"rollbackCount,omitempty"`
 	// BoundResources lists the CRDs that the release owns, as plural.group.

@@ -1,0 +1,9 @@
+// Package deploy gives the binary the CRD, to check manifests without a cluster.
+package deploy
+
+import _ "embed" // For the directive below.
+
+// CRD is the definition of HelmRelease, in YAML.
+//
+//go:embed crds.yaml
+var CRD []byte
