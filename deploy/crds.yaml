@@ -564,6 +564,11 @@ spec:
                 description: LastAttemptedRevision is the commit, or the chart version,
                   last tried.
                 type: string
+              lastHandledReconcileAt:
+                description: |-
+                  LastHandledReconcileAt is the reconcile.fluxcd.io/requestedAt that this
+                  status answers.
+                type: string
               observedGeneration:
                 description: |-
                   ObservedGeneration is the generation that this status describes, whether

@@ -20,9 +20,11 @@ for platform; do
   # The Dockerfile has the same flags, so the two can share a build cache.
   CGO_ENABLED=0 GOOS=${platform%/*} GOARCH=${platform#*/} \
     go build -trimpath -ldflags="-s -w -X main.version=$version" -o "$work/$name/helm-operator" ./cmd/helm-operator
-  # Under this name kubectl finds it as the plugin "helm-operator".
+  # Under these names kubectl finds it as the plugin "helm-operator", and its completion.
   ln -s helm-operator "$work/$name/kubectl-helm_operator"
+  ln -s helm-operator "$work/$name/kubectl_complete-helm_operator"
   cp -R LICENSE README.md docs deploy "$work/$name/"
+  rm "$work/$name/deploy/crds.go"
   tar -C "$work" --owner=0 --group=0 --numeric-owner -czf "dist/$name.tar.gz" "$name"
 done
 

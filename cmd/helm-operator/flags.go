@@ -17,6 +17,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/helmoperator/helm-operator/internal/claims"
+	"github.com/helmoperator/helm-operator/internal/cli"
 	"github.com/helmoperator/helm-operator/internal/httpapi"
 	"github.com/helmoperator/helm-operator/internal/logging"
 	"github.com/helmoperator/helm-operator/pkg/chartsync"
@@ -43,7 +44,8 @@ func parseFlags(args []string, getenv func(string) string, usage io.Writer) (*op
 	flags.SortFlags = false
 	flags.SetOutput(io.Discard)
 	flags.Usage = func() {
-		fmt.Fprintf(usage, "helm-operator keeps Helm releases in step with HelmRelease objects.\n\nFlags:\n%s", flags.FlagUsagesWrapped(110))
+		fmt.Fprintf(usage, "helm-operator keeps Helm releases in step with HelmRelease objects.\n\n"+
+			"Commands, each with its own help:\n%s\nWith no command it is the operator. Its flags:\n%s", cli.Summary(), flags.FlagUsagesWrapped(110))
 	}
 	o.addProcessFlags(flags, getenv)
 	o.addLoopFlags(flags)

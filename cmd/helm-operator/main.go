@@ -12,27 +12,31 @@ import (
 	"syscall"
 
 	"github.com/spf13/pflag"
+
+	"github.com/helmoperator/helm-operator/internal/cli"
 )
 
 // version is set by the linker for a release build.
 var version string
 
 func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, os.Interrupt)
+	// A second signal ends the process at once.
+	context.AfterFunc(ctx, stop)
+	if code, handled := cli.Run(ctx, os.Args, buildVersion()); handled {
+		os.Exit(code)
+	}
 	opts, err := parseFlags(os.Args[1:], os.Getenv, os.Stdout)
 	switch {
 	case errors.Is(err, pflag.ErrHelp):
-		return
 	case err != nil:
 		exit(2, fmt.Errorf("%w (see --help)", err))
 	case opts.printVersion:
 		fmt.Println(buildVersion())
-		return
-	}
-	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, os.Interrupt)
-	// A second signal ends the process at once.
-	context.AfterFunc(ctx, stop)
-	if err := runDaemon(ctx, opts); err != nil {
-		exit(1, err)
+	default:
+		if err := runDaemon(ctx, opts); err != nil {
+			exit(1, err)
+		}
 	}
 }
 

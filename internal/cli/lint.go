@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"strings"
@@ -24,18 +25,20 @@ func (a *app) lintCommand() *cobra.Command {
 		Long:    "Find mistakes in HelmRelease files, without a cluster. Other kinds are skipped.\nIt exits with 1 if it finds an error.",
 		Example: a.examples("$0 lint -f releases/", "kubectl kustomize overlays/live | $0 lint -f -"),
 		// A shell expands -f *.yaml into one flag and many arguments.
-		RunE: func(_ *cobra.Command, more []string) error { return a.lint(append(files, more...)) },
+		RunE: func(command *cobra.Command, more []string) error {
+			return a.lint(command.Context(), append(files, more...))
+		},
 	}
 	addFileFlag(command, &files)
 	a.addFormats(command)
 	return command
 }
 
-func (a *app) lint(files []string) error {
+func (a *app) lint(ctx context.Context, files []string) error {
 	if len(files) == 0 {
 		return errors.New("name a file or a folder with -f")
 	}
-	set, err := lint.Read(files, a.in, a.namespace())
+	set, err := lint.Read(files, interruptible(ctx, a.in), a.namespace())
 	if err != nil {
 		return err
 	}

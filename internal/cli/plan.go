@@ -95,7 +95,7 @@ func (a *app) toPlan(ctx context.Context, clients *cluster.Clients, o *planOptio
 	if len(o.files) == 0 {
 		return a.choose(ctx, clients, o.which, names)
 	}
-	set, err := lint.Read(append(o.files, names...), a.in, a.namespace())
+	set, err := lint.Read(append(o.files, names...), interruptible(ctx, a.in), a.namespace())
 	if err != nil {
 		return nil, err
 	}

@@ -1,10 +1,12 @@
 package cli
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"os"
 	"strings"
+	"sync"
 
 	"github.com/mattn/go-runewidth"
 	"github.com/mitchellh/go-wordwrap"
@@ -68,4 +70,26 @@ func (s *screen) clip(used int, text string) string {
 		return text
 	}
 	return runewidth.Truncate(text, max(s.width-used, 3), "...")
+}
+
+// interruptible lets Ctrl-C end a wait for input. It reads nothing until it is read.
+func interruptible(ctx context.Context, in io.Reader) io.Reader {
+	reader, writer := io.Pipe()
+	context.AfterFunc(ctx, func() { writer.CloseWithError(ctx.Err()) })
+	return lazyReader{reader, sync.OnceFunc(func() {
+		go func() {
+			_, err := io.Copy(writer, in)
+			writer.CloseWithError(err)
+		}()
+	})}
+}
+
+type lazyReader struct {
+	from  io.Reader
+	start func()
+}
+
+func (r lazyReader) Read(into []byte) (int, error) {
+	r.start()
+	return r.from.Read(into)
 }

@@ -106,7 +106,7 @@ func (a *app) approve(ctx context.Context, name, id string) error {
 		return fmt.Errorf("%s has no plan waiting: see %s", hr.Key(), a.commandFor(hr.Key(), "why"))
 	case id != "" && id != plan.ID:
 		return fmt.Errorf("the plan that is waiting is %s, not %s: see %s", plan.ID, id, a.commandFor(hr.Key(), "plan"))
-	case id == "" && !a.confirm(fmt.Sprintf("Approve plan %s (%s)?", plan.ID, plan.Summary)):
+	case id == "" && !a.confirm(ctx, fmt.Sprintf("Approve plan %s (%s)?", plan.ID, plan.Summary)):
 		return errors.New("nothing was approved")
 	}
 	if err := patch(ctx, clients, hr, map[string]string{v1.ApproveAnnotation: plan.ID}, nil); err != nil {
@@ -117,11 +117,11 @@ func (a *app) approve(ctx context.Context, name, id string) error {
 }
 
 // confirm asks only where there is someone to answer.
-func (a *app) confirm(question string) bool {
+func (a *app) confirm(ctx context.Context, question string) bool {
 	if file, ok := a.in.(*os.File); !ok || !term.IsTerminal(int(file.Fd())) {
 		return true
 	}
 	a.err.printf("%s [y/N] ", redact.Presentable(question))
-	answer, _ := bufio.NewReader(a.in).ReadString('\n')
+	answer, _ := bufio.NewReader(interruptible(ctx, a.in)).ReadString('\n')
 	return slices.Contains([]string{"y", "yes"}, strings.ToLower(strings.TrimSpace(answer)))
 }

@@ -1,6 +1,7 @@
 package lint
 
 import (
+	"math"
 	"slices"
 
 	yamlnodes "go.yaml.in/yaml/v3"

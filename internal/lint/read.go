@@ -135,6 +135,8 @@ func (s *Set) addDocument(file string, root *yamlnodes.Node) {
 	apiVersion, kind := textAt(root, "apiVersion"), textAt(root, "kind")
 	group, _, _ := strings.Cut(apiVersion, "/")
 	switch items := nodeAt(root, "items"); {
+	case repeatsKind(root) > 0:
+		c.findings = append(c.findings, Finding{File: file, Line: repeatsKind(root), Message: "kind is given twice: put a line with --- between two objects"})
 	case strings.HasSuffix(kind, "List") && items != nil:
 		for _, item := range items.Content {
 			s.addDocument(file, resolved(item))
@@ -149,6 +151,14 @@ func (s *Set) addDocument(file string, root *yamlnodes.Node) {
 	case kind == "" && strings.Contains(firstText(root), "apiVersion"):
 		c.report(root, "this document has no kind: look for a missing or no-break space after a colon")
 	}
+}
+
+// repeatsKind returns the line of a second kind, or 0.
+func repeatsKind(root *yamlnodes.Node) int {
+	if kinds := slices.DeleteFunc(fieldsOf(root), func(each field) bool { return each.key.Value != "kind" }); len(kinds) > 1 {
+		return kinds[1].key.Line
+	}
+	return 0
 }
 
 // Errors counts the findings that are no warnings.

@@ -1,6 +1,8 @@
 package metrics
 
 import (
+	"slices"
+
 	"github.com/prometheus/client_golang/prometheus"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -15,6 +17,8 @@ type state struct{ Sources }
 var (
 	conditionInfo = prometheus.NewDesc(prefix+"release_condition_info",
 		"Status of a release's condition: -1 false, 0 unknown, 1 true.", []string{"target_namespace", "release_name", "condition"}, nil)
+	heldInfo = prometheus.NewDesc(prefix+"release_held_info",
+		"1 while a release waits for an approval, a window or a dependency.", []string{"target_namespace", "release_name", "reason"}, nil)
 	claimCount    = prometheus.NewDesc(prefix+"claims", "Number of claims that the operator's HelmReleases hold.", []string{"kind"}, nil)
 	conflictCount = prometheus.NewDesc(prefix+"conflicts", "Number of HelmReleases that want what another has.", []string{"reason"}, nil)
 	leader        = prometheus.NewDesc(prefix+"leader", "1 if this process acts on releases, 0 if it stands by.", nil, nil)
@@ -23,7 +27,7 @@ var (
 )
 
 func (state) Describe(out chan<- *prometheus.Desc) {
-	for _, description := range []*prometheus.Desc{conditionInfo, claimCount, conflictCount, leader} {
+	for _, description := range []*prometheus.Desc{conditionInfo, heldInfo, claimCount, conflictCount, leader} {
 		out <- description
 	}
 }
@@ -68,6 +72,9 @@ func collectConditions(out chan<- prometheus.Metric, helmReleases []*v1.HelmRele
 		}
 	}
 	for release, hr := range speakers {
+		if reason := readyReason(hr); slices.Contains([]string{v1.ReasonAwaitingApproval, v1.ReasonOutsideWindow, v1.ReasonDependencyNotReady}, reason) {
+			out <- prometheus.MustNewConstMetric(heldInfo, prometheus.GaugeValue, 1, release.Namespace, release.Name, reason)
+		}
 		statuses := map[v1.ConditionType]metav1.ConditionStatus{}
 		for _, condition := range hr.Status.Conditions {
 			statuses[condition.Type] = condition.Status

@@ -76,6 +76,12 @@ func (s *Secrets) AddAll(tree any) { s.addTree(tree, true) }
 // AddSensitive remembers what stands under keys like "password" or "apiKey".
 func (s *Secrets) AddSensitive(tree any) { s.addTree(tree, false) }
 
+// Clears reports whether text is known to hold no secret. One that is too short
+// to be remembered may be one.
+func (s *Secrets) Clears(text string) bool {
+	return len(strings.TrimSpace(text)) >= shortestSecret && s.Scrub(text) == text
+}
+
 // AddChanged is AddAll for what differs from the same place in another tree.
 func (s *Secrets) AddChanged(tree, other any) {
 	node, isMap := tree.(map[string]any)

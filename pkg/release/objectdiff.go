@@ -16,7 +16,6 @@ import (
 	"github.com/helmoperator/helm-operator/internal/drift"
 	"github.com/helmoperator/helm-operator/internal/live"
 	"github.com/helmoperator/helm-operator/internal/redact"
-	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
 )
 
 // diffObjects returns the hunks of a diff that is fit to show. Either may be nil.
@@ -90,21 +89,4 @@ func (m masker) hide(value any) string {
 		return redact.Mask
 	}
 	return m.secrets.Scrub(fmt.Sprint(value))
-}
-
-// rememberFormerSecrets masks the values that stood where secret ones stand now.
-// A record does not say which of its values came from a Secret.
-func (s *session) rememberFormerSecrets(values map[string]any) {
-	spec, secrets := s.hr.Spec, redact.From(s.ctx)
-	usesSecrets := len(spec.ValueFileSecrets) > 0 || slices.ContainsFunc(spec.ValuesFrom, func(source v1.ValuesFromSource) bool { return source.SecretKeyRef != nil })
-	for _, stored := range s.records {
-		former := stored.release.Config
-		secrets.AddSensitive(former)
-		for _, path := range drift.Differences(former, values) {
-			now := path.In(values)
-			if text := string(encodeJSON(now)); (now == nil && usesSecrets) || secrets.Scrub(text) != text {
-				secrets.AddAll(path.In(former))
-			}
-		}
-	}
 }

@@ -84,6 +84,7 @@ func (c *Client) Plan(ctx context.Context, desired Desired) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
+	r.previewing = true
 	if latest := r.history.latest(); latest.status == helmrelease.StatusDeployed {
 		same := latest.digest == r.want.digest
 		if !r.want.made(latest) {
@@ -115,7 +116,6 @@ func (p *planner) planLeaving() (err error) {
 		return err
 	}
 	leaving.final, p.leaving = true, old
-	leaving.rememberFormerSecrets(nil)
 	return leaving.planPruning(nil)
 }
 
@@ -138,7 +138,6 @@ func (r *run) plan(ctx context.Context) (*Plan, error) {
 	if err := p.readPast(); err != nil {
 		return nil, err
 	}
-	p.rememberFormerSecrets(r.desired.Values)
 	rendered, shipped, objects, err := r.rehearse(p.session)
 	if err == nil {
 		err = cmp.Or(p.planLeaving(), p.planAll(shipped, objects))

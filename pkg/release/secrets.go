@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"slices"
 
+	"github.com/helmoperator/helm-operator/internal/drift"
 	"github.com/helmoperator/helm-operator/internal/redact"
 	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
 )
@@ -23,5 +24,19 @@ func (t *target) rememberStored(ctx context.Context, stored map[string]any) {
 	if known == nil && spec.Values != nil {
 		_ = json.Unmarshal(spec.Values.Raw, &known) // Without them, more is masked.
 	}
-	secrets.AddChanged(stored, known)
+	if t.previewing {
+		rememberReplaced(secrets, stored, known)
+	} else {
+		secrets.AddChanged(stored, known)
+	}
+}
+
+// rememberReplaced spares the old values whose successors are plainly no secrets,
+// such as the tag of an image.
+func rememberReplaced(secrets *redact.Secrets, stored, present map[string]any) {
+	for _, path := range drift.Differences(stored, present) {
+		if successor, isText := path.In(present).(string); !isText || !secrets.Clears(successor) {
+			secrets.AddAll(path.In(stored))
+		}
+	}
 }

@@ -39,6 +39,8 @@ type target struct {
 
 	// present holds the values that the pass has read, if it has.
 	present map[string]any
+	// previewing is set where a person wants to see the old values beside the new.
+	previewing bool
 
 	history history
 	records map[int]*record

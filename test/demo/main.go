@@ -112,11 +112,12 @@ Running. In another terminal:
   kubectl apply -f %s
   kubectl wait --for=condition=Ready helmrelease/hello
   helm list
+  helm-operator why hello
 
 To change the chart, edit it and commit in %s
 The operator serves %s/metrics and logs to %s
 Ctrl-C stops everything and deletes these files.
-`, s.cluster.Kubeconfig, filepath.Join(rig.Root(), ".cache", "bin"), filepath.Join(dir, "hello.yaml"),
+`, s.cluster.Kubeconfig, dir+":"+filepath.Join(rig.Root(), ".cache", "bin"), filepath.Join(dir, "hello.yaml"),
 		s.repo.Dir, s.operator.URL, filepath.Join(s.operator.Dir, "operator.log"))
 	<-s.ctx.Done()
 	return nil

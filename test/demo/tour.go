@@ -31,6 +31,9 @@ func (s *stage) tour() error {
 	}{
 		{"Install a chart from git", s.install},
 		{"Upgrade it with a commit", s.upgrade},
+		{"See what a change would do, before applying it", s.plan},
+		{"Hold that change until it is approved", s.approve},
+		{"Edit an object by hand, and see it repaired", s.repair},
 		{"Point it at another repository", s.move},
 		{"Try a second release of this chart, which --exclusive-chart allows once", s.duplicate},
 		{"Delete both", s.delete},
@@ -76,7 +79,7 @@ func (s *stage) move() (err error) {
 		return err
 	}
 	return inOrder(
-		s.kubectl("", "patch", "helmrelease/hello", "--type=merge", "-p", fmt.Sprintf(`{"spec":{"chart":{"git":%q}}}`, s.repo.URL)),
+		s.kubectl("", "patch", "helmrelease/hello", "--type=merge", "-p", fmt.Sprintf(`{"spec":{"approval":"Automatic","chart":{"git":%q}}}`, s.repo.URL)),
 		s.expect("the released commit", commit, "helmrelease/hello", "{.status.revision}"),
 		s.expect("the greeting", "hello from the fork", "configmap/hello", "{.data.greeting}"),
 		s.expectMirrors(1))
@@ -88,7 +91,7 @@ func (s *stage) duplicate() error {
 		s.kubectl(manifest("again", s.repo.URL+".git/"), "apply", "-f", "-"),
 		s.expect("the reason", "ChartClaimConflict", "helmrelease/again", ready+".reason}"),
 		s.expect("its finalizers", "", "helmrelease/again", "{.metadata.finalizers}"),
-		s.kubectl("", "get", "helmrelease/again", "-o", "jsonpath="+ready+".message}"),
+		s.command("", 0, "is claimed by HelmRelease default/hello", "why", "again"),
 		s.expect("the Deployments", "hello", "deployments", "{.items[*].metadata.name}"))
 }
 

@@ -33,13 +33,14 @@ func TestPrometheus(t *testing.T) {
 	})), must(monitoring.ReadDashboard())}
 	t.Cleanup(s.prometheus.Kill)
 
-	w.install("web")
+	w.install("web", "driftDetection: {mode: warn}")
+	w.apply("held", "approval: Manual")
 	w.create(strings.Replace(w.manifest("far"), "metadata: {", "metadata: {labels: {shard: b}, ", 1))
 	w.apply("rival", "releaseName: web")
 	w.apply("stalled", "helmVersion: v2")
 	w.apply("retrying", fmt.Sprintf("chart: {git: %q}", w.git.URL+"/absent"))
 	w.reports("rival", v1.ReasonReleaseClaimConflict)
-	for title, want := range map[string]float64{"HelmReleases": 5, "Ready": 2, "Reconciling": 1, "Stalled": 1, "Conflicts": 1, "Shards without a leader": 0} {
+	for title, want := range map[string]float64{"HelmReleases": 6, "Ready": 2, "Reconciling": 2, "Stalled": 1, "Conflicts": 1, "Shards without a leader": 0} {
 		s.shows(title, want)
 	}
 	s.checkRules("HelmReleaseNotReady", "HelmReleaseStalled", "HelmReleaseConflict")
@@ -56,7 +57,7 @@ func TestPrometheus(t *testing.T) {
 	w.delete("far")
 	// A scrape that fails takes the series away too.
 	becomes(w, "the series of a deleted release", 0, func() int { return len(must(s.prometheus.Query(`{release_name="far"} or up == 0`))) })
-	s.shows("HelmReleases", 4)
+	s.shows("HelmReleases", 5)
 
 	w.Zero(other.operator.Terminate())
 	s.shows("Shards without a leader", 1)

@@ -163,9 +163,7 @@ func (c *Cluster) run(name, stdin string, args []string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	command := exec.Command(program, args...)
-	// A home of its own keeps the user's caches, plugins and repositories out.
-	command.Env = []string{"KUBECONFIG=" + c.Kubeconfig, "HOME=" + filepath.Join(c.dir, "home")}
+	command := c.Prepare(program, args...)
 	command.Stdin = strings.NewReader(stdin)
 	return output(command)
 }

@@ -59,6 +59,13 @@ spec:
           spec:
             description: HelmReleaseSpec is the release that should exist.
             properties:
+              approval:
+                description: Approval, if Manual, holds each install and upgrade until
+                  its plan is approved.
+                enum:
+                - Automatic
+                - Manual
+                type: string
               chart:
                 description: Chart says where the chart comes from.
                 properties:
@@ -149,11 +156,73 @@ spec:
                 - Uninstall
                 - Orphan
                 type: string
+              dependsOn:
+                description: DependsOn holds an install or upgrade until these HelmReleases
+                  are ready.
+                items:
+                  description: ObjectReference names an object.
+                  properties:
+                    name:
+                      type: string
+                    namespace:
+                      description: Namespace defaults to that of the HelmRelease.
+                      type: string
+                  required:
+                  - name
+                  type: object
+                type: array
               disableOpenAPIValidation:
                 description: |-
                   DisableOpenAPIValidation skips the check of rendered objects against the
                   cluster's schemas.
                 type: boolean
+              driftDetection:
+                description: DriftDetection says what follows an edit of the release's
+                  live objects.
+                properties:
+                  ignore:
+                    description: Ignore lists the fields that others may change.
+                    items:
+                      description: IgnoreRule exempts fields from drift detection.
+                      properties:
+                        paths:
+                          description: Paths are JSON pointers, such as /spec/replicas.
+                            "" is the whole object.
+                          items:
+                            type: string
+                          type: array
+                        target:
+                          description: Target selects the objects. It defaults to
+                            all.
+                          properties:
+                            annotationSelector:
+                              type: string
+                            group:
+                              type: string
+                            kind:
+                              type: string
+                            labelSelector:
+                              type: string
+                            name:
+                              type: string
+                            namespace:
+                              type: string
+                            version:
+                              type: string
+                          type: object
+                      required:
+                      - paths
+                      type: object
+                    type: array
+                  mode:
+                    description: Mode defaults to disabled. With warn drift is reported,
+                      with enabled repaired.
+                    enum:
+                    - disabled
+                    - warn
+                    - enabled
+                    type: string
+                type: object
               forceUpgrade:
                 description: ForceUpgrade replaces objects instead of patching them.
                 type: boolean
@@ -420,6 +489,29 @@ spec:
                   Wait holds an install or upgrade open until its objects are ready. Unset,
                   it is true if rollback or tests are enabled.
                 type: boolean
+              windows:
+                description: Windows, if there are any, hold each install and upgrade
+                  until one is open.
+                items:
+                  description: Window is a recurring time in which changes may begin.
+                  properties:
+                    duration:
+                      description: Duration is how long it stays open, such as 2h
+                        or 90m.
+                      type: string
+                    schedule:
+                      description: Schedule says when it opens, in the five fields
+                        of cron.
+                      type: string
+                    timeZone:
+                      description: TimeZone is an IANA name, such as Europe/Oslo.
+                        It defaults to UTC.
+                      type: string
+                  required:
+                  - duration
+                  - schedule
+                  type: object
+                type: array
             required:
             - chart
             type: object
@@ -472,6 +564,11 @@ spec:
                 description: LastAttemptedRevision is the commit, or the chart version,
                   last tried.
                 type: string
+              lastHandledReconcileAt:
+                description: |-
+                  LastHandledReconcileAt is the reconcile.fluxcd.io/requestedAt that this
+                  status answers.
+                type: string
               observedGeneration:
                 description: |-
                   ObservedGeneration is the generation that this status describes, whether
@@ -481,6 +578,19 @@ spec:
               phase:
                 description: Phase is the latest step of the release's lifecycle.
                 type: string
+              plan:
+                description: Plan is the change that is being held, if any.
+                properties:
+                  id:
+                    description: ID is what the annotation helm.fluxcd.io/approve
+                      must say to approve it.
+                    type: string
+                  summary:
+                    description: Summary counts the objects that would change.
+                    type: string
+                required:
+                - id
+                type: object
               releaseName:
                 description: ReleaseName is the release that is installed, whatever
                   the spec now says.

@@ -66,6 +66,11 @@ groups:
           max by (namespace, job, target_namespace, release_name) (
             flux_helm_operator_release_condition_info{job=~".*helm-operator.*", condition="Reconciling"}
           ) == 1
+          unless on (namespace, job, target_namespace, release_name) (
+            flux_helm_operator_release_held_info{job=~".*helm-operator.*"}
+            unless on (namespace, job, target_namespace, release_name)
+            flux_helm_operator_release_condition_info{job=~".*helm-operator.*", condition="Ready"} == -1
+          )
         for: 15m
         labels:
           severity: warning
@@ -84,6 +89,18 @@ groups:
         annotations:
           summary: A release has failed and is not retried.
           description: "Release {{ $labels.target_namespace }}/{{ $labels.release_name }} needs a change to its chart or its HelmRelease."
+
+      - alert: HelmReleaseDrifted
+        expr: |-
+          max by (namespace, job, target_namespace, release_name) (
+            flux_helm_operator_release_condition_info{job=~".*helm-operator.*", condition="Drifted"}
+          ) == 1
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: A release's objects are not as its manifest says.
+          description: "Release {{ $labels.target_namespace }}/{{ $labels.release_name }} has had drift for 15 minutes."
 
       # A HelmRelease that lost a release name has no series of its own.
       - alert: HelmReleaseConflict

@@ -173,6 +173,47 @@ tests:
               description: Release shop/web needs a change to its chart or its HelmRelease.
       - {alertname: HelmReleaseStalled, eval_time: 10m, exp_alerts: []}
 
+  - name: a change waits for its window, and so does the retry of a failure
+    interval: 1m
+    input_series:
+      - series: 'flux_helm_operator_release_condition_info{namespace="flux", job="helm-operator", instance="a", condition="Reconciling", target_namespace="shop", release_name="waiting"}'
+        values: 1x30
+      - series: 'flux_helm_operator_release_condition_info{namespace="flux", job="helm-operator", instance="a", condition="Ready", target_namespace="shop", release_name="waiting"}'
+        values: 0x30
+      - series: 'flux_helm_operator_release_held_info{namespace="flux", job="helm-operator", instance="a", reason="OutsideWindow", target_namespace="shop", release_name="waiting"}'
+        values: 1x30
+      - series: 'flux_helm_operator_release_condition_info{namespace="flux", job="helm-operator", instance="a", condition="Reconciling", target_namespace="shop", release_name="broken"}'
+        values: 1x30
+      - series: 'flux_helm_operator_release_condition_info{namespace="flux", job="helm-operator", instance="a", condition="Ready", target_namespace="shop", release_name="broken"}'
+        values: -1x30
+      - series: 'flux_helm_operator_release_held_info{namespace="flux", job="helm-operator", instance="a", reason="OutsideWindow", target_namespace="shop", release_name="broken"}'
+        values: 1x30
+    alert_rule_test:
+      - alertname: HelmReleaseNotReady
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: {severity: warning, namespace: flux, job: helm-operator, target_namespace: shop, release_name: broken}
+            exp_annotations:
+              summary: A release does not become ready.
+              description: Release shop/broken has been in progress or retrying for 15 minutes.
+
+  - name: one release has drift, and another has none
+    interval: 1m
+    input_series:
+      - series: 'flux_helm_operator_release_condition_info{namespace="flux", job="helm-operator", instance="a", condition="Drifted", target_namespace="shop", release_name="web"}'
+        values: 1x30
+      - series: 'flux_helm_operator_release_condition_info{namespace="flux", job="helm-operator", instance="a", condition="Drifted", target_namespace="shop", release_name="fine"}'
+        values: -1x30
+    alert_rule_test:
+      - {alertname: HelmReleaseDrifted, eval_time: 14m, exp_alerts: []}
+      - alertname: HelmReleaseDrifted
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: {severity: warning, namespace: flux, job: helm-operator, target_namespace: shop, release_name: web}
+            exp_annotations:
+              summary: A release's objects are not as its manifest says.
+              description: Release shop/web has had drift for 15 minutes.
+
   - name: one kind of conflict lasts, and another passes
     interval: 1m
     input_series:

@@ -1,0 +1,44 @@
+package cli
+
+import (
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/spf13/pflag"
+	"github.com/stretchr/testify/require"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/tools/clientcmd"
+)
+
+func TestTextFitsTheScreenAndCannotSteerIt(t *testing.T) {
+	var out strings.Builder
+	narrow := &screen{Writer: &out, width: 30}
+	narrow.hang("Label  ", red, "the quick brown fox jumps over \x1b[2Jthe dog")
+	require.Equal(t, "Label  the quick brown fox\n       jumps over  [2Jthe dog\n", out.String())
+	require.Equal(t, "one two...", narrow.clip(20, "one\ntwo three four"))
+	require.Equal(t, "漢字漢...", narrow.clip(20, "漢字漢字漢字"))
+	require.Equal(t, "one two three four", (&screen{}).clip(20, "one\ntwo three four"))
+}
+
+func TestEveryCommandHasExamplesAndIsDocumented(t *testing.T) {
+	page, err := os.ReadFile("../../docs/cli.md")
+	require.NoError(t, err)
+	for _, command := range (&app{name: "helm-operator", rules: &clientcmd.ClientConfigLoadingRules{}}).root("").Commands() {
+		require.Contains(t, string(page), "`"+command.Name(), command.Name())
+		if command.Name() == "completion" {
+			continue
+		}
+		require.Contains(t, command.Example, "helm-operator "+command.Name())
+		command.LocalFlags().VisitAll(func(flag *pflag.Flag) {
+			named := strings.Contains(string(page), "`--"+flag.Name) || (flag.Shorthand != "" && strings.Contains(string(page), "`-"+flag.Shorthand))
+			require.True(t, named || flag.Hidden, flag.Name)
+		})
+	}
+}
+
+func TestSuggestedCommandsSurviveAShell(t *testing.T) {
+	a := &app{name: "helm-operator", rules: &clientcmd.ClientConfigLoadingRules{}}
+	a.overrides.CurrentContext = "it's $(live)"
+	require.Equal(t, `helm-operator why web -n shop --context 'it'\''s $(live)'`, a.commandFor(types.NamespacedName{Namespace: "shop", Name: "web"}, "why"))
+}

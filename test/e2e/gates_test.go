@@ -1,0 +1,135 @@
+package e2e
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+	"time"
+
+	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
+	"github.com/helmoperator/helm-operator/test/rig"
+)
+
+const manual = "approval: Manual"
+
+// planned waits until a plan other than the given ones is published.
+func (w *world) planned(name string, not ...string) v1.Plan {
+	w.t.Helper()
+	return *w.await(name, "waiting with a new plan", func(hr *v1.HelmRelease) bool {
+		return hr.Status.Plan != nil && !slices.Contains(not, hr.Status.Plan.ID)
+	}).Status.Plan
+}
+
+func (w *world) approve(name, id string) {
+	w.t.Helper()
+	w.patch("HelmRelease", name, fmt.Sprintf("{metadata: {annotations: {%s: %q}}}", v1.ApproveAnnotation, id))
+}
+
+// closedWindow opens in half a day.
+func closedWindow() (spec, opens string) {
+	at := time.Now().Add(12 * time.Hour).UTC()
+	return fmt.Sprintf("windows: [{schedule: '%d %d * * *', duration: 1h}]", at.Minute(), at.Hour()), at.Format("2006-01-02 at 15:04 UTC")
+}
+
+const openWindow = "windows: [{schedule: '* * * * *', duration: 5m, timeZone: Europe/Oslo}]"
+
+func TestOnlyTheApprovedPlanIsReleased(t *testing.T) {
+	w := private(t).start()
+	w.commit(randomTemplates)
+	w.put("Secret", "values", rig.Files{"values.yaml": "greeting: first-secret"})
+	w.apply("web", manual, "valuesFrom: [{secretKeyRef: {name: values}}]")
+	first := w.planned("web")
+	w.Equal("3 to add", first.Summary)
+	w.reports("web", v1.ReasonAwaitingApproval, first.ID)
+	w.event("web", "Normal", v1.ReasonAwaitingApproval, "3 to add")
+
+	// None of this is another change.
+	w.operator.Kill()
+	w.patch("HelmRelease", "web", "{status: {plan: null}}", "status")
+	w.patch("Secret", "values", "{metadata: {labels: {touched: 'yes'}}}")
+	w.edit("web", "timeout: 200")
+	w.start().idlePasses("web")
+	w.Equal(first, w.planned("web"))
+	w.Empty(w.history("web"))
+
+	w.put("Secret", "values", rig.Files{"values.yaml": "greeting: second-secret"})
+	second := w.planned("web", first.ID)
+	w.approve("web", first.ID)
+	w.idlePasses("web")
+	w.Empty(w.history("web"))
+	w.approve("web", second.ID)
+	w.Nil(w.ready("web").Status.Plan)
+	w.Equal("second-secret", w.greeting("web"))
+
+	// The same values from another Secret: whoever guesses them cannot check the guess.
+	commit := w.push(rig.Files{"templates/more.yaml": template("ConfigMap", "more")})
+	third := w.planned("web")
+	w.Equal("1 to change, 1 to add", third.Summary, "the random Secret, and the new ConfigMap")
+	w.remove("Secret", "values")
+	w.put("Secret", "values", rig.Files{"values.yaml": "greeting: second-secret"})
+	w.approve("web", w.planned("web", third.ID).ID)
+	w.released("web", commit)
+	w.Equal("1:superseded 2:deployed", w.history("web"))
+	w.NotContains(w.operator.AllLogs()+w.kubectl("get", "events"), second.ID)
+}
+
+func TestApprovalHoldsARenameBeforeTheOldReleaseGoes(t *testing.T) {
+	w := shared(t)
+	w.install("web", "deletionPolicy: Uninstall")
+	w.edit("web", manual+", releaseName: shop")
+	plan := w.planned("web")
+	w.Equal("2 to add, 2 to delete", plan.Summary)
+	w.Equal("1:deployed", w.history("web"))
+	w.approve("web", plan.ID)
+	w.ready("web")
+	w.Empty(w.history("web"))
+}
+
+func TestWindowsHoldChangesAndSayUntilWhen(t *testing.T) {
+	w := shared(t)
+	w.install("web", openWindow)
+	closed, opens := closedWindow()
+	w.edit("web", "%s, values: {greeting: later}", closed)
+	w.Equal("1 to change", w.reports("web", v1.ReasonOutsideWindow, opens).Status.Plan.Summary)
+	w.Equal("hello", w.greeting("web"))
+	w.edit("web", "values: null")
+	w.Nil(w.ready("web").Status.Plan, "nothing is held while nothing is due")
+
+	w.edit("web", "windows: [{schedule: '0 2 * * *', duration: 2h, timeZone: Oslo}]")
+	w.reports("web", v1.ReasonInvalidSpec, "spec.windows[0].timeZone")
+
+	// The shared operator has no ticker, so only its own timer can wake it.
+	at := time.Now().Add(5 * time.Second).Truncate(time.Minute).Add(time.Minute).UTC()
+	w.edit("web", "windows: [{schedule: '%d %d * * *', duration: 1h}], values: {greeting: now}", at.Minute(), at.Hour())
+	w.ready("web")
+	w.False(time.Now().Before(at))
+	w.Equal("now", w.greeting("web"))
+}
+
+func TestGatesDelayNoRollbackAndNoRecovery(t *testing.T) {
+	w := private(t).start()
+	closed, _ := closedWindow()
+	w.install("web", "rollback: {enable: true}, timeout: 4")
+
+	// The next change neither cuts the approved one short nor stands in for its rollback.
+	w.edit("web", manual+", values: {image: missing}")
+	w.approve("web", w.planned("web").ID)
+	w.historyBecomes("web", "1:deployed 2:pending-upgrade")
+	w.edit("web", "%s, values: {image: fixed}", closed)
+	w.reports("web", v1.ReasonAwaitingApproval)
+	w.Equal("1:superseded 2:failed 3:deployed", w.history("web"))
+	w.Contains(w.records("web")[1].Annotations["helm.fluxcd.io/cause"], "not ready after 4s")
+
+	// An attempt that a crash cut short is finished, with both gates shut.
+	w.edit("web", "approval: null, windows: null, timeout: 300, values: {image: missing}")
+	w.historyBecomes("web", "1:superseded 2:failed 3:deployed 4:pending-upgrade")
+	w.operator.Kill()
+	w.edit("web", "%s, %s", manual, closed)
+	w.start().historyBecomes("web", "1:superseded 2:failed 3:deployed 4:failed 5:pending-upgrade")
+
+	// If its inputs are gone by then, it is rolled back.
+	w.operator.Kill()
+	w.edit("web", "values: {image: fixed}")
+	w.start().reports("web", v1.ReasonAwaitingApproval)
+	w.Equal("1:superseded 2:failed 3:superseded 4:failed 5:failed 6:deployed", w.history("web"))
+}
