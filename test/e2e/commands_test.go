@@ -35,7 +35,7 @@ func TestApproveWhatThePlanShowed(t *testing.T) {
 }
 
 func TestSyncSuspendResumeAndWhy(t *testing.T) {
-	w := shared(t)
+	w := private(t).start()
 	w.install("web", "rollback: {enable: true}, timeout: 60")
 	commit := w.commit(defaults("synced"))
 	w.Contains(w.cli(0, "", "sync", "web", "--wait"), "deployed at revision 2")

@@ -35,7 +35,7 @@ const openWindow = "windows: [{schedule: '* * * * *', duration: 5m, timeZone: Eu
 
 func TestOnlyTheApprovedPlanIsReleased(t *testing.T) {
 	w := private(t).start()
-	w.commit(randomTemplates)
+	w.commit(rig.Files{"templates/random.yaml": template("Secret", "random", "stringData: {token: {{ randAlpha 20 }} }")})
 	w.put("Secret", "values", rig.Files{"values.yaml": "greeting: first-secret"})
 	w.apply("web", manual, "valuesFrom: [{secretKeyRef: {name: values}}]")
 	first := w.planned("web")

@@ -35,8 +35,8 @@ func (c *Cluster) StartPod(ctx context.Context, o *Operator, pod *corev1.Pod, lo
 	command := &exec.Cmd{Path: podProgram, Args: append([]string{podProgram}, args...), Env: env, Dir: "/"}
 	command.SysProcAttr = confined(root, pod.Spec.SecurityContext)
 	var err error
-	if o.Process, err = startConfined(command, filepath.Join(o.Dir, "operator.log")); err != nil {
-		return err
+	if o.Process, err = StartProcess(command, filepath.Join(o.Dir, "operator.log")); err != nil {
+		return fmt.Errorf("a pod needs root, or user namespaces: %w", err)
 	}
 	for _, probe := range []*corev1.Probe{container.LivenessProbe, container.ReadinessProbe} {
 		named := slices.IndexFunc(container.Ports, func(port corev1.ContainerPort) bool { return port.Name == probe.HTTPGet.Port.StrVal })
@@ -109,23 +109,4 @@ func confined(root string, user *corev1.PodSecurityContext) *syscall.SysProcAttr
 	attributes.UidMappings = []syscall.SysProcIDMap{{ContainerID: int(uid), HostID: os.Geteuid(), Size: 1}}
 	attributes.GidMappings = []syscall.SysProcIDMap{{ContainerID: int(gid), HostID: os.Getegid(), Size: 1}}
 	return attributes
-}
-
-// startConfined is StartProcess for a command with attributes of its own.
-func startConfined(command *exec.Cmd, logFile string) (*Process, error) {
-	out, err := os.Create(logFile)
-	if err != nil {
-		return nil, err
-	}
-	defer out.Close()
-	command.Stdout, command.Stderr = out, out
-	if err := command.Start(); err != nil {
-		return nil, fmt.Errorf("a pod needs root, or user namespaces: %w", err)
-	}
-	p := &Process{command: command, logFile: logFile, exited: make(chan struct{})}
-	go func() {
-		_ = command.Wait() // The exit code is read from ProcessState.
-		close(p.exited)
-	}()
-	return p, nil
 }

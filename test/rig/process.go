@@ -1,6 +1,7 @@
 package rig
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -26,7 +27,7 @@ func StartProcess(command *exec.Cmd, logFile string) (*Process, error) {
 		return nil, err
 	}
 	defer out.Close()
-	command.Stdout, command.Stderr, command.SysProcAttr = out, out, childAttributes()
+	command.Stdout, command.Stderr, command.SysProcAttr = out, out, cmp.Or(command.SysProcAttr, childAttributes())
 	if err := command.Start(); err != nil {
 		return nil, err
 	}
