@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"time"
 
 	"github.com/go-kit/log/level"
@@ -22,6 +23,10 @@ import (
 	"github.com/helmoperator/helm-operator/pkg/chartsync"
 )
 
+// gcPercent lets the heap grow by half between collections, where Go's default
+// lets it double. Memory is what a mostly idle daemon is charged for.
+const gcPercent = 50
+
 // runDaemon wires the operator up and runs it until ctx ends.
 func runDaemon(ctx context.Context, o *options) error {
 	logger, err := logging.New(os.Stderr, o.logFormat)
@@ -29,6 +34,9 @@ func runDaemon(ctx context.Context, o *options) error {
 		return err
 	}
 	logging.CaptureLibraries(logger)
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(gcPercent)
+	}
 	restConfig, err := o.connection()
 	if err != nil {
 		return err

@@ -119,6 +119,10 @@ func (m *Manager) checkTakeover(ctx context.Context, hr *v1.HelmRelease, key Key
 func (m *Manager) Acquire(ctx context.Context, hr *v1.HelmRelease, key Key) error {
 	known := m.remembered(hr.Key(), key.Lease)
 	if cached := m.cache.Lease(key.Lease); m.settled(known, hr) && m.settled(cached, hr) && known.UID == cached.UID {
+		if known != cached && known.ResourceVersion == cached.ResourceVersion {
+			// One copy in memory is enough.
+			m.remember(cached)
+		}
 		return nil
 	}
 	if conflict := m.Refusal(hr, key); conflict != nil {

@@ -2,8 +2,6 @@ package cluster
 
 import (
 	"context"
-	"strings"
-	"time"
 
 	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -117,43 +115,4 @@ func (w *Watches) Start(ctx context.Context) error {
 		return ctx.Err()
 	}
 	return nil
-}
-
-// writtenAtAnnotation exists only in trimmed copies. It stands in for the
-// managed fields, which are large.
-const writtenAtAnnotation = "written-at"
-
-// Trim reduces metadata to what the operator reads. Other annotations must not
-// stay in memory: kubectl's holds a copy of a Secret's body.
-func Trim(object *Metadata) {
-	writtenAt := WrittenAt(&object.ObjectMeta)
-	kept := metav1.ObjectMeta{
-		Name: object.Name, Namespace: object.Namespace, UID: object.UID,
-		ResourceVersion: object.ResourceVersion, DeletionTimestamp: object.DeletionTimestamp,
-	}
-	if object.Labels["owner"] == "helm" || object.Labels["OWNER"] == "TILLER" {
-		kept.Labels = object.Labels
-		metav1.SetMetaDataAnnotation(&kept, writtenAtAnnotation, writtenAt.Format(time.RFC3339))
-	}
-	for key, value := range object.Annotations {
-		if strings.HasPrefix(key, v1.SchemeGroupVersion.Group+"/") || strings.HasPrefix(key, "meta.helm.sh/") {
-			metav1.SetMetaDataAnnotation(&kept, key, value)
-		}
-	}
-	object.ObjectMeta = kept
-}
-
-// WrittenAt is when an object last changed, by the API server's clock, to the
-// second. Helm's own modifiedAt label is no guide: Helm copies it forward.
-func WrittenAt(object *metav1.ObjectMeta) time.Time {
-	if at, err := time.Parse(time.RFC3339, object.Annotations[writtenAtAnnotation]); err == nil {
-		return at
-	}
-	latest := object.CreationTimestamp.Time
-	for _, entry := range object.ManagedFields {
-		if entry.Time != nil && entry.Time.After(latest) {
-			latest = entry.Time.Time
-		}
-	}
-	return latest
 }

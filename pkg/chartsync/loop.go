@@ -38,6 +38,8 @@ const (
 	// stopGrace is how long passes get to finish applying. It fits inside the
 	// 30 s that Kubernetes gives a pod.
 	stopGrace = 20 * time.Second
+	// eventsRemembered bounds the recent Events that a repeat is merged into.
+	eventsRemembered = 256
 	// shortestMemory is the least time for which an unused input is kept.
 	shortestMemory = 5 * time.Minute
 )
@@ -182,7 +184,7 @@ func (l *Loop) lead(ctx, term context.Context) error {
 	}
 	l.claims = claims.NewManager(l.policy, l.clients, l.config.ClaimNamespace, l.claimCache)
 	l.claims.Shard = claims.Shard{Name: l.shard, Partial: !l.selector.Empty(), Vacancy: (&election.Observer{Leases: l.leases()}).Vacancy}
-	events := record.NewBroadcaster()
+	events := record.NewBroadcaster(record.WithCorrelatorOptions(record.CorrelatorOptions{LRUCacheSize: eventsRemembered}))
 	defer events.Shutdown()
 	events.StartRecordingToSink(&typedcorev1.EventSinkImpl{Interface: l.clients.Core.CoreV1().Events("")})
 	l.reports = &status.Writer{

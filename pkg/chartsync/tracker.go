@@ -80,6 +80,9 @@ func (t *tracker) requestedAt(hr *v1.HelmRelease) (at time.Time) {
 }
 
 func (t *tracker) wrote(key types.NamespacedName, result *v1.HelmRelease) {
+	if result != nil {
+		result.ManagedFields = nil // They are larger than all the rest.
+	}
 	t.with(key, func(entry *tracked) { entry.written, entry.unsure = result, result == nil })
 }
 

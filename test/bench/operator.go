@@ -44,9 +44,11 @@ func (s *site) measureOperator(what string, n int, work func() error) (cost, err
 		return cost{}, fmt.Errorf("%w\nThe operator's log ends:\n%s", err, tail(s.operator.Log()))
 	}
 	measured.wall = wall
+	// A scrape is part of what the operator needs memory for.
+	_, scrapeErr := s.passes()
 	measured.peak, err = s.operator.PeakMemory()
 	measured.print(what)
-	return measured, err
+	return measured, errors.Join(scrapeErr, err)
 }
 
 func tail(log string) string { return log[max(0, len(log)-2000):] }

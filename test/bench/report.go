@@ -11,6 +11,8 @@ import (
 type cost struct {
 	releases  int
 	wall, cpu time.Duration
+	// server is the CPU of the API server and etcd.
+	server time.Duration
 	requests
 	// peak is the most memory that the process has had, in bytes.
 	peak int64
@@ -22,7 +24,7 @@ func (c cost) peakMiB() float64           { return float64(c.peak) / (1 << 20) }
 
 func printHeader() {
 	fmt.Printf("%d cores, %s/%s, %s. CPU and requests are for each release.\n\n", runtime.NumCPU(), runtime.GOOS, runtime.GOARCH, runtime.Version())
-	fmt.Printf("%-40s %8s %8s %8s %6s %6s %8s\n", "", "releases", "wall s", "CPU ms", "reads", "writes", "peak MiB")
+	fmt.Printf("%-40s %8s %7s %8s %9s %7s %7s %8s\n", "", "releases", "wall s", "CPU ms", "server ms", "reads", "writes", "peak MiB")
 }
 
 func (c cost) print(what string) {
@@ -30,7 +32,8 @@ func (c cost) print(what string) {
 	if c.peak > 0 {
 		peak = fmt.Sprintf("%.0f", c.peakMiB())
 	}
-	fmt.Printf("%-40s %8d %8.1f %8.2f %6.2f %6.2f %8s\n", what, c.releases, c.wall.Seconds(), c.cpuEach(), c.each(c.reads), c.each(c.writes), peak)
+	fmt.Printf("%-40s %8d %7.1f %8.2f %9.1f %7.2f %7.2f %8s\n",
+		what, c.releases, c.wall.Seconds(), c.cpuEach(), c.each(c.server.Seconds()*1000), c.each(c.reads), c.each(c.writes), peak)
 }
 
 // progress reports on standard error how far long work has come, until stop is called.

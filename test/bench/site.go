@@ -126,9 +126,8 @@ func (s *site) requests() (r requests, err error) {
 
 // measure runs work on n releases. cpu reads the contestant's processor time.
 func (s *site) measure(n int, cpu func() (time.Duration, error), work func() error) (cost, error) {
-	before, requestsErr := s.requests()
-	cpuBefore, cpuErr := cpu()
-	if err := errors.Join(requestsErr, cpuErr); err != nil {
+	before, err := s.meter(cpu)
+	if err != nil {
 		return cost{}, err
 	}
 	started := time.Now()
@@ -136,10 +135,20 @@ func (s *site) measure(n int, cpu func() (time.Duration, error), work func() err
 		return cost{}, err
 	}
 	wall := time.Since(started)
-	cpuAfter, cpuErr := cpu()
-	after, requestsErr := s.requests()
-	return cost{releases: n, wall: wall, cpu: cpuAfter - cpuBefore, requests: requests{after.reads - before.reads, after.writes - before.writes}},
-		errors.Join(requestsErr, cpuErr)
+	after, err := s.meter(cpu)
+	return cost{
+		releases: n, wall: wall, cpu: after.cpu - before.cpu, server: after.server - before.server,
+		requests: requests{after.reads - before.reads, after.writes - before.writes},
+	}, err
+}
+
+// meter reads the running totals.
+func (s *site) meter(cpu func() (time.Duration, error)) (totals cost, err error) {
+	var failures [3]error
+	totals.cpu, failures[0] = cpu()
+	totals.server, failures[1] = s.cluster.CPU()
+	totals.requests, failures[2] = s.requests()
+	return totals, errors.Join(failures[:]...)
 }
 
 // verify checks that the cluster holds n releases' objects at an edition, and a

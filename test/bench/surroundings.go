@@ -5,7 +5,9 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -44,13 +46,27 @@ func (b *bench) amongCRDs() error {
 		if _, err := s.cluster.Kubectl(strings.Join(manifests, "---\n"), "create", "-f", "-"); err != nil {
 			return err
 		}
-		if _, err := s.cluster.Kubectl("", "wait", "--for=condition=Established", "crds", "--all"); err != nil {
+		if err := s.awaitKinds("Widget", crds); err != nil {
 			return err
 		}
 		install, upgrade, err := s.cycle("Among 300 CRDs", small)
 		b.judgeCPU("CPU per install, among 300 CRDs / without", install, b.installs[small], 1.2)
 		b.judgeCPU("CPU per upgrade, among 300 CRDs / without", upgrade, b.upgrades[small], 1.2)
 		return err
+	})
+}
+
+func (s *site) awaitKinds(prefix string, n int) error {
+	return rig.Until(s.ctx, func() error {
+		apis, err := s.cluster.Discovery.APIs(s.ctx, time.Now())
+		if err != nil {
+			return err
+		}
+		kinds := slices.DeleteFunc(apis.Kinds(), func(kind cluster.Resource) bool { return !strings.HasPrefix(kind.GroupVersionKind.Kind, prefix) })
+		if len(kinds) < n {
+			return fmt.Errorf("%d of %d kinds are served", len(kinds), n)
+		}
+		return nil
 	})
 }
 

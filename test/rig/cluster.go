@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
@@ -115,6 +116,13 @@ func (c *Cluster) StartAPIServer(ctx context.Context) (err error) {
 	return c.apiServer.Await(ctx, func() error {
 		return c.Core.Discovery().RESTClient().Get().AbsPath("/readyz").Do(ctx).Error()
 	})
+}
+
+// CPU returns the processor time that the API server and etcd have used.
+func (c *Cluster) CPU() (time.Duration, error) {
+	server, serverErr := c.apiServer.CPU()
+	etcd, etcdErr := c.etcd.CPU()
+	return server + etcd, errors.Join(serverErr, etcdErr)
 }
 
 // KillAPIServer ends the API server as a crash would.

@@ -1,0 +1,69 @@
+package cluster
+
+import (
+	"strings"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/utils/lru"
+
+	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
+)
+
+// Trim reduces metadata to what the operator reads. Other annotations must not
+// stay in memory: kubectl's holds a copy of a Secret's body. A record of Helm's
+// gets WrittenAt as its creation time, in place of the managed fields.
+func Trim(object *Metadata) {
+	kept := metav1.ObjectMeta{
+		Name: object.Name, Namespace: object.Namespace, UID: object.UID,
+		ResourceVersion: object.ResourceVersion, DeletionTimestamp: object.DeletionTimestamp,
+	}
+	if object.Labels["owner"] == "helm" || object.Labels["OWNER"] == "TILLER" {
+		kept.Labels, kept.CreationTimestamp = recordLabels(object.Labels), metav1.NewTime(WrittenAt(&object.ObjectMeta))
+	}
+	for key, value := range object.Annotations {
+		if isOurs(key) || strings.HasPrefix(key, "meta.helm.sh/") {
+			metav1.SetMetaDataAnnotation(&kept, key, value)
+		}
+	}
+	object.TypeMeta, object.ObjectMeta = metav1.TypeMeta{}, kept
+}
+
+func isOurs(key string) bool { return strings.HasPrefix(key, v1.SchemeGroupVersion.Group+"/") }
+
+// recordKeys are the labels of Helm's and Tiller's that the operator reads.
+var recordKeys = sets.New("owner", "name", "version", "status", "OWNER", "NAME", "STATUS")
+
+// commonWords lets ten records of each release share the text of their labels.
+var commonWords = lru.New(512)
+
+func recordLabels(all map[string]string) map[string]string {
+	kept := map[string]string{}
+	for key, value := range all {
+		if recordKeys.Has(key) || isOurs(key) {
+			kept[shared(key)] = shared(value)
+		}
+	}
+	return kept
+}
+
+func shared(word string) string {
+	if known, ok := commonWords.Get(word); ok {
+		return known.(string)
+	}
+	commonWords.Add(word, word)
+	return word
+}
+
+// WrittenAt is when an object last changed, by the API server's clock, to the
+// second. Helm's own modifiedAt label is no guide: Helm copies it forward.
+func WrittenAt(object *metav1.ObjectMeta) time.Time {
+	latest := object.CreationTimestamp.Time
+	for _, entry := range object.ManagedFields {
+		if entry.Time != nil && entry.Time.After(latest) {
+			latest = entry.Time.Time
+		}
+	}
+	return latest
+}
