@@ -33,7 +33,7 @@ dev: tools
 # The tests start programs that Go's result cache cannot see, hence -count=1.
 # Most of them wait on the cluster, so more run at once than there are cores.
 test: tools
-	@hack/tools.sh openssh prometheus
+	@hack/tools.sh helm4 openssh prometheus
 	go test -race -count=1 -parallel=6 -timeout=20m ./...
 
 SEED ?= 1

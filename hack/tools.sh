@@ -1,11 +1,12 @@
 #!/usr/bin/env bash
 # Puts the named programs, at pinned versions, into .cache/bin.
-# Usage: hack/tools.sh cluster | helm | openssh | prometheus | golangci-lint | controller-gen ...
+# Usage: hack/tools.sh cluster | helm | helm4 | openssh | prometheus | golangci-lint | controller-gen ...
 set -euo pipefail
 
 KUBERNETES=1.34.3
 ETCD=3.4.16
 HELM=3.19.0
+HELM4=4.2.0
 OPENSSH=10.5p1
 PROMETHEUS=2.42.0
 GOLANGCI_LINT=2.12.2
@@ -74,6 +75,18 @@ cluster() {
   link "$dir" etcd kube-apiserver kubectl
 }
 
+# helm4 is only there to read what the operator stores.
+helm4() {
+  local program=$cache/conda-helm-$HELM4/bin/helm
+  if has_micromamba; then
+    from_conda "conda-helm-$HELM4" "kubernetes-helm=$HELM4"
+  else
+    program=$cache/helm-$HELM4/helm
+    [ -x "$program" ] || GOBIN=$cache/helm-$HELM4 go install "helm.sh/helm/v4/cmd/helm@v$HELM4"
+  fi
+  ln -sfn "$program" "$cache/bin/helm4"
+}
+
 openssh() {
   if has_micromamba; then
     from_conda "conda-openssh-$OPENSSH" "openssh=$OPENSSH"
@@ -128,6 +141,7 @@ for tool; do
     openssh) openssh ;;
     prometheus) prometheus ;;
     helm) from_either helm "$HELM" kubernetes-helm helm.sh/helm/v3/cmd/helm ;;
+    helm4) helm4 ;;
     golangci-lint) from_either golangci-lint "$GOLANGCI_LINT" golangci-lint github.com/golangci/golangci-lint/v2/cmd/golangci-lint ;;
     controller-gen) from_go controller-gen sigs.k8s.io/controller-tools/cmd/controller-gen "$CONTROLLER_GEN" ;;
     *) echo "unknown tool: $tool" >&2; exit 2 ;;

@@ -114,7 +114,8 @@ func (s *Set) open(ctx context.Context, clients *cluster.Clients, where scope, f
 
 // probe tries both permissions, since a reflector would retry a refusal for ever.
 func probe(ctx context.Context, api dynamic.ResourceInterface, name string) error {
-	options := metav1.ListOptions{FieldSelector: fields.OneTermEqualSelector("metadata.name", name).String()}
+	// Any version will do. The latest can take an idle kind seconds to confirm.
+	options := metav1.ListOptions{ResourceVersion: "0", FieldSelector: fields.OneTermEqualSelector("metadata.name", name).String()}
 	if _, err := api.List(ctx, options); err != nil {
 		return err
 	}

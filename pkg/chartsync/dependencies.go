@@ -1,7 +1,6 @@
 package chartsync
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -46,24 +45,36 @@ func (p *pass) awaitDependencies(ctx context.Context, changeID string) error {
 	// The commit behind this change may also concern a dependency whose own mirror,
 	// or index, is older.
 	notBefore := p.tracker.firstSaw(p.key, changeID)
-	found, failure := map[types.NamespacedName]*v1.HelmRelease{}, error(nil)
 	all, cycle := depends.Walk(p.hr, func(key types.NamespacedName) *v1.HelmRelease {
-		hr, err := p.lookUp(ctx, key)
-		found[key], failure = hr, cmp.Or(failure, err)
-		return hr
+		if !p.mayDepend(p.hr, key) {
+			return nil
+		}
+		return p.claimCache.HelmRelease(key)
 	})
-	if failure != nil {
-		return failure
-	}
 	if cycle != nil {
 		return stalled(v1.ReasonDependencyCycle, fmt.Errorf("spec.dependsOn leads to a cycle: %s", cycle))
 	}
-	// The status is cheap to read, so it has to speak for all of them first.
-	for _, check := range []func(*v1.HelmRelease) string{notReady, func(hr *v1.HelmRelease) string { return p.behind(ctx, hr, notBefore) }} {
-		for _, key := range all {
-			if why := check(found[key]); why != "" {
-				return &hold{reason: v1.ReasonDependencyNotReady, message: fmt.Sprintf("waiting for HelmRelease %s, which %s", key, why)}
-			}
+	// The direct ones come first, so that each step in a chain wakes only the next link.
+	if err := p.awaitEach(ctx, p.hr.Dependencies(), notReady); err != nil {
+		return err
+	}
+	return p.awaitEach(ctx, all, func(hr *v1.HelmRelease) string {
+		if why := notReady(hr); why != "" {
+			return why
+		}
+		return p.behind(ctx, hr, notBefore)
+	})
+}
+
+// awaitEach holds for the first dependency against which check has something to say.
+func (p *pass) awaitEach(ctx context.Context, keys []types.NamespacedName, check func(*v1.HelmRelease) string) error {
+	for _, key := range keys {
+		hr, err := p.lookUp(ctx, key)
+		if err != nil {
+			return err
+		}
+		if why := check(hr); why != "" {
+			return &hold{reason: v1.ReasonDependencyNotReady, message: fmt.Sprintf("waiting for HelmRelease %s, which %s", key, why)}
 		}
 	}
 	return nil

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/fluxcd/pkg/git"
+	"k8s.io/utils/lru"
 )
 
 // firstRetry is the pause after a failed refresh. It doubles up to the poll
@@ -20,6 +21,7 @@ type mirror struct {
 	remote  Remote
 	options Options
 	store   *store
+	lookups *lru.Cache
 	stop    context.CancelFunc
 	wake    chan struct{}
 	done    chan struct{}
@@ -60,6 +62,7 @@ func newMirror(remote Remote, options Options, stop context.CancelFunc) *mirror 
 	return &mirror{
 		remote: remote, options: options, stop: stop,
 		store:     &store{parent: options.Dir},
+		lookups:   lru.New(lookupsKept),
 		wake:      make(chan struct{}, 1),
 		done:      make(chan struct{}),
 		followers: map[*Follower]struct{}{},

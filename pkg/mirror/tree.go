@@ -6,6 +6,7 @@ import (
 	"io"
 	"io/fs"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/go-git/go-git/v5/plumbing"
@@ -18,6 +19,8 @@ const (
 	// maxLinks is how many symbolic links one path may pass through.
 	maxLinks      = 32
 	maxLinkLength = 4096
+	// lookupsKept is how many folders and commits a mirror keeps decoded.
+	lookupsKept = 24
 )
 
 // Tree reads the files of one commit. Paths and symbolic links resolve inside
@@ -114,10 +117,14 @@ func (t *Tree) descend(name string, root Entry) (Entry, error) {
 }
 
 func (t *Tree) root() (root Entry, err error) {
+	if known, ok := t.mirror.lookups.Get(t.commit); ok {
+		return known.(Entry), nil
+	}
 	err = t.read(func(objects *filesystem.Storage) error {
 		commit, err := object.GetCommit(objects, plumbing.NewHash(t.commit))
 		if err == nil {
 			root = Entry{Path: ".", mode: filemode.Dir, hash: commit.TreeHash}
+			t.mirror.lookups.Add(t.commit, root)
 		}
 		return err
 	})
@@ -128,16 +135,33 @@ func (t *Tree) child(dir Entry, name string) (Entry, error) {
 	if !dir.IsDir() && !dir.IsSubmodule() {
 		return Entry{}, fs.ErrNotExist
 	}
-	entries, err := t.List(dir)
+	byName, err := t.index(dir)
 	if err != nil {
 		return Entry{}, err
 	}
-	for _, entry := range entries {
-		if path.Base(entry.Path) == name {
-			return entry, nil
-		}
+	entry, found := byName[name]
+	if !found {
+		return Entry{}, fs.ErrNotExist
 	}
-	return Entry{}, fs.ErrNotExist
+	entry.Path = path.Join(dir.Path, name)
+	return entry, nil
+}
+
+// index remembers folders. Every chart in one is looked up there at every
+// commit, which would otherwise cost the square of their number.
+func (t *Tree) index(dir Entry) (map[string]Entry, error) {
+	if known, ok := t.mirror.lookups.Get(dir.hash); ok {
+		return known.(map[string]Entry), nil
+	}
+	entries, err := t.List(dir)
+	byName := make(map[string]Entry, len(entries))
+	for _, entry := range slices.Backward(entries) {
+		byName[path.Base(entry.Path)] = entry
+	}
+	if err == nil {
+		t.mirror.lookups.Add(dir.hash, byName)
+	}
+	return byName, err
 }
 
 // List returns the entries of a folder.

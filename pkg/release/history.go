@@ -9,6 +9,7 @@ import (
 	"time"
 
 	helmrelease "helm.sh/helm/v3/pkg/release"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
@@ -177,6 +178,21 @@ func (c *Client) observe(ctx context.Context, release types.NamespacedName) (h h
 		return expected == "" || h.fingerprint() == expected, nil
 	}
 	if expected != unsure && wait.PollUntilContextTimeout(ctx, 5*time.Millisecond, watchGrace, true, agrees) == nil {
+		return h, nil
+	}
+	return c.listHistory(ctx, release)
+}
+
+// wholeHistory is observe for an uninstall, after which a record that the watch
+// missed would stay for good. It asks for the next revision, since a list for each
+// release would cost the square of their number.
+func (c *Client) wholeHistory(ctx context.Context, release types.NamespacedName) (history, error) {
+	h, err := c.observe(ctx, release)
+	if err != nil || !c.watches.Covers(release.Namespace) {
+		return h, err
+	}
+	next := recordName(release.Name, h.latest().version+1)
+	if _, err := c.clients.Metadata.Resource(cluster.Secrets).Namespace(release.Namespace).Get(ctx, next, metav1.GetOptions{}); apierrors.IsNotFound(err) {
 		return h, nil
 	}
 	return c.listHistory(ctx, release)

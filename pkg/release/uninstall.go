@@ -31,8 +31,11 @@ func (c *Client) Remove(ctx context.Context, hr *v1.HelmRelease, release types.N
 	if err != nil {
 		return Removal{}, err
 	}
-	// The watch may lag, and a record that it missed would stay for good.
-	if t.history, err = c.listHistory(ctx, release); err != nil {
+	read := c.wholeHistory
+	if ending {
+		read = c.listHistory
+	}
+	if t.history, err = read(ctx, release); err != nil {
 		return Removal{}, err
 	}
 	s := t.newSession(ctx, Uninstall)

@@ -16,7 +16,11 @@ func (b *bench) fleet(n int) error {
 		return err
 	}
 	return b.onSite(func(s *site) (err error) {
-		if b.installs[n], b.upgrades[n], err = s.cycle("The operator", n); err != nil || n != large {
+		if b.installs[n], b.upgrades[n], err = s.cycle("The operator", n); err != nil {
+			return err
+		}
+		if n != large {
+			b.uninstalls[n], err = s.uninstall("The operator", n)
 			return err
 		}
 		install, floor := b.installs[n], b.floors[n].wall.Seconds()
@@ -85,28 +89,37 @@ func (s *site) idle(n int) error {
 
 // oneChange times commits that concern one release, in the repository of all.
 func (s *site) oneChange(n int) error {
-	const solo, samples = "charts/solo", 15
+	const solo = "charts/solo"
 	commit, err := s.repo.Commit(chart(0).Under(solo))
 	if err := cmp.Or(err, s.feed(1, func(int) *v1.HelmRelease { return helmRelease("solo", s.repo.URL, solo) }, commit)); err != nil {
 		return err
 	}
-	edition := 0
-	for _, mode := range []struct{ name, interval string }{{"at rest", "3m"}, {"in ceaseless ticks", "50ms"}} {
+	for i, mode := range []struct{ name, interval string }{{"at rest", "3m"}, {"in ceaseless ticks", "50ms"}} {
 		if err := cmp.Or(s.startOperator("--charts-sync-interval="+mode.interval), s.awaitPasses(n)); err != nil {
 			return err
 		}
-		var seconds []float64
-		for range samples {
-			edition++
-			commit, err := s.repo.Commit(chart(edition).Under(solo))
-			started := time.Now()
-			if err := cmp.Or(err, s.release(1, commit)); err != nil {
-				return err
-			}
-			seconds = append(seconds, time.Since(started).Seconds())
+		if err := s.timeChanges("One change among 1,000, "+mode.name, solo, 1+i*samples); err != nil {
+			return err
 		}
-		slices.Sort(seconds)
-		s.judge("One change among 1,000, "+mode.name+": median seconds", seconds[samples/2], 0.5)
 	}
+	return nil
+}
+
+// samples is how often something quick is timed.
+const samples = 15
+
+// timeChanges commits editions of the chart of one release, from the given one on.
+func (s *site) timeChanges(what, path string, edition int) error {
+	var seconds []float64
+	for i := range samples {
+		commit, err := s.repo.Commit(chart(edition + i).Under(path))
+		started := time.Now()
+		if err := cmp.Or(err, s.release(1, commit)); err != nil {
+			return err
+		}
+		seconds = append(seconds, time.Since(started).Seconds())
+	}
+	slices.Sort(seconds)
+	s.judge(what+": median s", seconds[samples/2], 0.5)
 	return nil
 }

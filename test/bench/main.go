@@ -23,9 +23,9 @@ type bench struct {
 	// helmReleases is how many releases the Helm CLI installs.
 	helmReleases int
 
-	floors, installs, upgrades map[int]cost
-	helm                       cost
-	targets                    []target
+	floors, installs, upgrades, uninstalls map[int]cost
+	helm                                   cost
+	targets                                []target
 }
 
 type scenario struct {
@@ -45,12 +45,13 @@ func (b *bench) scenarios() []scenario {
 	return []scenario{
 		{"helm", b.helmCLI}, fleet(100), fleet(small), fleet(large), fleet(huge),
 		{"secrets", b.amongSecrets}, {"crds", b.amongCRDs}, {"history", b.withHistory},
-		{"repositories", b.manyRepositories}, {"monorepo", b.monorepo}, {"umbrella", b.umbrella},
+		{"repositories", b.manyRepositories}, {"charts", b.manyCharts}, {"monorepo", b.monorepo}, {"umbrella", b.umbrella},
+		{"reactions", b.reactions}, {"failover", b.failover},
 	}
 }
 
 func main() {
-	b := &bench{floors: map[int]cost{}, installs: map[int]cost{}, upgrades: map[int]cost{}}
+	b := &bench{floors: map[int]cost{}, installs: map[int]cost{}, upgrades: map[int]cost{}, uninstalls: map[int]cost{}}
 	only := flag.String("only", "", "scenarios to run, with commas; by default all")
 	flags := flag.String("flags", "", "further flags for the operator")
 	flag.IntVar(&b.helmReleases, "helm-releases", 100, "how many releases the Helm CLI installs")

@@ -112,6 +112,17 @@ func (s *site) release(n int, commits ...string) error {
 	return s.statuses.await(s.ctx, n, commits...)
 }
 
+// uninstall deletes all HelmReleases, and checks that nothing of them is left.
+func (s *site) uninstall(what string, n int) (cost, error) {
+	measured, err := s.measureOperator(what+": uninstall", n, func() error {
+		if err := s.cluster.HelmReleases(namespace).DeleteCollection(s.ctx, metav1.DeleteOptions{}, metav1.ListOptions{}); err != nil {
+			return err
+		}
+		return s.statuses.await(s.ctx, n, deleted)
+	})
+	return measured, cmp.Or(err, s.verify(0, 0))
+}
+
 // cycle is an install and an upgrade.
 func (s *site) cycle(what string, n int) (install, upgrade cost, err error) {
 	if install, err = s.install(what, n); err == nil {

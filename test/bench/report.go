@@ -74,6 +74,7 @@ func (b *bench) printTargets() {
 	b.judgeCPU("CPU per install / the Helm CLI's", b.installs[large], b.helm, 1.0/12)
 	b.judgeCPU("CPU per install, at 2,000 / at 200", b.installs[huge], b.installs[small], 1.2)
 	b.judgeCPU("CPU per upgrade, at 2,000 / at 200", b.upgrades[huge], b.upgrades[small], 1.2)
+	b.judgeCPU("CPU per uninstall, at 2,000 / at 200", b.uninstalls[huge], b.uninstalls[small], 1.2)
 	fmt.Printf("\n%-58s %9s %9s\n", "Target", "measured", "at most")
 	for _, each := range b.targets {
 		verdict := "met"

@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"os/exec"
 	"strings"
@@ -43,6 +44,29 @@ func (b *bench) manyRepositories() error {
 		}
 		_, err := s.measureOperator("200 repositories: upgrade", small, func() error { return s.release(small, commits...) })
 		return cmp.Or(err, s.verify(small, 1))
+	})
+}
+
+// manyCharts has one repository in which each release has a chart of its own.
+func (b *bench) manyCharts() error {
+	return b.onSite(func(s *site) error {
+		files, folder := rig.Files{}, func(i int) string { return "charts/" + releaseName(i) }
+		for i := range large {
+			maps.Copy(files, chart(0).With(rig.Files{"README.md": releaseName(i)}).Under(folder(i)))
+		}
+		commit, err := s.repo.Commit(files)
+		if err := cmp.Or(err, s.startOperator()); err != nil {
+			return err
+		}
+		if _, err := s.measureOperator("1,000 charts in one repository: install", large, func() error {
+			return s.feed(large, func(i int) *v1.HelmRelease { return helmRelease(releaseName(i), s.repo.URL, folder(i)) }, commit)
+		}); err != nil {
+			return err
+		}
+		if err := s.verify(large, 0); err != nil {
+			return err
+		}
+		return s.timeChanges("One change among 1,000 charts", folder(0), 1)
 	})
 }
 

@@ -17,6 +17,9 @@ import (
 	"github.com/helmoperator/helm-operator/test/rig"
 )
 
+// deleted stands in for the commit of a HelmRelease that is gone.
+const deleted = "deleted"
+
 // statuses follows, by a watch, at which commit each HelmRelease is ready.
 type statuses struct {
 	stop func()
@@ -59,7 +62,9 @@ func (st *statuses) see(event watch.Event) {
 	}
 	st.mu.Lock()
 	defer st.mu.Unlock()
-	if name := object.GetName(); status("phase") == string(v1.PhaseSucceeded) {
+	if name := object.GetName(); event.Type == watch.Deleted {
+		st.ready[deleted]++
+	} else if status("phase") == string(v1.PhaseSucceeded) {
 		st.ready[st.readyAt[name]]--
 		st.readyAt[name] = status("revision")
 		st.ready[status("revision")]++

@@ -43,7 +43,8 @@ func TestChainInstallsInOrderAndIsUninstalledInReverse(t *testing.T) {
 	for i := 9; i > 0; i-- {
 		w.apply(fmt.Sprint("r", i), fmt.Sprintf("dependsOn: [{name: r%d}]", i-1))
 	}
-	w.reports("r9", v1.ReasonDependencyNotReady, w.ns+"/r0, which does not exist")
+	w.reports("r9", v1.ReasonDependencyNotReady, w.ns+"/r8, which is not ready yet")
+	w.reports("r1", v1.ReasonDependencyNotReady, w.ns+"/r0, which does not exist")
 	// With no ticker and no failure, only events can wake the nine.
 	w.apply("r0")
 	w.ready("r9")
