@@ -16,6 +16,9 @@ linters:
   exclusions:
     presets:
       - std-error-handling
+    rules:
+      # A test's helper reads better when it names its object, even if all callers name the same.
+      - {path: _test\.go, linters: [unparam], text: always receives}
 formatters:
   enable:
     - gofmt

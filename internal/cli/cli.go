@@ -19,7 +19,6 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/helmoperator/helm-operator/internal/logging"
-	"github.com/helmoperator/helm-operator/internal/redact"
 )
 
 // Exit codes, as those of kubectl diff.
@@ -72,7 +71,7 @@ func Run(ctx context.Context, args []string, version string) (code int, handled 
 	if code, ok := errors.AsType[exitCode](err); ok || err == nil {
 		return int(code), true
 	}
-	a.err.printf("%s %s\n", a.err.paint(red, "error:"), redact.Presentable(err.Error()))
+	a.err.hang("error: ", red, err.Error())
 	return exitTrouble, true
 }
 
@@ -107,6 +106,16 @@ func (a *app) root(version string) *cobra.Command {
 		a.suspendCommand(true), a.suspendCommand(false), a.approveCommand())
 	root.InitDefaultCompletionCmd()
 	return root
+}
+
+// takes is cobra.RangeArgs with a message that shows how the command is written.
+func takes(least, most int) cobra.PositionalArgs {
+	return func(command *cobra.Command, args []string) error {
+		if len(args) < least || len(args) > most {
+			return fmt.Errorf("write it as: %s", command.UseLine())
+		}
+		return nil
+	}
 }
 
 // examples fills in the program's name for each $0.

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/helmoperator/helm-operator/internal/claims"
 	"github.com/helmoperator/helm-operator/internal/cluster"
@@ -34,7 +35,7 @@ func (a *app) planCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use: "plan (-f FILE|DIR | NAME...)", Short: "Show what would change in the cluster", ValidArgsFunction: a.completeNames,
 		Long: "Show what would change if the HelmReleases in some files were applied, or what\nis due for those in the cluster. It changes nothing.\n\n" +
-			"It exits with 0 if nothing would change, 1 if something would, and 2 on an error.",
+			"It exits with 0 if nothing would change, with 1 if something would, and with 2\non an error.",
 		Example: a.examples("$0 plan -f releases/", "$0 plan -f web.yaml --chart-dir charts/web", "$0 plan -f releases/ -o markdown > comment.md", "$0 plan web"),
 		RunE:    func(command *cobra.Command, names []string) error { return a.plan(command.Context(), o, names) },
 	}
@@ -44,19 +45,31 @@ func (a *app) planCommand() *cobra.Command {
 	flags.BoolVar(&o.which.all, "all", false, "all HelmReleases of the namespace")
 	o.which.addFlags(flags)
 	a.addFormats(command, "markdown")
-	const same = "as the operator has it"
-	flags.StringVar(&o.config.ClaimNamespace, "claim-namespace", "", same+"; by default it is looked for")
-	flags.StringVar(&o.config.ChartClaimScope, "chart-claim-scope", string(claims.ScopeRelease), same)
-	flags.StringArrayVar(&o.config.ExclusiveCharts, "exclusive-chart", nil, same)
-	flags.StringVar(&o.config.DefaultServiceAccount, "default-service-account", "", same)
-	flags.BoolVar(&o.config.NoCrossNamespaceRefs, "no-cross-namespace-refs", false, same)
-	flags.StringVar(&o.config.GitDefaultRef, "git-default-ref", "master", same)
-	flags.DurationVar(&o.config.GitTimeout, "git-timeout", 20*time.Second, same)
-	flags.BoolVar(&o.config.GitAllowHTTPCredentials, "git-allow-http-credentials", false, same)
-	flags.BoolVar(&o.config.UpdateChartDeps, "update-chart-deps", true, same)
-	flags.StringSliceVar(&o.imports, "helm-repository-import", nil, same)
 	flags.SortFlags = false
+	settings := o.operatorFlags()
+	command.Long += "\n\nIf the operator runs with any of these flags, pass them here too:"
+	settings.VisitAll(func(flag *pflag.Flag) {
+		flag.Hidden = true
+		command.Long += "\n  --" + flag.Name
+	})
+	flags.AddFlagSet(settings)
 	return command
+}
+
+// operatorFlags are those of the operator's settings that a plan depends on.
+func (o *planOptions) operatorFlags() *pflag.FlagSet {
+	flags := pflag.NewFlagSet("", pflag.ContinueOnError)
+	flags.StringVar(&o.config.ClaimNamespace, "claim-namespace", "", "")
+	flags.StringVar(&o.config.ChartClaimScope, "chart-claim-scope", string(claims.ScopeRelease), "")
+	flags.StringArrayVar(&o.config.ExclusiveCharts, "exclusive-chart", nil, "")
+	flags.StringVar(&o.config.DefaultServiceAccount, "default-service-account", "", "")
+	flags.BoolVar(&o.config.NoCrossNamespaceRefs, "no-cross-namespace-refs", false, "")
+	flags.StringVar(&o.config.GitDefaultRef, "git-default-ref", "master", "")
+	flags.DurationVar(&o.config.GitTimeout, "git-timeout", 20*time.Second, "")
+	flags.BoolVar(&o.config.GitAllowHTTPCredentials, "git-allow-http-credentials", false, "")
+	flags.BoolVar(&o.config.UpdateChartDeps, "update-chart-deps", true, "")
+	flags.StringSliceVar(&o.imports, "helm-repository-import", nil, "")
+	return flags
 }
 
 func (a *app) plan(ctx context.Context, o *planOptions, names []string) error {

@@ -32,7 +32,7 @@ func TestEveryCommandHasExamplesAndIsDocumented(t *testing.T) {
 		require.Contains(t, command.Example, "helm-operator "+command.Name())
 		command.LocalFlags().VisitAll(func(flag *pflag.Flag) {
 			named := strings.Contains(string(page), "`--"+flag.Name) || (flag.Shorthand != "" && strings.Contains(string(page), "`-"+flag.Shorthand))
-			require.True(t, named || flag.Hidden, flag.Name)
+			require.True(t, named, flag.Name)
 		})
 	}
 }

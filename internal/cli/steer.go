@@ -79,7 +79,7 @@ func (a *app) suspendCommand(suspend bool) *cobra.Command {
 
 func (a *app) approveCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: "approve NAME [ID]", Short: "Let a change go ahead that waits for approval", Args: cobra.RangeArgs(1, 2), ValidArgsFunction: a.completeNames,
+		Use: "approve NAME [ID]", Short: "Let a change go ahead that waits for approval", Args: takes(1, 2), ValidArgsFunction: a.completeNames,
 		Long: "Let a change go ahead that waits for approval.\n\nGive the id that plan showed you: if the change has become another since, nothing\n" +
 			"is approved. Without an id, the plan that is waiting now is approved.",
 		Example: a.examples("$0 plan web", "$0 approve web 3f9c0a1b22de4c07"),

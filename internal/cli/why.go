@@ -38,7 +38,7 @@ type explanation struct {
 
 func (a *app) whyCommand() *cobra.Command {
 	command := &cobra.Command{
-		Use: "why NAME", Short: "Explain how a HelmRelease stands, and what to do next", Args: cobra.ExactArgs(1), ValidArgsFunction: a.completeNames,
+		Use: "why NAME", Short: "Explain how a HelmRelease stands, and what to do next", Args: takes(1, 1), ValidArgsFunction: a.completeNames,
 		Example: a.examples("$0 why web -n shop"),
 		RunE:    func(command *cobra.Command, args []string) error { return a.why(command.Context(), args[0]) },
 	}

@@ -3,6 +3,7 @@
 package cluster
 
 import (
+	"cmp"
 	"errors"
 	"net/http"
 	"sync"
@@ -79,7 +80,7 @@ func newClients(config *rest.Config, timeout time.Duration) (*Clients, error) {
 	meta, metadataErr := metadata.NewForConfigAndClient(config, httpClient)
 	typed := rest.CopyConfig(config)
 	typed.NegotiatedSerializer = serializer.NewCodecFactory(Scheme).WithoutConversion()
-	helmReleases, typedErr := c.restClient(typed, v1.SchemeGroupVersion)
+	helmReleases, typedErr := restClient(typed, v1.SchemeGroupVersion, &http.Client{Transport: shallow{cmp.Or(httpClient.Transport, http.DefaultTransport)}, Timeout: timeout})
 	if err := errors.Join(coreErr, dynamicErr, metadataErr, typedErr); err != nil {
 		return nil, err
 	}
@@ -101,18 +102,18 @@ func (c *Clients) Unstructured(gv schema.GroupVersion) (*rest.RESTClient, error)
 	if client, ok := c.unstructured.Load(gv); ok {
 		return client.(*rest.RESTClient), nil
 	}
-	client, err := c.restClient(dynamic.ConfigFor(c.Config), gv)
+	client, err := restClient(dynamic.ConfigFor(c.Config), gv, c.http)
 	if err == nil {
 		c.unstructured.Store(gv, client)
 	}
 	return client, err
 }
 
-func (c *Clients) restClient(config *rest.Config, gv schema.GroupVersion) (*rest.RESTClient, error) {
+func restClient(config *rest.Config, gv schema.GroupVersion, client *http.Client) (*rest.RESTClient, error) {
 	config.GroupVersion = &gv
 	config.APIPath = "/apis"
 	if gv.Group == "" {
 		config.APIPath = "/api"
 	}
-	return rest.RESTClientForConfigAndClient(config, c.http)
+	return rest.RESTClientForConfigAndClient(config, client)
 }

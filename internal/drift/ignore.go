@@ -72,25 +72,73 @@ func (rules Rules) For(object *unstructured.Unstructured) (paths []Path) {
 }
 
 // Concede returns wanted with whatever live has at the path. It changes neither.
-func Concede(wanted, live any, path Path) any {
+func Concede(wanted, live any, path Path) any { return concede(wanted, live, path, false) }
+
+// Fill is Concede, but leaves wanted as it is where live has nothing.
+func Fill(wanted, live any, path Path) any { return concede(wanted, live, path, true) }
+
+func concede(wanted, live any, path Path, onlyFill bool) any {
+	if live == nil && onlyFill {
+		return wanted
+	}
 	if len(path) == 0 {
 		return live
 	}
-	theirs := Path{path[0]}.In(live)
 	switch node := wanted.(type) {
 	case map[string]any:
 		node = maps.Clone(node)
 		// A field that the manifest lacks counts only inside a list that is replaced whole.
-		if node[path[0]] = Concede(node[path[0]], theirs, path[1:]); node[path[0]] == nil {
+		if node[path[0]] = concede(node[path[0]], Path{path[0]}.In(live), path[1:], onlyFill); node[path[0]] == nil {
 			delete(node, path[0])
 		}
 		return node
 	case []any:
-		if i, err := strconv.Atoi(path[0]); err == nil && i >= 0 && i < len(node) {
-			node = slices.Clone(node)
-			node[i] = Concede(node[i], theirs, path[1:])
-			return slices.DeleteFunc(node, func(item any) bool { return item == nil })
+		i, err := strconv.Atoi(path[0])
+		if err != nil || i < 0 || i >= len(node) {
+			return wanted
 		}
+		// Of an item that is gone, the manifest's form is all there is to put back.
+		if theirs := counterpart(node, i, live); theirs != nil || len(path) == 1 {
+			node = slices.Clone(node)
+			node[i] = concede(node[i], theirs, path[1:], onlyFill)
+		}
+		return slices.DeleteFunc(slices.Clone(node), func(item any) bool { return item == nil })
 	}
 	return wanted
+}
+
+// counterpart finds the live item by its name, if it has one: another may have been
+// put in front of it.
+func counterpart(wanted []any, i int, live any) any {
+	name, named := Path{"name"}.In(wanted[i]).(string)
+	if !named {
+		return Path{strconv.Itoa(i)}.In(live)
+	}
+	items, _ := live.([]any)
+	for _, item := range items {
+		if (Path{"name"}).In(item) == name {
+			return item
+		}
+	}
+	return nil
+}
+
+// Placeholders returns the fields that are "" or [], which charts often write for
+// what a controller fills in. A variable's value and a label are meant as they stand.
+func Placeholders(tree any) (paths []Path) {
+	for _, step := range commonSteps(tree, tree) {
+		child := Path{step}.In(tree)
+		_, inMap := tree.(map[string]any)
+		items, isList := child.([]any)
+		if step == "value" || step == "labels" {
+			continue
+		}
+		if inMap && (child == "" || (isList && len(items) == 0)) {
+			paths = append(paths, Path{step})
+		}
+		for _, below := range Placeholders(child) {
+			paths = append(paths, append(Path{step}, below...))
+		}
+	}
+	return paths
 }

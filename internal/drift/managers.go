@@ -68,7 +68,7 @@ func lastWriter(entries []metav1.ManagedFieldsEntry) string {
 // manages reports whether an entry has some of what is at the path, or all of it.
 func manages(entry metav1.ManagedFieldsEntry, value any, path Path) (some, whole bool) {
 	var fields map[string]any
-	if entry.FieldsV1 == nil || utiljson.Unmarshal(entry.FieldsV1.Raw, &fields) != nil {
+	if entry.FieldsV1 == nil || utiljson.Unmarshal(entry.FieldsV1.GetRawBytes(), &fields) != nil {
 		return false, false
 	}
 	for _, step := range path {

@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	coordinationv1 "k8s.io/api/coordination/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	coordinationclient "k8s.io/client-go/kubernetes/typed/coordination/v1"
@@ -39,7 +40,10 @@ func (o *Observer) Vacancy(ctx context.Context, name string) (version string, va
 	asked := time.Now()
 	lease, err := o.Leases.Get(ctx, name, metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {
-		return "", true, nil
+		// Its leader may be alive, and about to make it again.
+		lease = &coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{ResourceVersion: "absent"}, Spec: coordinationv1.LeaseSpec{
+			HolderIdentity: new("unknown"), LeaseDurationSeconds: new(int32(leaseDuration.Seconds())),
+		}}
 	} else if err != nil {
 		return "", false, fmt.Errorf("reading the election %s: %w", name, err)
 	}

@@ -3,7 +3,6 @@ package inputs
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io/fs"
 	"time"
@@ -17,9 +16,6 @@ import (
 )
 
 func (r *Resolver) packageSource(ctx context.Context, chart v1.ChartSource, pullSecret map[string][]byte, keys []string) (Source, error) {
-	if chart.Semver != "" {
-		return Source{}, errors.New("spec.chart.semver is for git tags: put the range in spec.chart.version")
-	}
 	repository, err := openRepository(ctx, r.Repositories, chart.Repository, pullSecret)
 	if err != nil {
 		return Source{}, err

@@ -66,6 +66,9 @@ func (r *Resolver) merge(ctx context.Context, request Request, chart Chart, salt
 		if err := json.Unmarshal(request.Spec.Values.Raw, &inline); err != nil {
 			return nil, fmt.Errorf("spec.values must be a map: %w", err)
 		}
+		if err := values.CheckDepth(inline); err != nil {
+			return nil, fmt.Errorf("spec.values: %w", err)
+		}
 	}
 	merged = values.Merge(merged, inline)
 	redact.From(ctx).AddSensitive(merged)

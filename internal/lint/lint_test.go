@@ -83,6 +83,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"CRLF": strings.ReplaceAll(text, "\n", "\r\n"), "BOM": "\ufeff" + text, "UTF-16": utf16, "JSON": string(asJSON),
 		"empty documents": "---\n---\n# nothing\n---\n" + text + "---\n",
 		"other kinds":     "{apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease}\n---\n" + text + "---\n- a list\n---\nkind: Secret\n",
+		"joined files":    "kind: Secret\n---\n\ufeff" + text,
 		"a List":          `{"apiVersion": "v1", "kind": "List", "items": [` + string(asJSON) + "]}",
 	} {
 		got, findings := check(t, saved)
@@ -99,6 +100,8 @@ func TestNoHelmReleaseIsSkippedInSilence(t *testing.T) {
 		"a fence":         "```yaml\n" + clean + "```\n",
 		"a misspelt kind": strings.Replace(clean, "HelmRelease", "Helmrelease", 1),
 		"an old version":  strings.Replace(clean, "helm.fluxcd.io/v1", "flux.weave.works/v1beta1", 1),
+		"a bad namespace": strings.Replace(clean, "name: web", "name: web\n  namespace: My_Team", 1),
+		"a bad label":     strings.Replace(clean, "name: web", "name: web\n  labels: {team: a b}", 1),
 		"no separator":    "apiVersion: v1\nkind: Namespace\n" + clean,
 		"an alias bomb":   clean + "  values: &a {b: *a}\n",
 	} {
@@ -111,7 +114,7 @@ func TestFoldersAreReadWithoutTemplates(t *testing.T) {
 	dir := t.TempDir()
 	require.NoError(t, rig.Files{
 		"deep/er/web.YML": clean, "notes.txt": clean, ".git/x.yaml": clean, "other.yaml": "{{ not yaml",
-		"chart/Chart.yaml": "name: chart", "chart/templates/hr.yaml": clean + "  {{- end }}",
+		"chart/Chart.yaml": "apiVersion: v2\ndescription: holds a HelmRelease", "chart/templates/hr.yaml": clean + "  {{- end }}",
 	}.Write(dir))
 	set, err := Read([]string{dir, filepath.Join(dir, "deep")}, nil, "shop")
 	require.NoError(t, err)

@@ -115,7 +115,8 @@ func (s *Set) add(file string, text []byte) {
 	if !bytes.Contains(text, []byte("HelmRelease")) && !bytes.Contains(text, []byte(v1.SchemeGroupVersion.Group)) {
 		return
 	}
-	roots, err := values.Documents(text)
+	// Files that were joined with cat keep their byte order marks.
+	roots, err := values.Documents(bytes.ReplaceAll(text, []byte("\n\ufeff"), []byte("\n")))
 	for _, root := range roots {
 		s.addDocument(file, root)
 	}
@@ -148,7 +149,7 @@ func (s *Set) addDocument(file string, root *yamlnodes.Node) {
 		}
 	case group == v1.SchemeGroupVersion.Group, kind == "HelmRelease" && group != "helm.toolkit.fluxcd.io":
 		c.report(root, "apiVersion %q and kind %q: write %s and HelmRelease", apiVersion, kind, v1.SchemeGroupVersion)
-	case kind == "" && strings.Contains(firstText(root), "apiVersion"):
+	case kind == "" && apiVersion == "" && strings.Contains(firstText(root), "apiVersion"):
 		c.report(root, "this document has no kind: look for a missing or no-break space after a colon")
 	}
 }

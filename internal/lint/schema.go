@@ -12,8 +12,9 @@ import (
 
 	yamlnodes "go.yaml.in/yaml/v3"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/api/validation"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/validation"
+	fieldpath "k8s.io/apimachinery/pkg/util/validation/field"
 	"sigs.k8s.io/yaml"
 
 	"github.com/helmoperator/helm-operator/deploy"
@@ -68,9 +69,13 @@ func (c *checker) helmRelease(root *yamlnodes.Node) *v1.HelmRelease {
 		c.report(root, "it cannot be read as a HelmRelease: %v", err)
 		return nil
 	}
-	if len(validation.IsDNS1123Subdomain(hr.Name)) > 0 {
-		c.report(nodeAt(nodeAt(root, "metadata"), "name"), "%q cannot name a HelmRelease: use lower-case letters, digits, dots and dashes", hr.Name)
-		return nil
+	metadata := hr.ObjectMeta
+	metadata.Namespace = cmp.Or(metadata.Namespace, metav1.NamespaceDefault)
+	for _, problem := range validation.ValidateObjectMeta(&metadata, true, validation.NameIsDNSSubdomain, fieldpath.NewPath("metadata")) {
+		_, key, _ := strings.Cut(problem.Field, ".")
+		// The rest of the message is a regular expression.
+		message, _, _ := strings.Cut(problem.Error(), " (e.g.")
+		c.findings, hr = append(c.findings, Finding{File: c.file, Line: lineOf(root, "metadata", key), Message: message}), nil
 	}
 	return hr
 }

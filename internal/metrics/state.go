@@ -67,8 +67,8 @@ func collectConditions(out chan<- prometheus.Metric, helmReleases []*v1.HelmRele
 	speakers := map[types.NamespacedName]*v1.HelmRelease{}
 	for _, hr := range helmReleases {
 		installed, _ := hr.InstalledRelease()
-		if wanted := hr.WantedRelease(); speakers[wanted] == nil || installed == wanted {
-			speakers[wanted] = hr
+		if name, ok := speaksFor(hr); ok && (speakers[name] == nil || installed == name) {
+			speakers[name] = hr
 		}
 	}
 	for release, hr := range speakers {
@@ -83,4 +83,16 @@ func collectConditions(out chan<- prometheus.Metric, helmReleases []*v1.HelmRele
 			out <- prometheus.MustNewConstMetric(conditionInfo, prometheus.GaugeValue, conditionValue[status], release.Namespace, release.Name, string(kind))
 		}
 	}
+}
+
+// speaksFor keeps a HelmRelease without a claim from passing for another's release.
+func speaksFor(hr *v1.HelmRelease) (types.NamespacedName, bool) {
+	reason := readyReason(hr)
+	if !slices.Contains([]string{v1.ReasonReleaseClaimConflict, v1.ReasonAccessDenied, v1.ReasonInvalidSpec, v1.ReasonHelmVersionUnsupported}, reason) {
+		return hr.WantedRelease(), true
+	}
+	if installed, ok := hr.InstalledRelease(); ok {
+		return installed, true
+	}
+	return types.NamespacedName{Namespace: hr.Namespace, Name: hr.WantedRelease().Name}, reason != v1.ReasonReleaseClaimConflict
 }

@@ -76,10 +76,18 @@ func (s *Secrets) AddAll(tree any) { s.addTree(tree, true) }
 // AddSensitive remembers what stands under keys like "password" or "apiKey".
 func (s *Secrets) AddSensitive(tree any) { s.addTree(tree, false) }
 
-// Clears reports whether text is known to hold no secret. One that is too short
-// to be remembered may be one.
-func (s *Secrets) Clears(text string) bool {
-	return len(strings.TrimSpace(text)) >= shortestSecret && s.Scrub(text) == text
+// Within reports whether a tree holds a remembered secret.
+func (s *Secrets) Within(tree any) bool {
+	var held Secrets
+	held.AddAll(tree)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for text := range held.known {
+		if _, found := s.known[text]; found {
+			return true
+		}
+	}
+	return false
 }
 
 // AddChanged is AddAll for what differs from the same place in another tree.

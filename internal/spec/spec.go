@@ -33,6 +33,9 @@ func Check(hr *v1.HelmRelease) (problems []Problem) {
 			problems = append(problems, Problem{field, err})
 		}
 	}
+	if hr.Unreadable != "" {
+		add("", fmt.Errorf("a field cannot be read: %s", hr.Unreadable))
+	}
 	if hr.Spec.HelmVersion == "v2" {
 		add("helmVersion", ErrHelm2)
 	}
@@ -46,6 +49,9 @@ func Check(hr *v1.HelmRelease) (problems []Problem) {
 	}
 	_, err := claims.Policy{}.SourceKey(hr)
 	add("chart", err)
+	if hr.Spec.Chart.Semver != "" && hr.Spec.Chart.Repository != "" {
+		add("chart", errors.New("spec.chart.semver is for git tags: put the range in spec.chart.version"))
+	}
 	_, err = windows.Parse(hr.Spec.Windows)
 	add("windows", err)
 	_, err = drift.ParseRules(hr.Spec.DriftDetection.Ignore)

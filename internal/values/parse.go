@@ -6,8 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"math"
 	"regexp"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -91,6 +93,25 @@ func Documents(text []byte) (roots []*yamlnodes.Node, err error) {
 		}
 		roots = append(roots, document.Content...)
 	}
+}
+
+// CheckDepth holds decoded values to the limit on nesting.
+func CheckDepth(tree any) error {
+	if depthOf(tree) > maxDepth {
+		return fmt.Errorf("nested more than %d levels deep", maxDepth)
+	}
+	return nil
+}
+
+func depthOf(tree any) (depth int) {
+	children, _ := tree.([]any)
+	if fields, ok := tree.(map[string]any); ok {
+		children = slices.Collect(maps.Values(fields))
+	}
+	for _, child := range children {
+		depth = max(depth, 1+depthOf(child))
+	}
+	return depth
 }
 
 func checkEncoding(text []byte) error {

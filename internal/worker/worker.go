@@ -5,6 +5,7 @@ package worker
 import (
 	"context"
 	"errors"
+	"fmt"
 
 	"golang.org/x/sync/semaphore"
 )
@@ -12,6 +13,9 @@ import (
 // ErrInterrupted is the cause of a wait that was ended because its result no
 // longer matters: the inputs changed, or the operator is stopping.
 var ErrInterrupted = errors.New("interrupted")
+
+// ErrSuperseded is the ErrInterrupted of changed inputs.
+var ErrSuperseded = fmt.Errorf("%w by a change", ErrInterrupted)
 
 // Pool hands out a fixed number of slots, first come first served.
 type Pool struct{ slots *semaphore.Weighted }
@@ -23,7 +27,7 @@ func NewPool(size int) *Pool { return &Pool{slots: semaphore.NewWeighted(int64(s
 type Slot struct {
 	pool        *Pool
 	interrupted context.Context
-	interrupt   context.CancelFunc
+	interrupt   context.CancelCauseFunc
 }
 
 // Acquire blocks until a slot is free.
@@ -31,19 +35,22 @@ func (p *Pool) Acquire(ctx context.Context) (*Slot, error) {
 	if err := p.slots.Acquire(ctx, 1); err != nil {
 		return nil, err
 	}
-	interrupted, interrupt := context.WithCancel(context.Background())
+	interrupted, interrupt := context.WithCancelCause(context.Background())
 	return &Slot{pool: p, interrupted: interrupted, interrupt: interrupt}, nil
 }
 
 // Release gives the slot up for good.
 func (s *Slot) Release() {
-	s.interrupt()
+	s.Interrupt()
 	s.pool.slots.Release(1)
 }
 
 // Interrupt ends the holder's present and future waits. Its other work goes
 // on, so a set of objects is never left half applied for this reason.
-func (s *Slot) Interrupt() { s.interrupt() }
+func (s *Slot) Interrupt() { s.interrupt(ErrInterrupted) }
+
+// Supersede is Interrupt, with ErrSuperseded.
+func (s *Slot) Supersede() { s.interrupt(ErrSuperseded) }
 
 type slotKey struct{}
 
@@ -70,7 +77,7 @@ func Wait(ctx context.Context, fn func(context.Context) error) error {
 
 	err := fn(waiting)
 	if err != nil && slot.interrupted.Err() != nil {
-		return ErrInterrupted
+		return context.Cause(slot.interrupted)
 	}
 	return err
 }

@@ -171,10 +171,11 @@ func (p *pass) precedence(hr *v1.HelmRelease) int {
 	return 2
 }
 
-// isInstalled asks Helm's record too, since a restore can lose the status.
+// isInstalled asks Helm's record too, since a restore can lose the status. A release
+// in another namespace does not count: a tenant may have no rights in the wanted one.
 func (p *pass) isInstalled(hr *v1.HelmRelease) bool {
-	_, installed := hr.InstalledRelease()
-	return installed || p.releases.OwnedBy(hr.WantedRelease(), hr.Key())
+	name, installed := hr.InstalledRelease()
+	return (installed && name.Namespace == hr.WantedRelease().Namespace) || p.releases.OwnedBy(hr.WantedRelease(), hr.Key())
 }
 
 // refused reports whether the last pass over hr lost a claim, or was allowed none.
@@ -230,7 +231,9 @@ func (p *pass) releaseUnwanted(ctx context.Context) error {
 // hold notes which release the HelmRelease acts on, and drops the clone, the
 // series and the memory of the one before.
 func (p *pass) hold(name types.NamespacedName) {
-	p.release = name
+	if p.release = name; name.Name == "" {
+		p.releases.IgnoreDrift(p.key)
+	}
 	previous := p.tracker.hold(p.key, name)
 	if previous == name || previous.Name == "" {
 		return

@@ -2,6 +2,7 @@ package chartsync
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -11,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/helmoperator/helm-operator/internal/depends"
+	"github.com/helmoperator/helm-operator/internal/worker"
 	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
 )
 
@@ -114,14 +116,20 @@ const notYet = "is not ready yet"
 // inputs that its own pass has yet to find changed.
 func (p *pass) behind(ctx context.Context, hr *v1.HelmRelease, notBefore time.Time) string {
 	upToDate, err := p.isUpToDate(ctx, hr, notBefore)
-	if err != nil {
+	switch {
+	case upToDate:
+		return ""
+	case err != nil && !p.mine(hr) && !errors.Is(err, worker.ErrInterrupted):
+		// Another shard may have credentials that this one lacks. Its status has to do.
+		return ""
+	case err != nil:
 		p.comeBackIn(p.config.StatusInterval)
 		return "has inputs that cannot be read"
+	case p.watches.Covers(hr.Namespace) && p.mine(hr) && p.queue.NumRequeues(hr.Key()) == 0:
+		// A new version in a repository wakes nobody by itself.
+		p.enqueue(hr.Key(), urgent, 0)
 	}
-	if !upToDate {
-		return notYet
-	}
-	return ""
+	return notYet
 }
 
 func (p *pass) isUpToDate(ctx context.Context, hr *v1.HelmRelease, notBefore time.Time) (_ bool, err error) {

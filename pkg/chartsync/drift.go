@@ -10,15 +10,20 @@ import (
 
 // checkDrift needs no chart, so it goes on while a source is down or a change is held.
 func (p *pass) checkDrift(ctx context.Context) {
-	name, mode := p.tracker.held(p.key), p.hr.Spec.DriftDetection.Mode
+	mode := p.hr.Spec.DriftDetection.Mode
 	if p.release.Name == "" || p.hr.Spec.Suspend || (mode != v1.DriftWarn && mode != v1.DriftEnabled) {
-		p.releases.IgnoreDrift(name)
+		p.releases.IgnoreDrift(p.key)
 		p.report.Remove(v1.ConditionDrifted)
 		return
 	}
+	// While a rename is held, the release that runs is the old one.
+	name, _ := p.reported().InstalledRelease()
+	if name.Name == "" {
+		name = p.release
+	}
 	loop, key := p.Loop, p.key // The callback outlives the pass, and must not keep it.
 	found, err := p.releases.CheckDrift(ctx, p.hr, name, func() { loop.enqueue(key, urgent, 0) })
-	p.metrics.Repaired(name, len(found.Repaired))
+	p.metrics.Repaired(p.release, len(found.Repaired))
 	p.report.Drift(found, err, redact.From(ctx))
 	if err != nil {
 		p.comeBackIn(p.config.StatusInterval)

@@ -5,10 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/helmoperator/helm-operator/internal/windows"
 	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
@@ -76,8 +78,14 @@ func awaitWindow(hr *v1.HelmRelease, now time.Time) *hold {
 
 // wouldHold reports whether a new change could not begin at once. It must then not
 // cut short the one under way, which would be left without its verdict.
-func wouldHold(hr *v1.HelmRelease) bool {
-	return hr.DeletionTimestamp == nil && !hr.Spec.Suspend && (hr.Spec.Approval == v1.ApprovalManual || awaitWindow(hr, time.Now()) != nil)
+func (l *Loop) wouldHold(hr *v1.HelmRelease) bool {
+	if hr.DeletionTimestamp != nil || hr.Spec.Suspend {
+		return false
+	}
+	return hr.Spec.Approval == v1.ApprovalManual || awaitWindow(hr, time.Now()) != nil ||
+		slices.ContainsFunc(hr.Dependencies(), func(key types.NamespacedName) bool {
+			return l.watches.Covers(key.Namespace) && notReady(l.claimCache.HelmRelease(key)) != ""
+		})
 }
 
 func (p *pass) reportHold(held *hold) {

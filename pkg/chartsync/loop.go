@@ -195,11 +195,30 @@ func (l *Loop) lead(ctx, term context.Context) error {
 	l.standingBy.Store(false)
 
 	var running sync.WaitGroup
-	defer running.Wait()
+	defer awaitPasses(work, &running)
 	running.Go(func() { l.tick(ctx) })
 	running.Go(func() { l.keepBindings(ctx) })
 	l.dispatch(ctx, work, &running)
 	return nil
+}
+
+// awaitPasses gives up soon after their work was aborted. Nothing can stop a
+// template, and a process that waited for one would neither act nor be restarted.
+func awaitPasses(work context.Context, running *sync.WaitGroup) {
+	const abortGrace = 3 * time.Second
+	done := make(chan struct{})
+	go func() {
+		running.Wait()
+		close(done)
+	}()
+	select {
+	case <-done:
+	case <-work.Done():
+		select {
+		case <-done:
+		case <-time.After(abortGrace):
+		}
+	}
 }
 
 // tick queues every HelmRelease behind the urgent ones, and sweeps the claims.

@@ -206,8 +206,10 @@ func (p *pass) interruptWhenOutdated(ctx context.Context, slot *worker.Slot) (st
 				p.poked.Store(true)
 			}
 			_ = guarded(p.Loop, func() error {
-				if p.outdated(ctx) {
+				if hr, _ := p.newest(); hr == nil || !p.mine(hr) {
 					slot.Interrupt()
+				} else if p.outdated(ctx, hr) {
+					slot.Supersede()
 				}
 				return nil
 			})
@@ -221,18 +223,14 @@ func (p *pass) interruptWhenOutdated(ctx context.Context, slot *worker.Slot) (st
 
 // outdated goes by the digest, so that neither a commit elsewhere nor a source
 // that is down for a moment ends a wait.
-func (p *pass) outdated(ctx context.Context) bool {
-	hr, _ := p.newest()
+func (p *pass) outdated(ctx context.Context, hr *v1.HelmRelease) bool {
 	acting := p.acting.Load()
 	switch {
-	case hr == nil || !p.mine(hr):
-		return true
-	case acting != nil && hr.UID == p.hr.UID && wouldHold(hr):
+	case acting != nil && hr.UID == p.hr.UID && p.wouldHold(hr):
 		return false
 	case newer(hr, p.hr) && requestOf(hr) != requestOf(p.hr):
 		return true
-	}
-	if acting == nil {
+	case acting == nil:
 		return false
 	}
 	_, desired, err := p.resolve(ctx, acting.clone)

@@ -109,7 +109,7 @@ func (p *Planner) forecast(ctx context.Context, applied *v1.HelmRelease, chartDi
 	hr := applied
 	if live != nil {
 		hr = live.DeepCopy()
-		hr.Spec = applied.Spec
+		hr.Spec, hr.Unreadable = afterApply(live, applied), ""
 	}
 	if err := cmp.Or(p.checkAccount(ctx, hr, f), p.checkClaims(ctx, hr, f)); err != nil || len(f.LostClaims) > 0 {
 		return err
@@ -119,7 +119,7 @@ func (p *Planner) forecast(ctx context.Context, applied *v1.HelmRelease, chartDi
 		return err
 	}
 	if live != nil {
-		// Secrets that the change stops using must stay masked on the other side.
+		// A revision that the operator has not stamped does not say what is secret in it.
 		_, _ = p.loop.inputs.Values(ctx, p.request(live), chart)
 	}
 	plan, err := p.loop.releases.Plan(ctx, desired)
@@ -130,7 +130,7 @@ func (p *Planner) forecast(ctx context.Context, applied *v1.HelmRelease, chartDi
 	if f.Plan = *plan; plan.Action != "" {
 		f.Waits = waitsOf(hr, plan.ID)
 	}
-	if live == nil || chartDir != "" {
+	if live == nil || chartDir != "" || plan.Action == "" {
 		// The operator's id will be another.
 		f.ID = ""
 	}

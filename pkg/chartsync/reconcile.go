@@ -63,7 +63,7 @@ func (p *pass) reconcileReleaseDef(ctx context.Context) error {
 		// An input may have changed while there was nothing to compare it with.
 		p.tracker.signal(p.key)
 	}
-	if err := p.leaveOldRelease(ctx, desired); err != nil {
+	if err := p.leaveOldRelease(ctx, &desired); err != nil {
 		return err
 	}
 	return p.sync(ctx, desired)

@@ -20,7 +20,7 @@ import (
 // finalizer, so that a successor never meets the old release.
 func (p *pass) finalize(ctx context.Context) error {
 	p.dropClone()
-	p.releases.IgnoreDrift(p.tracker.held(p.key))
+	p.releases.IgnoreDrift(p.key)
 	if slices.Contains(p.hr.Finalizers, v1.Finalizer) {
 		if err := p.disposeOfRelease(ctx); isHold(err) {
 			return err
@@ -112,16 +112,18 @@ func (p *pass) uninstall(ctx context.Context, name types.NamespacedName, expecte
 
 // leaveOldRelease deals with the installed release once the spec names another.
 // Nothing happens to it before the new one is claimed and known to render.
-func (p *pass) leaveOldRelease(ctx context.Context, desired release.Desired) error {
+func (p *pass) leaveOldRelease(ctx context.Context, desired *release.Desired) error {
 	old, installed := p.hr.InstalledRelease()
 	if !installed || old == p.hr.WantedRelease() {
 		return nil
 	}
 	// Pin the namespace, which Flux v1 did not record.
 	p.report.Point(old)
-	if err := p.releases.Check(ctx, desired); err != nil {
+	if err := p.releases.Check(ctx, *desired); err != nil {
 		return err
 	}
+	// A gate that shut now would leave neither release running.
+	desired.Gate = nil
 	if p.hr.Spec.DeletionPolicy == v1.DeletionPolicyUninstall {
 		if err := p.uninstall(ctx, old, true); err != nil {
 			return &failure{phase: v1.PhaseFailed, reason: v1.ReasonUninstallFailed, err: fmt.Errorf("removing the old release %s: %w", old, err)}

@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/helmoperator/helm-operator/internal/drift"
 	"github.com/helmoperator/helm-operator/internal/live"
@@ -20,12 +21,15 @@ const editsShown = 5
 
 var clusterRoleKind = schema.GroupKind{Group: "rbac.authorization.k8s.io", Kind: "ClusterRole"}
 
+// emptyMeansNone holds the kinds in which "" and [] are meant, and no room for a controller.
+var emptyMeansNone = sets.New("ConfigMap", "Secret", "NetworkPolicy", "Role", "ClusterRole", "RoleBinding", "ClusterRoleBinding")
+
 // departure is the drift of one object.
 type departure struct {
 	// text names fields and managers, and never a value.
 	text string
-	// key is the same when the same fields drift again.
-	key string
+	// keys name the fields, or the deletion.
+	keys []string
 	// repair is nil for an object that is not ours to touch.
 	repair func() error
 }
@@ -67,6 +71,13 @@ func enforced(wanted *object, current *unstructured.Unstructured, ignored []drif
 	for _, path := range ignored {
 		stated.Object, _ = drift.Concede(stated.Object, current.Object, path).(map[string]any)
 	}
+	if !emptyMeansNone.Has(idOf(stated).kind.Kind) {
+		for _, path := range drift.Placeholders(stated.Object) {
+			stated.Object = drift.Fill(stated.Object, current.Object, path).(map[string]any)
+		}
+	}
+	// Without the label the watch would not see the object.
+	stated.SetLabels(overlay(stated.GetLabels(), map[string]string{managedByLabel: "Helm"}))
 	return &object{stated, wanted.resource}
 }
 
@@ -82,7 +93,7 @@ func (s *session) missing(wanted *object) *departure {
 	if wanted.id().kind == jobKind && (drift.Path{"spec", "ttlSecondsAfterFinished"}).In(wanted.Object) != nil {
 		return nil
 	}
-	return &departure{text: wanted.id().String() + " was deleted", key: "deleted", repair: func() error {
+	return &departure{text: wanted.id().String() + " was deleted", keys: []string{"deleted"}, repair: func() error {
 		info, err := s.infoOf(wanted)
 		if err != nil {
 			return err
@@ -116,7 +127,11 @@ func (s *session) edited(each *followedObject, wanted *object, current *unstruct
 		each.harmless = id
 		return nil, nil
 	}
-	return &departure{text: describeEdits(each.id, edits), key: edits[0].Path.String(), repair: func() error {
+	var keys []string
+	for _, edit := range edits {
+		keys = append(keys, edit.Path.String())
+	}
+	return &departure{text: describeEdits(each.id, edits), keys: keys, repair: func() error {
 		_, err := s.api(wanted).Patch(s.ctx, wanted.GetName(), patchType, patch, metav1.PatchOptions{})
 		return requestError(err, "updating it")
 	}}, nil

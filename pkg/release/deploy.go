@@ -63,6 +63,7 @@ func (r *run) upgrade(ctx context.Context) error {
 // deploy is what an install and an upgrade have in common.
 func (r *run) deploy(ctx context.Context, kind Action, act func(*action.Configuration, *chart.Chart) error) error {
 	s := r.begin(ctx, kind, r.nextStamp(kind))
+	s.stamp.secrets = r.secretPaths(ctx)
 	defer s.end()
 	loaded, err := r.desired.Chart.Load()
 	if err == nil {

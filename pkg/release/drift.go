@@ -21,14 +21,6 @@ import (
 // repairAction is no action of Helm's: it makes no revision and runs no hooks.
 const repairAction Action = "repair"
 
-const (
-	// quickRepairs is how often in a row one edit is undone at once.
-	quickRepairs = 3
-	// truce is how long a repair must last for the count to start over.
-	truce              = time.Minute
-	longestRepairPause = 10 * time.Minute
-)
-
 // Drift is how the live objects depart from the deployed manifest.
 type Drift struct {
 	// Checked is false while the latest revision is not a deployed one of ours.
@@ -62,25 +54,24 @@ type followedObject struct {
 	struggle struggle
 }
 
-// struggle counts the repairs of one edit.
-type struggle struct {
-	edit    string
-	repairs int
-	last    time.Time
-	// due is when the next may be tried, and failure why the last one failed.
-	due     time.Time
-	failure error
-}
+// IgnoreDrift stops watching the objects of a HelmRelease.
+func (c *Client) IgnoreDrift(helmRelease types.NamespacedName) { c.setFollowed(helmRelease, nil) }
 
-// IgnoreDrift stops watching a release's objects.
-func (c *Client) IgnoreDrift(release types.NamespacedName) {
+func (c *Client) setFollowed(helmRelease types.NamespacedName, fresh *followed) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if known := c.memory[release]; known.followed != nil {
-		known.followed.close()
-		known.followed = nil
-		c.memory[release] = known
+	if old := c.followed[helmRelease]; old != nil {
+		old.close()
 	}
+	if c.followed[helmRelease] = fresh; fresh == nil {
+		delete(c.followed, helmRelease)
+	}
+}
+
+func (c *Client) followedBy(helmRelease types.NamespacedName) *followed {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.followed[helmRelease]
 }
 
 func (f *followed) close() {
@@ -101,7 +92,7 @@ func (c *Client) CheckDrift(ctx context.Context, hr *v1.HelmRelease, release typ
 		return found, err
 	}
 	if latest := t.history.latest(); latest.status != helmrelease.StatusDeployed || latest.action == "" || !latest.owner.Is(hr.Key()) {
-		c.IgnoreDrift(release)
+		c.IgnoreDrift(hr.Key())
 		return found, nil
 	}
 	s := t.newSession(ctx, repairAction)
@@ -116,7 +107,7 @@ func (c *Client) CheckDrift(ctx context.Context, hr *v1.HelmRelease, release typ
 
 // follow returns the objects of the latest revision, with a watch on each.
 func (s *session) follow(rules drift.Rules, onChange func()) ([]*followedObject, error) {
-	latest, known := s.history.latest(), s.client.memoryOf(s.release).followed
+	latest, known := s.history.latest(), s.client.followedBy(s.hr.Key())
 	if known != nil && known.record == latest.uid && known.account == s.clients.Account && known.generation == s.hr.Generation {
 		return known.objects, nil
 	}
@@ -139,8 +130,7 @@ func (s *session) follow(rules drift.Rules, onChange func()) ([]*followedObject,
 		fresh.objects = append(fresh.objects, each)
 	}
 	// Only now, so that the watches which both revisions need stay open.
-	s.client.IgnoreDrift(s.release)
-	s.client.memorise(s.release, func(m *memory) { m.followed = fresh })
+	s.client.setFollowed(s.hr.Key(), fresh)
 	return fresh.objects, nil
 }
 
@@ -179,27 +169,16 @@ func (s *session) checkObject(each *followedObject, rules drift.Rules, found *Dr
 
 // undo repairs an object, unless that has been tried too often of late.
 func (s *session) undo(past *struggle, d *departure, found *Drift) error {
-	now := time.Now()
-	// An edit that was seen soon after its repair stays the same struggle however long the pause.
-	if past.edit != d.key || (past.due.IsZero() && now.Sub(past.last) > truce) {
-		*past = struggle{edit: d.key}
-	}
-	strikes := past.repairs - quickRepairs + 1
-	if past.failure != nil {
-		strikes = past.repairs
-	}
-	past.due = past.last.Add(min(pause(s.client.options.RetryBackoff, strikes), longestRepairPause))
-	if !now.Before(past.due) {
+	backoff := s.client.options.RetryBackoff
+	if now := time.Now(); past.allows(d.keys, now, backoff) {
 		err := d.repair()
 		if _, outage := errors.AsType[unanswered](err); outage {
 			return err
 		}
-		*past = struggle{edit: d.key, repairs: past.repairs + 1, last: now, failure: err}
-		if err == nil {
+		if past.tried(d.keys, now, backoff, err); err == nil {
 			found.Repaired = append(found.Repaired, d.text)
 			return nil
 		}
-		past.due = now.Add(min(pause(s.client.options.RetryBackoff, past.repairs), longestRepairPause))
 	}
 	found.note(d.text, past)
 	return nil

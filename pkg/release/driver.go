@@ -13,6 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/helmoperator/helm-operator/internal/redact"
+	"github.com/helmoperator/helm-operator/internal/worker"
 )
 
 // recordDriver is Helm's storage for one action on one release. It writes what
@@ -144,6 +145,7 @@ func (s *session) stampFor(status helmrelease.Status, description string) *stamp
 	switch {
 	case s.outage:
 		mark = mark.interrupted(cause)
+		mark.superseded = errors.Is(s.failure, worker.ErrSuperseded)
 	case s.action == Rollback:
 		mark.rollbackCause = cause
 	default:

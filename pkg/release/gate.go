@@ -23,18 +23,26 @@ type Change struct {
 func (c Change) Plan(ctx context.Context) (*Plan, error) { return c.run.plan(ctx) }
 
 func (r *run) change() Change {
-	// Failed attempts do not move the base, so one approval covers their retries.
-	var base string
-	for _, each := range r.history.current() {
-		if each.succeeded() {
-			base = cmp.Or(each.digest, "made by hand")
-		}
-	}
 	spec := r.want.spec
 	id := shortHash(encodeJSON([]any{
-		r.hr.UID, r.desired.Salt, r.release.String(), base, r.want.digest, spec.ServiceAccountName, spec.ForceUpgrade, spec.DeletionPolicy,
+		r.hr.UID, r.desired.Salt, r.release.String(), baseOf(r.history), r.want.digest, spec.ServiceAccountName, spec.ForceUpgrade, spec.DeletionPolicy,
 	}))
 	return Change{ID: id[:idLength], run: r}
+}
+
+// baseOf identifies what a change replaces. Failed attempts and their rollbacks do
+// not move it, so one approval covers the retries. Each revision by hand does.
+func baseOf(h history) (base string) {
+	var byHand string
+	for _, each := range h.current() {
+		if each.succeeded() && each.action == "" {
+			byHand = string(each.uid)
+		}
+		if each.succeeded() {
+			base = cmp.Or(each.digest, byHand)
+		}
+	}
+	return base
 }
 
 func (r *run) askGate(ctx context.Context) error {
@@ -56,10 +64,11 @@ func (r *run) passGate(ctx context.Context, next step) (step, error) {
 	return next, err
 }
 
-// recovering reports whether the next attempt only finishes one that got through.
+// recovering reports whether the next attempt only finishes one that a crash, a stop
+// or an outage cut short.
 func recovering(h history, want goal) bool {
 	latest := h.latest()
-	return want.made(latest) && latest.outcome == outcomeInterrupted && latest.action != Rollback && latest.digest == want.digest
+	return want.made(latest) && latest.outcome == outcomeInterrupted && !latest.superseded && latest.action != Rollback && latest.digest == want.digest
 }
 
 // owesRollback reports whether the release is broken, and only a newer change

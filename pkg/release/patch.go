@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
@@ -13,10 +14,12 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/apimachinery/pkg/util/jsonmergepatch"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/strategicpatch"
 	"k8s.io/client-go/kubernetes/scheme"
 
 	"github.com/helmoperator/helm-operator/internal/cluster"
+	"github.com/helmoperator/helm-operator/internal/drift"
 )
 
 // merger combines JSON documents in the way that suits one kind.
@@ -59,6 +62,9 @@ var plainMerger = merger{
 // is wrong after an attempt that was applied only in part.
 func threeWayPatch(earlier []*object, wanted *object, live *unstructured.Unstructured) (types.PatchType, []byte, error) {
 	merge := mergerFor(wanted)
+	if slices.ContainsFunc(append(slices.Clip(earlier), wanted), func(form *object) bool { return hasTwinPorts(form.Object) }) {
+		merge = plainMerger
+	}
 	original := []byte("{}")
 	for i, form := range slices.Backward(earlier) {
 		encoded := encodeJSON(withoutNulls(form.Object, true))
@@ -91,6 +97,24 @@ func threeWayPatch(earlier []*object, wanted *object, live *unstructured.Unstruc
 	}
 	patch, err = onlyFor(live.GetUID(), patch)
 	return merge.patchType, patch, err
+}
+
+// hasTwinPorts finds one number with two protocols, as DNS has. A strategic merge
+// goes by the number alone, and would write the one's fields into the other.
+func hasTwinPorts(tree any) bool {
+	children, _ := tree.([]any)
+	if fields, ok := tree.(map[string]any); ok {
+		ports, _ := fields["ports"].([]any)
+		numbers := sets.New[string]()
+		for _, port := range ports {
+			numbers.Insert(fmt.Sprint(drift.Path{"port"}.In(port), drift.Path{"containerPort"}.In(port)))
+		}
+		if numbers.Len() < len(ports) {
+			return true
+		}
+		children = slices.Collect(maps.Values(fields))
+	}
+	return slices.ContainsFunc(children, hasTwinPorts)
 }
 
 // errSecretPatch replaces an error that would quote the live Secret.

@@ -71,7 +71,7 @@ func (t *target) load(ctx context.Context, version int) (*record, error) {
 	}
 	// Decisions go by the label, so Helm must too.
 	loaded.release.Info.Status = helmrelease.Status(secret.Labels["status"])
-	t.rememberStored(ctx, loaded.release.Config)
+	t.rememberStored(ctx, version, loaded.release.Config)
 	t.records[version] = loaded
 	return loaded, nil
 }

@@ -127,6 +127,8 @@ type Client struct {
 
 	mu     sync.Mutex
 	memory map[types.NamespacedName]memory
+	// followed holds, by HelmRelease, the objects that are watched for drift.
+	followed map[types.NamespacedName]*followed
 }
 
 // memory is what a process knows of a release beyond Helm's records. Losing it
@@ -136,8 +138,6 @@ type memory struct {
 	expected string
 	// removed is the first revision that was uninstalled after it failed.
 	removed *revision
-	// followed is set while the release's objects are watched for drift.
-	followed *followed
 }
 
 // NewClient returns a Client. The watches must not have started yet.
@@ -145,7 +145,7 @@ func NewClient(accounts *cluster.Accounts, watches *cluster.Watches, options Opt
 	indexRecords(watches)
 	return &Client{
 		clients: accounts.Operator, accounts: accounts, watches: watches, options: options,
-		objects: &live.Set{Selector: managedByHelm}, memory: map[types.NamespacedName]memory{},
+		objects: &live.Set{Selector: managedByHelm}, memory: map[types.NamespacedName]memory{}, followed: map[types.NamespacedName]*followed{},
 	}
 }
 
@@ -165,7 +165,6 @@ func (c *Client) memorise(release types.NamespacedName, change func(*memory)) {
 
 // Forget drops what is remembered of a release that is no longer managed.
 func (c *Client) Forget(release types.NamespacedName) {
-	c.IgnoreDrift(release)
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	delete(c.memory, release)

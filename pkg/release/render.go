@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 
 	"helm.sh/helm/v3/pkg/chart"
@@ -13,6 +14,8 @@ import (
 	helmrelease "helm.sh/helm/v3/pkg/release"
 	"helm.sh/helm/v3/pkg/releaseutil"
 	"k8s.io/apimachinery/pkg/runtime"
+
+	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
 )
 
 // values returns a copy for Helm, which writes into what it is given.
@@ -86,7 +89,8 @@ func (r *run) render(ctx context.Context, version int, asInstall bool) (*helmrel
 }
 
 // Check reports why the desired release is held, or would not render or validate. It
-// changes nothing, and does not mind objects that exist already.
+// changes nothing. It minds objects that exist already only where an uninstall is
+// about to rely on their being free.
 func (c *Client) Check(ctx context.Context, desired Desired) error {
 	r, err := c.newRun(ctx, desired, nil)
 	if err != nil {
@@ -98,6 +102,9 @@ func (c *Client) Check(ctx context.Context, desired Desired) error {
 	if err := r.askGate(ctx); err != nil {
 		return err
 	}
+	if r.want.spec.DeletionPolicy == v1.DeletionPolicyUninstall {
+		return r.checkSuccession(ctx)
+	}
 	if _, _, _, err := r.rehearse(r.newSession(ctx, Install)); err != nil {
 		return &ActionError{Install, err}
 	}
@@ -106,12 +113,18 @@ func (c *Client) Check(ctx context.Context, desired Desired) error {
 
 // rehearse renders the next revision and makes every check that precedes its writes.
 func (r *run) rehearse(s *session) (rendered *helmrelease.Release, shipped, objects []*object, err error) {
-	rendered, err = r.render(s.ctx, r.history.latest().version+1, s.action == Install)
+	enabled, _, err := r.resolve(s.ctx)
 	if err == nil {
-		err = r.checkValues(s.ctx, rendered.Chart, rendered.Config)
+		shipped, err = s.shippedCRDs(enabled)
+	}
+	// The action applies crds/ before it renders, so its templates find these.
+	r.foreseen = slices.Collect(maps.Keys(r.declared))
+	defer func() { r.foreseen = nil }()
+	if err == nil {
+		rendered, err = r.render(s.ctx, r.history.latest().version+1, s.action == Install)
 	}
 	if err == nil {
-		shipped, err = s.shippedCRDs(rendered.Chart)
+		err = r.checkValues(s.ctx, rendered.Chart, rendered.Config)
 	}
 	if err == nil {
 		objects, err = s.read(rendered.Manifest, toApply)

@@ -19,6 +19,7 @@ func (r *run) rollback(ctx context.Context) error {
 	if r.want.made(good) {
 		mark.digest, mark.test, mark.ships = good.digest, good.test, good.ships
 	}
+	mark.secrets, mark.superseded = joinPaths(failed.secrets, good.secrets), false
 	s := r.begin(ctx, Rollback, mark)
 	if err := errors.Join(s.readPast(), s.checkRestorable(good)); err != nil {
 		return &ActionError{Rollback, err}

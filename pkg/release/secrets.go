@@ -4,39 +4,80 @@ import (
 	"context"
 	"encoding/json"
 	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/helmoperator/helm-operator/internal/drift"
 	"github.com/helmoperator/helm-operator/internal/redact"
 	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
 )
 
+// maxSecretPaths keeps the annotation small. Past it, all values count as secret.
+const maxSecretPaths = 4 << 10
+
+// secretPaths lists, a JSON pointer to a line, where the values hold secrets. It is
+// stamped on a revision, whose values stay secret whatever the spec says later.
+func secretPaths(secrets *redact.Secrets, values map[string]any) string {
+	var walk func(drift.Path, any) []string
+	walk = func(at drift.Path, node any) (paths []string) {
+		fields, isMap := node.(map[string]any)
+		if !isMap && secrets.Within(node) {
+			return []string{at.String()}
+		}
+		for key, child := range fields {
+			paths = append(paths, walk(append(slices.Clip(at), key), child)...)
+		}
+		return paths
+	}
+	return joinPaths(walk(nil, values)...)
+}
+
+// allValues stands for every path.
+const allValues = "*"
+
+// joinPaths takes paths, or lists of them.
+func joinPaths(lists ...string) string {
+	paths := sets.New(strings.Split(strings.Join(lists, "\n"), "\n")...).Delete("")
+	if joined := strings.Join(sets.List(paths), "\n"); len(joined) <= maxSecretPaths && !paths.Has(allValues) {
+		return joined
+	}
+	return allValues
+}
+
 // rememberStored keeps the secret values of a stored revision out of messages.
 // A rollback applies them after they were rotated, and an uninstall reads no others.
-func (t *target) rememberStored(ctx context.Context, stored map[string]any) {
+func (t *target) rememberStored(ctx context.Context, version int, stored map[string]any) {
 	secrets, spec := redact.From(ctx), t.hr.Spec
 	secrets.AddSensitive(stored)
-	if len(spec.ValueFileSecrets) == 0 && !slices.ContainsFunc(spec.ValuesFrom, func(source v1.ValuesFromSource) bool { return source.SecretKeyRef != nil }) {
+	// A revision by hand may have reused the values of any before it.
+	made, _ := t.history.find(version)
+	for _, each := range t.history {
+		if each.version != version && made.digest != "" {
+			continue
+		}
+		for pointer := range strings.Lines(each.secrets) {
+			path, _ := drift.ParsePath(strings.TrimSuffix(pointer, "\n")) // allValues is no pointer, and so the whole.
+			secrets.AddAll(path.In(stored))
+		}
+	}
+	usesSecrets := len(spec.ValueFileSecrets) > 0 || slices.ContainsFunc(spec.ValuesFrom, func(source v1.ValuesFromSource) bool { return source.SecretKeyRef != nil })
+	if made.digest != "" || !usesSecrets {
 		return
 	}
-	// The record does not say which came from a Secret, so all count but those
-	// whose source this pass knows.
+	// Another's record does not say which came from a Secret, so all count but
+	// those whose source this pass knows.
 	known := t.present
 	if known == nil && spec.Values != nil {
 		_ = json.Unmarshal(spec.Values.Raw, &known) // Without them, more is masked.
 	}
-	if t.previewing {
-		rememberReplaced(secrets, stored, known)
-	} else {
-		secrets.AddChanged(stored, known)
-	}
+	secrets.AddChanged(stored, known)
 }
 
-// rememberReplaced spares the old values whose successors are plainly no secrets,
-// such as the tag of an image.
-func rememberReplaced(secrets *redact.Secrets, stored, present map[string]any) {
-	for _, path := range drift.Differences(stored, present) {
-		if successor, isText := path.In(present).(string); !isText || !secrets.Clears(successor) {
-			secrets.AddAll(path.In(stored))
-		}
+func (r *run) secretPaths(ctx context.Context) string {
+	paths := secretPaths(redact.From(ctx), r.desired.Values)
+	if !r.want.spec.GetResetValues() {
+		return joinPaths(paths, r.history.latest().secrets)
 	}
+	return paths
 }

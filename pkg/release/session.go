@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"runtime/debug"
+	"slices"
 	"time"
 
 	"github.com/go-kit/log"
@@ -39,8 +40,6 @@ type target struct {
 
 	// present holds the values that the pass has read, if it has.
 	present map[string]any
-	// previewing is set where a person wants to see the old values beside the new.
-	previewing bool
 
 	history history
 	records map[int]*record
@@ -53,6 +52,8 @@ type target struct {
 	bound []string
 	// declared holds the kinds that the chart's own CRDs define.
 	declared map[schema.GroupVersionKind]cluster.Resource
+	// foreseen holds the kinds that a rehearsal pretends the cluster to serve.
+	foreseen []schema.GroupVersionKind
 }
 
 func (c *Client) newTarget(hr *v1.HelmRelease, release types.NamespacedName, observer Observer) *target {
@@ -169,8 +170,12 @@ func (t *target) capabilities(ctx context.Context) (*chartutil.Capabilities, err
 	if err != nil {
 		return nil, err
 	}
+	names := slices.Clip(apis.Names)
+	for _, kind := range t.foreseen {
+		names = append(names, kind.GroupVersion().String(), kind.GroupVersion().String()+"/"+kind.Kind)
+	}
 	return &chartutil.Capabilities{
-		APIVersions: apis.Names,
+		APIVersions: names,
 		KubeVersion: chartutil.KubeVersion{Version: apis.Version.GitVersion, Major: apis.Version.Major, Minor: apis.Version.Minor},
 		HelmVersion: chartutil.DefaultCapabilities.HelmVersion,
 	}, nil

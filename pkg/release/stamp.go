@@ -23,10 +23,12 @@ const (
 	seriesLabel         = stampPrefix + "series"
 	failuresLabel       = stampPrefix + "failures"
 	interruptionsLabel  = stampPrefix + "interruptions"
+	supersededLabel     = stampPrefix + "superseded"
 	outcomeLabel        = stampPrefix + "outcome"
 	failedLabel         = stampPrefix + "failed"
 	testLabel           = stampPrefix + "test"
 
+	secretsAnnotation       = stampPrefix + "secret-values"
 	shipsAnnotation         = stampPrefix + "ships-crds"
 	causeAnnotation         = stampPrefix + "cause"
 	rollbackCauseAnnotation = stampPrefix + "rollback-cause"
@@ -77,6 +79,8 @@ type stamp struct {
 	failures      int
 	interruptions int
 	outcome       outcome
+	// superseded is set if it was a change that interrupted the attempt.
+	superseded bool
 	// failed is the action that failed last in the series.
 	failed Action
 	test   testState
@@ -84,6 +88,8 @@ type stamp struct {
 	cause, rollbackCause string
 	// ships lists, with commas, the CRDs in the chart's crds/ folders.
 	ships string
+	// secrets lists where its values hold secrets.
+	secrets string
 }
 
 // failedIn counts a failure against the series.
@@ -116,8 +122,9 @@ func readStamp(record *metav1.ObjectMeta) stamp {
 	read.failures, _ = strconv.Atoi(labels[failuresLabel])
 	read.interruptions, _ = strconv.Atoi(labels[interruptionsLabel])
 	read.outcome, read.failed, read.test = outcome(labels[outcomeLabel]), Action(labels[failedLabel]), testState(labels[testLabel])
+	read.superseded = labels[supersededLabel] != ""
 	read.cause, read.rollbackCause = record.Annotations[causeAnnotation], record.Annotations[rollbackCauseAnnotation]
-	read.ships = record.Annotations[shipsAnnotation]
+	read.ships, read.secrets = record.Annotations[shipsAnnotation], record.Annotations[secretsAnnotation]
 	return read
 }
 
@@ -133,13 +140,16 @@ func (s stamp) labels(version int) map[string]string {
 		failuresLabel:       count(s.failures),
 		interruptionsLabel:  count(s.interruptions),
 		outcomeLabel:        string(s.outcome),
+		supersededLabel:     map[bool]string{true: "true"}[s.superseded],
 		failedLabel:         string(s.failed),
 		testLabel:           string(s.test),
 	}
 }
 
 func (s stamp) annotations() map[string]string {
-	return map[string]string{causeAnnotation: s.cause, rollbackCauseAnnotation: s.rollbackCause, shipsAnnotation: s.ships}
+	return map[string]string{
+		causeAnnotation: s.cause, rollbackCauseAnnotation: s.rollbackCause, shipsAnnotation: s.ships, secretsAnnotation: s.secrets,
+	}
 }
 
 func count(n int) string {

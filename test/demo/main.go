@@ -43,7 +43,7 @@ func run(dev bool) (err error) {
 
 	s := &stage{ctx: ctx}
 	defer s.strike()
-	if err := s.setUp(dir); err != nil {
+	if err := s.setUp(dir, dev); err != nil {
 		return err
 	}
 	if dev {
@@ -55,7 +55,7 @@ func run(dev bool) (err error) {
 	return nil
 }
 
-func (s *stage) setUp(dir string) (err error) {
+func (s *stage) setUp(dir string, dev bool) (err error) {
 	fmt.Println("Building the operator, and starting etcd, kube-apiserver and a git server on loopback...")
 	binary, err := rig.BuildOperator(dir)
 	if err != nil {
@@ -76,7 +76,10 @@ func (s *stage) setUp(dir string) (err error) {
 	}
 	s.operator = &rig.Operator{
 		Binary: binary, Kubeconfig: s.cluster.Kubeconfig, Dir: filepath.Join(dir, "operator"),
-		Args: []string{"--exclusive-chart=*/hello", "--git-poll-interval=2s"},
+		Args: []string{"--git-poll-interval=2s"},
+	}
+	if !dev {
+		s.operator.Args = append(s.operator.Args, "--exclusive-chart=*/hello")
 	}
 	return s.operator.Start(s.ctx)
 }

@@ -105,3 +105,13 @@ func TestDependencyInAnotherShardOrNamespace(t *testing.T) {
 	w.edit("web", "dependsOn: [{name: db, namespace: elsewhere}]")
 	w.reports("web", v1.ReasonInvalidSpec, "--no-cross-namespace-refs")
 }
+
+func TestDependantWakesADependencyThatIsBehind(t *testing.T) {
+	w := shared(t)
+	repo := w.chartRepo()
+	repo.publish(sample("1.0.0"))
+	w.install("db", fromRepository(repo.URL, "^1"))
+	repo.publish(sample("1.1.0"))
+	w.install("web", "dependsOn: [{name: db}]")
+	w.Equal("1.1.0", w.greeting("db"))
+}

@@ -231,3 +231,24 @@ func TestDriftIsHandledWithTheRightsOfTheAccount(t *testing.T) {
 	w.Zero(w.operator.Terminate())
 	w.start().drifted("web", v1.ReasonDriftUnknown, "watching", "forbidden")
 }
+
+func TestDriftInAwkwardManifests(t *testing.T) {
+	w := shared(t)
+	ports := func(tcp int) rig.Files {
+		return rig.Files{"templates/dns.yaml": template("Service", "dns", fmt.Sprintf(
+			"spec: {ports: [{name: udp, port: 53, protocol: UDP, targetPort: 5353}, {name: tcp, port: 53, protocol: TCP, targetPort: %d}]}", tcp))}
+	}
+	targets := func() string { return w.kubectl("get", "service/dns", "-o", "jsonpath={.spec.ports[*].targetPort}") }
+	w.commit(ports(5354).With(rig.Files{"templates/account.yaml": template("ServiceAccount", "web", "imagePullSecrets: []")}))
+	w.install("web", "driftDetection: {mode: enabled, ignore: [{paths: [/metadata/labels]}]}")
+	w.released("web", w.push(ports(5355)))
+	w.Equal("5353 5355", targets())
+
+	w.editAs("injector", "serviceaccount/web", "{imagePullSecrets: [{name: registry}]}")
+	w.kubectl("patch", "service/dns", "--type=json", "-p", `[{"op": "replace", "path": "/spec/ports/1/targetPort", "value": 1}]`)
+	becomes(w, "the target ports", "5353 5355", targets)
+	w.editAs("someone", "configmap/web", "{metadata: {labels: null}}")
+	becomes(w, "repairs", 2, func() int { return w.repairs("web") })
+	w.NotNil(w.field("ConfigMap", "web", "metadata.labels"), "the label that the watch needs")
+	w.NotNil(w.field("ServiceAccount", "web", "imagePullSecrets"))
+}

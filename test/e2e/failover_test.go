@@ -143,6 +143,7 @@ func TestRelabellingMovesAReleaseBetweenShards(t *testing.T) {
 	b.reports("twin", v1.ReasonReleaseClaimConflict, a.ns+"/web")
 	becomes(b, "its conflicts", 1, func() int { return b.metric("conflicts") })
 	a.Zero(a.metric("conflicts"))
+	b.Zero(b.metric("release_condition_info", `condition="Stalled"`), "it must not speak for the release of shard a")
 	b.delete("twin")
 
 	// Shard a is held in the middle of an upgrade while the label changes.
@@ -202,4 +203,29 @@ func TestOperatorUpgradesItsOwnRelease(t *testing.T) {
 	w.Equal("1:superseded 2:failed 3:deployed", w.history("operator"))
 	w.Zero(successor.actions("operator", "rollback"))
 	w.Contains(w.kubectl("get", "deployments", "-o", "yaml"), ":next")
+}
+
+func TestChangingTheSelectorHandsReleasesOver(t *testing.T) {
+	old := private(t, "--leader-elect").start()
+	old.install("web")
+	next := old.beside("--watch-label-selector=!shard").leads()
+	becomes(next, "the new pod waits", true, func() bool { return strings.Contains(next.operator.Log(), "has yet to hand this HelmRelease over") })
+	old.released("web", old.push(defaults("still the old one")))
+	next.Zero(next.actions("web", "sync"))
+	old.Zero(old.operator.Terminate())
+	next.released("web", next.push(defaults("now the new one")))
+}
+
+func TestChartRefusesARolloutWithTwoLeaders(t *testing.T) {
+	w := shared(t)
+	release := func(values ...string) error {
+		_, err := w.cluster.Helm(append([]string{"upgrade", "--install", w.ns, filepath.Join(rig.Root(), "chart", "helm-operator"), "--namespace", w.ns, "--skip-crds"}, values...)...)
+		return err
+	}
+	w.NoError(release("--set=replicaCount=1,leaderElection.enabled=false"))
+	w.ErrorContains(release("--set=leaderElection.enabled=true"), "--replicas 0")
+	w.kubectl("scale", "deployments", "--all", "--replicas=0")
+	w.NoError(release("--set=leaderElection.enabled=true"))
+	w.NoError(release("--set=workers=3"))
+	w.ErrorContains(release("--set=claimNamespace=default"), "--replicas 0")
 }

@@ -3,6 +3,7 @@ package e2e
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -132,4 +133,44 @@ func TestGatesDelayNoRollbackAndNoRecovery(t *testing.T) {
 	w.edit("web", "values: {image: fixed}")
 	w.start().reports("web", v1.ReasonAwaitingApproval)
 	w.Equal("1:superseded 2:failed 3:superseded 4:failed 5:failed 6:deployed", w.history("web"))
+}
+
+func TestOneApprovalIsNoKeyForLater(t *testing.T) {
+	w := shared(t)
+	w.install("web")
+	w.edit("web", manual)
+	w.ready("web")
+	var approved []string
+	for _, hotfix := range []string{"first", "second"} {
+		w.helm("upgrade", "web", w.chartDir(), "--set=greeting="+hotfix)
+		approved = append(approved, w.planned("web", approved...).ID)
+		w.Equal(hotfix, w.greeting("web"))
+		w.approve("web", approved[len(approved)-1])
+		w.ready("web")
+	}
+
+	// An attempt that was called off is not one that crashed.
+	w.edit("web", "approval: null, wait: true, values: {image: missing}")
+	becomes(w, "the upgrade waits", true, func() bool { return strings.HasSuffix(w.history("web"), "6:pending-upgrade") })
+	w.edit("web", "suspend: true, "+manual)
+	w.reports("web", v1.ReasonSuspended)
+	w.edit("web", "suspend: null")
+	w.planned("web")
+	w.True(strings.HasSuffix(w.history("web"), "6:failed"))
+}
+
+func TestRenameIsPlannedAndCheckedAsAWhole(t *testing.T) {
+	w := shared(t)
+	w.install("web", repairing)
+	w.edit("web", "releaseName: shop")
+	w.ready("web")
+	back := w.forecast(1, w.manifest("web", "deletionPolicy: Uninstall"))
+	w.Equal("2 to delete", back.Summary(), "the release of that name is there, and up to date")
+
+	w.released("web", w.push(rig.Files{"templates/data.yaml": template("ConfigMap", "data", "  annotations: {helm.sh/resource-policy: keep}")}))
+	w.Contains(w.forecast(1, w.manifest("web", "deletionPolicy: Uninstall, releaseName: next")).Conflicts[0], "ConfigMap "+w.ns+"/data")
+	w.edit("web", "deletionPolicy: Uninstall, releaseName: next")
+	w.reports("web", v1.ReasonResourceConflict)
+	w.remove("ConfigMap", "shop")
+	w.greets("shop", "hello")
 }

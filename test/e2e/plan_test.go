@@ -156,3 +156,29 @@ func TestPlanWithTheRightsOfAReader(t *testing.T) {
 		w.Contains(out, part)
 	}
 }
+
+func TestOldSecretsStayMaskedAfterTheirSecretIsDropped(t *testing.T) {
+	w := shared(t)
+	w.put("Secret", "values", rig.Files{"values.yaml": "greeting: old-secret-greeting"})
+	w.install("web", "valuesFrom: [{secretKeyRef: {name: values}}]")
+	w.edit("web", manual+", valuesFrom: null, values: {greeting: plain-greeting}")
+	w.planned("web")
+	w.Contains(w.cli(1, "", "plan", "web"), "-  greeting: '***'\n+  greeting: plain-greeting")
+}
+
+func TestPlanForeseesApplyAndTheChartsOwnKinds(t *testing.T) {
+	w := shared(t)
+	_, crd := w.crd("Gizmo")
+	w.commit(rig.Files{
+		"crds/gizmo.yaml":   crd,
+		"templates/if.yaml": `{{ if .Capabilities.APIVersions.Has "` + w.ns + `.example.com/v1/Gizmo" }}` + template("ConfigMap", "conditional") + "{{ end }}",
+	})
+	file := "---\n" + strings.Replace(w.manifest("web", "values: {greeting: x}"), `"x"`, "null", 1)
+	w.Contains(w.cli(1, file, "plan", "-f", "-"), "add ConfigMap "+w.ns+"/conditional")
+	must(w.cluster.Kubectl(file, "apply", "-n", w.ns, "-f", "-"))
+	must(w.cluster.Kubectl(file, "apply", "-n", w.ns, "-f", "-"))
+	w.ready("web")
+	w.cli(0, file, "plan", "-f", "-")
+	w.cli(0, "", "suspend", "web")
+	w.Contains(w.forecast(1, w.manifest("web", "values: {replicas: 2}")).Waits, "waits until it is resumed")
+}

@@ -134,6 +134,9 @@ func TestTenantsShareNeitherClaimsNorCredentials(t *testing.T) {
 	rogue.install("mover")
 	rogue.edit("mover", "targetNamespace: %s", victim.ns)
 	rogue.reports("mover", v1.ReasonAccessDenied)
+	rogue.edit("mover", "helmVersion: v2")
+	rogue.reports("mover", v1.ReasonHelmVersionUnsupported)
+	w.Zero(w.metric("release_condition_info", `target_namespace="`+victim.ns+`"`))
 	rogue.create("{apiVersion: v1, kind: ConfigMap, metadata: {name: web.v1, labels: {OWNER: TILLER, STATUS: DEPLOYED, NAME: web}}}")
 	victim.put("Secret", "login", login)
 	victim.install("web", "chart: {secretRef: {name: login}}")
@@ -188,4 +191,23 @@ func TestDeletionWhenTheAccountHasLostItsRights(t *testing.T) {
 	w.remove("Namespace", w.ns)
 	w.delete("api")
 	w.Empty(w.claims())
+}
+
+// The API server accepts both of these, and Go's decoder neither.
+func TestOneOddHelmReleaseStopsNoOther(t *testing.T) {
+	w := isolated(t)
+	w.NoError(w.cluster.InstallCRD(w.ctx))
+	w.start()
+	const deep = 9997
+	for name, field := range map[string]string{
+		"fraction": `"timeout": 300.0000000001`, "deep": `"values": {"a": ` + strings.Repeat("[", deep) + strings.Repeat("]", deep) + "}",
+	} {
+		body := strings.Replace(string(w.json(w.manifest(name))), `"releaseName"`, field+`, "releaseName"`, 1)
+		w.NoError(must(w.cluster.Unstructured(v1.SchemeGroupVersion)).Post().Namespace(w.ns).Resource("helmreleases").Body([]byte(body)).Do(w.ctx).Error())
+	}
+	w.reports("fraction", v1.ReasonInvalidSpec, "timeout")
+	w.install("web")
+	w.operator.Kill()
+	w.start().install("api")
+	w.Empty(w.history("deep") + w.history("fraction"))
 }

@@ -30,3 +30,17 @@ namespace may not be allowed to look, and could not have made it either.
 {{- end }}
 {{- end }}
 {{- end }}
+
+{{- /* A new pod waits for an old one only if that is in an election, with the same claims. */ -}}
+{{- if and .Release.IsUpgrade (include "helm-operator.elects" .) }}
+{{- with lookup "apps/v1" "Deployment" .Release.Namespace (include "helm-operator.fullname" .) }}
+{{- $claims := dict "old" $.Release.Namespace "new" ($.Values.claimNamespace | default $.Release.Namespace) }}
+{{- range (first .spec.template.spec.containers).args }}
+{{- if hasPrefix "--claim-namespace=" . }}{{ $_ := set $claims "old" (trimPrefix "--claim-namespace=" .) }}{{ end }}
+{{- end }}
+{{- $alone := and (eq .spec.strategy.type "Recreate") (eq (first .spec.template.spec.containers).name "helm-operator") }}
+{{- if and .spec.replicas (or $alone (ne $claims.old $claims.new)) }}
+{{- fail (printf "with an election turned on or claimNamespace changed, old and new pods would both act: first run kubectl --namespace %s scale deployment/%s --replicas 0" $.Release.Namespace .metadata.name) }}
+{{- end }}
+{{- end }}
+{{- end }}

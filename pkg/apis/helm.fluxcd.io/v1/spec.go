@@ -22,6 +22,9 @@ type HelmRelease struct {
 	Spec HelmReleaseSpec `json:"spec"`
 	// +kubebuilder:default={"observedGeneration":-1}
 	Status HelmReleaseStatus `json:"status,omitempty"`
+
+	// Unreadable says why the object was decoded only in part. It is not stored.
+	Unreadable string `json:"-"`
 }
 
 // HelmReleaseList is a list of HelmReleases.
