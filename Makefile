@@ -34,7 +34,7 @@ dev: tools
 # Most of them wait on the cluster, so more run at once than there are cores.
 test: tools
 	@hack/tools.sh helm4 openssh prometheus
-	go test -race -count=1 -parallel=6 -timeout=20m ./...
+	go test -race -count=1 -parallel=8 -timeout=20m ./...
 
 SEED ?= 1
 chaos: tools

@@ -186,13 +186,14 @@ func (c *Client) observe(ctx context.Context, release types.NamespacedName) (h h
 // wholeHistory is observe for an uninstall, after which a record that the watch
 // missed would stay for good. It asks for the next revision, since a list for each
 // release would cost the square of their number.
-func (c *Client) wholeHistory(ctx context.Context, release types.NamespacedName) (history, error) {
+func (t *target) wholeHistory(ctx context.Context, release types.NamespacedName) (history, error) {
+	c := t.client
 	h, err := c.observe(ctx, release)
 	if err != nil || !c.watches.Covers(release.Namespace) {
 		return h, err
 	}
 	next := recordName(release.Name, h.latest().version+1)
-	if _, err := c.clients.Metadata.Resource(cluster.Secrets).Namespace(release.Namespace).Get(ctx, next, metav1.GetOptions{}); apierrors.IsNotFound(err) {
+	if _, err := t.clients.Metadata.Resource(cluster.Secrets).Namespace(release.Namespace).Get(ctx, next, metav1.GetOptions{}); apierrors.IsNotFound(err) {
 		return h, nil
 	}
 	return c.listHistory(ctx, release)

@@ -31,7 +31,7 @@ func (c *Client) Remove(ctx context.Context, hr *v1.HelmRelease, release types.N
 	if err != nil {
 		return Removal{}, err
 	}
-	read := c.wholeHistory
+	read := t.wholeHistory
 	if ending {
 		read = c.listHistory
 	}

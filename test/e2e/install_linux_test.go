@@ -105,6 +105,7 @@ func TestChartRunsTheOperatorForTheCluster(t *testing.T) {
 	pod.stopPod()
 
 	claims := w.newNamespace()
+	w.kubectl("scale", "deployment/helm-operator", "--replicas=0")
 	w.installChart(`{multiTenancy: {enabled: true, defaultServiceAccount: deployer}, claimNamespace: %s,
 		admissionWebhook: {enabled: true, timeoutSeconds: 30}, networkPolicy: {enabled: true}}`, claims)
 	becomes(w, "the operator may create Deployments", false, func() bool { return w.operatorMay("create", "deployments", "-n", apps.ns) })
