@@ -19,6 +19,7 @@ RUN mkdir -p /rootfs/etc/ssl/certs /rootfs/usr/local/bin /rootfs/usr/share/helm-
 COPY LICENSE /rootfs/usr/share/helm-operator/
 
 COPY cmd cmd
+COPY deploy/crds.go deploy/crds.yaml deploy/
 COPY internal internal
 COPY pkg pkg
 ARG TARGETOS

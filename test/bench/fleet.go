@@ -15,27 +15,39 @@ func (b *bench) fleet(n int) error {
 	if err := b.floor(n); err != nil {
 		return err
 	}
-	return b.onSite(func(s *site) (err error) {
+	if err := b.onSite(func(s *site) (err error) {
 		if b.installs[n], b.upgrades[n], err = s.cycle("The operator", n); err != nil {
 			return err
 		}
-		if n != large {
-			b.uninstalls[n], err = s.uninstall("The operator", n)
+		if n == large {
+			return s.atRest(n)
+		}
+		b.uninstalls[n], err = s.uninstall("The operator", n)
+		return err
+	}); err != nil || n != large {
+		return err
+	}
+	// A shared machine's speed drifts, so the floor is taken on both sides.
+	before := b.floors[n].wall
+	if err := b.floor(n); err != nil {
+		return err
+	}
+	install, floor := b.installs[n], (before+b.floors[n].wall).Seconds()/2
+	b.judge("Install of 1,000 / the floor's time", install.wall.Seconds()/floor, 2.5)
+	b.judge("Upgrade of 1,000 / the floor's time", b.upgrades[n].wall.Seconds()/floor, 3.5)
+	b.judge("Requests per install", install.each(install.reads+install.writes), 18)
+	b.judge("Writes per install", install.each(install.writes), 12)
+	b.judge("Peak MiB at 1,000", b.upgrades[n].peakMiB(), 150)
+	return nil
+}
+
+func (s *site) atRest(n int) error {
+	for _, step := range []func(int) error{s.restart, s.idle, s.oneChange} {
+		if err := step(n); err != nil {
 			return err
 		}
-		install, floor := b.installs[n], b.floors[n].wall.Seconds()
-		b.judge("Install of 1,000 / the floor's time", install.wall.Seconds()/floor, 2.5)
-		b.judge("Upgrade of 1,000 / the floor's time", b.upgrades[n].wall.Seconds()/floor, 3.5)
-		b.judge("Requests per install", install.each(install.reads+install.writes), 18)
-		b.judge("Writes per install", install.each(install.writes), 12)
-		b.judge("Peak MiB at 1,000", b.upgrades[n].peakMiB(), 150)
-		for _, step := range []func(int) error{s.restart, s.idle, s.oneChange} {
-			if err := step(n); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
+	}
+	return nil
 }
 
 func (s *site) restart(n int) error {

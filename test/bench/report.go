@@ -32,8 +32,12 @@ func (c cost) print(what string) {
 	if c.peak > 0 {
 		peak = fmt.Sprintf("%.0f", c.peakMiB())
 	}
-	fmt.Printf("%-40s %8d %7.1f %8.2f %9.1f %7.2f %7.2f %8s\n",
-		what, c.releases, c.wall.Seconds(), c.cpuEach(), c.each(c.server.Seconds()*1000), c.each(c.reads), c.each(c.writes), peak)
+	server := "-"
+	if c.server > 0 {
+		server = fmt.Sprintf("%.1f", c.each(c.server.Seconds()*1000))
+	}
+	fmt.Printf("%-40s %8d %7.1f %8.2f %9s %7.2f %7.2f %8s\n",
+		what, c.releases, c.wall.Seconds(), c.cpuEach(), server, c.each(c.reads), c.each(c.writes), peak)
 }
 
 // progress reports on standard error how far long work has come, until stop is called.

@@ -43,6 +43,8 @@ func run(dev bool) (err error) {
 
 	s := &stage{ctx: ctx}
 	defer s.strike()
+	// The stand-in kubelet has to end before its API server does, or it complains.
+	defer stop()
 	if err := s.setUp(dir, dev); err != nil {
 		return err
 	}

@@ -66,7 +66,7 @@ func TestGetAsAKubectlPlugin(t *testing.T) {
 	w.Contains(w.cli(0, "", "get"), "No HelmReleases found")
 	w.install("web")
 	plugins := t.TempDir()
-	w.NoError(errors.Join(os.Symlink(binary, filepath.Join(plugins, "kubectl-helm_operator")), os.Symlink(binary, filepath.Join(plugins, "kubectl_complete-helm_operator"))))
+	w.NoError(errors.Join(os.Symlink(plainBinary, filepath.Join(plugins, "kubectl-helm_operator")), os.Symlink(plainBinary, filepath.Join(plugins, "kubectl_complete-helm_operator"))))
 	kubectl := func(args ...string) *exec.Cmd {
 		command := w.cluster.Prepare(must(rig.Program("kubectl")), args...)
 		command.Env = append(command.Env, "PATH="+plugins)

@@ -17,7 +17,7 @@ func TestStartupErrorsAreOneLine(t *testing.T) {
 	w := isolated(t)
 	failsWith := func(code int, advice string, args ...string) {
 		t.Helper()
-		command := exec.Command(binary, append([]string{"--listen=127.0.0.1:0", "--cache-dir=" + t.TempDir()}, args...)...)
+		command := exec.Command(plainBinary, append([]string{"--listen=127.0.0.1:0", "--cache-dir=" + t.TempDir()}, args...)...)
 		command.Env = []string{"HOME=" + t.TempDir()}
 		out, err := command.CombinedOutput()
 		exit, ok := errors.AsType[*exec.ExitError](err)

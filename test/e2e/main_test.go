@@ -16,6 +16,9 @@ import (
 
 var (
 	binary string
+	// plainBinary lacks the race detector, which multiplies memory use and the
+	// time that a command takes to start.
+	plainBinary string
 	// sharedOperator watches all of sharedCluster. Its ticker and its git poll
 	// never fire, so whatever it does, it does on an event.
 	sharedCluster  *rig.Cluster
@@ -45,11 +48,12 @@ func runTests(m *testing.M) error {
 
 	var (
 		starting sync.WaitGroup
-		failures [3]error
+		failures [4]error
 	)
 	starting.Go(func() { binary, failures[0] = rig.BuildOperator(dir) })
 	starting.Go(func() { sharedCluster, failures[1] = startCluster(ctx, filepath.Join(dir, "shared")) })
 	starting.Go(func() { privateCluster, failures[2] = startCluster(ctx, filepath.Join(dir, "private")) })
+	starting.Go(func() { plainBinary, failures[3] = rig.BuildPlainOperator(filepath.Join(dir, "plain")) })
 	starting.Wait()
 	defer sharedCluster.Stop()
 	defer privateCluster.Stop()

@@ -25,7 +25,7 @@ import (
 // cli runs a command in the world's namespace, and checks its exit code.
 func (w *world) cli(code int, stdin string, args ...string) string {
 	w.t.Helper()
-	result := must(w.cluster.Command(binary, stdin, append([]string{"-n", w.ns}, args...)...))
+	result := must(w.cluster.Command(plainBinary, stdin, append([]string{"-n", w.ns}, args...)...))
 	w.Equal(code, result.Code, "%v:\n%s%s", args, result.Stdout, result.Stderr)
 	return result.Stdout + result.Stderr
 }

@@ -229,11 +229,9 @@ func TestIndexThatPointsIntoARegistry(t *testing.T) {
 	w.Equal("1.0.0", w.greeting("web"))
 }
 
-// TestLargeIndexFitsInMemory measures a build without the race detector, which
-// multiplies memory use.
 func TestLargeIndexFitsInMemory(t *testing.T) {
 	w := private(t)
-	w.operator.Binary = must(rig.BuildPlainOperator(t.TempDir()))
+	w.operator.Binary = plainBinary
 	repo := w.chartRepo()
 	repo.publish(sample("1.0.0"))
 	published := string(must(os.ReadFile(filepath.Join(repo.dir, "index.yaml"))))

@@ -30,6 +30,6 @@ func (c *Cluster) Command(binary, stdin string, args ...string) (Result, error) 
 func (c *Cluster) Prepare(program string, args ...string) *exec.Cmd {
 	command := exec.Command(program, args...)
 	// A home of its own keeps the user's caches, plugins and repositories out.
-	command.Env = []string{"KUBECONFIG=" + c.Kubeconfig, "HOME=" + filepath.Join(c.dir, "home"), "GORACE=atexit_sleep_ms=0"}
+	command.Env = []string{"KUBECONFIG=" + c.Kubeconfig, "HOME=" + filepath.Join(c.dir, "home")}
 	return command
 }
