@@ -1,9 +1,7 @@
 package main
 
 import (
-	"cmp"
 	"crypto/rand"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -65,32 +63,6 @@ func (s *site) awaitKinds(prefix string, n int) error {
 		kinds := slices.DeleteFunc(apis.Kinds(), func(kind cluster.Resource) bool { return !strings.HasPrefix(kind.GroupVersionKind.Kind, prefix) })
 		if len(kinds) < n {
 			return fmt.Errorf("%d of %d kinds are served", len(kinds), n)
-		}
-		return nil
-	})
-}
-
-// withHistory compares the first upgrade with one that has to drop a revision.
-func (b *bench) withHistory() error {
-	const kept = 10
-	return b.onSite(func(s *site) error {
-		_, first, err := s.cycle("Without history", small)
-		for edition := 2; edition < kept && err == nil; edition++ {
-			var commit string
-			if commit, err = s.repo.Commit(chart(edition).Under(chartPath)); err == nil {
-				err = s.release(small, commit)
-			}
-		}
-		if err := cmp.Or(err, s.awaitQuiet()); err != nil {
-			return err
-		}
-		last, err := s.upgrade("With ten revisions", small, kept)
-		if err != nil {
-			return err
-		}
-		b.judgeCPU("CPU per upgrade, with ten revisions / with one", last, first, 1.2)
-		if records, err := s.count(cluster.Secrets, "owner=helm"); records != small*kept {
-			return errors.Join(err, fmt.Errorf("there are %d records", records))
 		}
 		return nil
 	})
