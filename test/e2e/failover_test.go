@@ -109,7 +109,8 @@ func TestLeaderThatCannotRenewStopsBeforeTheStandbyStarts(t *testing.T) {
 	w.start().install("web")
 	standby := w.beside()
 	w.edit("web", "wait: true, values: {image: missing}")
-	w.historyBecomes("web", "1:deployed 2:pending-upgrade")
+	// The Deployment is the upgrade's last write before it waits.
+	becomes[any](w, "the Deployment's generation", 2, func() any { return w.field("Deployment", "web", "metadata.generation") })
 
 	writes := new(atomic.Int64)
 	proxy.Judge(func(r *http.Request) rig.Fate {

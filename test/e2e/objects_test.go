@@ -28,7 +28,7 @@ func (w *world) json(text string) []byte {
 	return converted
 }
 
-// api finds a kind by its name alone.
+// api finds a kind by its name alone. Other tests may define the same one in their own group.
 func (w *world) api(kind string) (api dynamic.ResourceInterface) {
 	w.t.Helper()
 	var notBefore time.Time
@@ -38,7 +38,8 @@ func (w *world) api(kind string) (api dynamic.ResourceInterface) {
 			return err
 		}
 		for _, resource := range apis.Kinds() {
-			if resource.GroupVersionKind.Kind != kind {
+			owner, custom := strings.CutSuffix(resource.GroupVersionKind.Group, ".example.com")
+			if resource.GroupVersionKind.Kind != kind || (custom && owner != w.ns) {
 				continue
 			}
 			if api = w.cluster.Dynamic.Resource(resource.Resource); resource.Namespaced() {
