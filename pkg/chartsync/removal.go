@@ -19,18 +19,14 @@ import (
 // finalize tears a deleted HelmRelease down. The claims go last but for the
 // finalizer, so that a successor never meets the old release.
 func (p *pass) finalize(ctx context.Context) error {
+	if p.removed = p.tracker.isFinalized(p.hr); p.removed {
+		return nil
+	}
 	p.dropClone()
 	p.releases.IgnoreDrift(p.key)
+	// Without the finalizer, the release and its CRDs may be a successor's by now.
 	if slices.Contains(p.hr.Finalizers, v1.Finalizer) {
-		if err := p.disposeOfRelease(ctx); isHold(err) {
-			return err
-		} else if err != nil {
-			return &failure{phase: v1.PhaseFailed, reason: v1.ReasonUninstallFailed,
-				err: fmt.Errorf("%w (will retry; to leave the release in place instead, set spec.deletionPolicy: Orphan)", err)}
-		}
-	}
-	if name, ours := p.ownRelease(); ours {
-		if err := p.bindings.GiveUp(ctx, name); err != nil {
+		if err := p.tearDown(ctx); err != nil {
 			return err
 		}
 	}
@@ -38,9 +34,25 @@ func (p *pass) finalize(ctx context.Context) error {
 	if err := p.claims.ReleaseExcept(ctx, p.key); err != nil {
 		return err
 	}
-	err := p.setFinalizer(ctx, false)
-	p.removed = err == nil
-	return err
+	if err := p.setFinalizer(ctx, false); err != nil {
+		return err
+	}
+	p.removed = true
+	p.tracker.markFinalized(p.hr)
+	return nil
+}
+
+func (p *pass) tearDown(ctx context.Context) error {
+	if err := p.disposeOfRelease(ctx); isHold(err) {
+		return err
+	} else if err != nil {
+		return &failure{phase: v1.PhaseFailed, reason: v1.ReasonUninstallFailed,
+			err: fmt.Errorf("%w (will retry; to leave the release in place instead, set spec.deletionPolicy: Orphan)", err)}
+	}
+	if name, ours := p.ownRelease(); ours {
+		return p.bindings.GiveUp(ctx, name)
+	}
+	return nil
 }
 
 func (p *pass) disposeOfRelease(ctx context.Context) error {

@@ -32,6 +32,9 @@ type tracked struct {
 	written *v1.HelmRelease
 	// unsure is set after a write whose result is unknown.
 	unsure bool
+	// finalized is the HelmRelease whose teardown is complete. written cannot tell:
+	// the write that ends an object is answered with no new resourceVersion.
+	finalized types.UID
 	// release is the one whose clone and series this HelmRelease has.
 	release types.NamespacedName
 	// changedAt is when the first change came that no pass has begun on, and
@@ -102,6 +105,15 @@ func (t *tracker) newest(key types.NamespacedName, cached *v1.HelmRelease) (hr *
 func newer(a, b *v1.HelmRelease) bool {
 	order, err := resourceversion.CompareResourceVersion(a.ResourceVersion, b.ResourceVersion)
 	return err == nil && order > 0
+}
+
+func (t *tracker) markFinalized(hr *v1.HelmRelease) {
+	t.with(hr.Key(), func(entry *tracked) { entry.finalized = hr.UID })
+}
+
+func (t *tracker) isFinalized(hr *v1.HelmRelease) (done bool) {
+	t.with(hr.Key(), func(entry *tracked) { done = entry.finalized == hr.UID })
+	return done
 }
 
 func (t *tracker) changed(key types.NamespacedName) {

@@ -317,3 +317,31 @@ func TestRefusedMoveWritesNoLease(t *testing.T) {
 	w.claimsBecome("chart:holder release:holder release:mover")
 	w.Zero(created.Load())
 }
+
+// Until the watch tells of its end, the operator's cache shows the HelmRelease with the finalizer.
+func TestTeardownIsNotRepeatedFromALaggingCache(t *testing.T) {
+	w := private(t, "--charts-sync-interval=100ms")
+	proxy := w.throughProxy()
+	w.start().install("web")
+	w.install("clock")
+
+	held, requests := make(chan func(), 1), new(atomic.Int64)
+	var once sync.Once
+	proxy.Judge(func(r *http.Request) rig.Fate {
+		if r.Method == http.MethodDelete {
+			once.Do(func() { held <- proxy.HoldWatches() })
+		}
+		return rig.Forward
+	})
+	w.delete("web")
+	defer (<-held)()
+	proxy.Judge(func(r *http.Request) rig.Fate {
+		if strings.HasSuffix(r.URL.Path, "/web") || (r.Method == http.MethodPost && strings.HasSuffix(r.URL.Path, "/leases")) {
+			requests.Add(1)
+		}
+		return rig.Forward
+	})
+	w.idlePasses("clock")
+	w.Zero(requests.Load())
+	w.Equal("chart:clock release:clock", w.claims())
+}

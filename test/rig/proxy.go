@@ -39,6 +39,8 @@ type Proxy struct {
 
 	mu    sync.Mutex
 	judge func(*http.Request) Fate
+	// watchesHeld is locked while no watch may deliver.
+	watchesHeld sync.RWMutex
 }
 
 // StartProxy starts a proxy that forwards everything, with its files in dir.
@@ -57,6 +59,12 @@ func (c *Cluster) StartProxy(dir string) (*Proxy, error) {
 		// An API server that is down gives no answer either.
 		ErrorHandler: func(http.ResponseWriter, *http.Request, error) { panic(http.ErrAbortHandler) },
 	}}
+	p.forward.ModifyResponse = func(reply *http.Response) error {
+		if reply.Request.URL.Query().Get("watch") == "true" {
+			reply.Body = heldBody{reply.Body, &p.watchesHeld}
+		}
+		return nil
+	}
 	p.server = httptest.NewUnstartedServer(http.HandlerFunc(p.serve))
 	p.server.Config.ErrorLog, p.server.EnableHTTP2 = quiet, true
 	p.server.StartTLS()
@@ -75,6 +83,24 @@ func (p *Proxy) Judge(fn func(*http.Request) Fate) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.judge = fn
+}
+
+// HoldWatches keeps all events back until resume, so that the client's caches lag.
+func (p *Proxy) HoldWatches() (resume func()) {
+	p.watchesHeld.Lock()
+	return sync.OnceFunc(p.watchesHeld.Unlock)
+}
+
+type heldBody struct {
+	io.ReadCloser
+	held *sync.RWMutex
+}
+
+func (b heldBody) Read(into []byte) (int, error) {
+	n, err := b.ReadCloser.Read(into)
+	b.held.RLock()
+	defer b.held.RUnlock()
+	return n, err
 }
 
 func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) {
