@@ -601,6 +601,11 @@ spec:
               releaseStatus:
                 description: ReleaseStatus is Helm's status of the latest revision.
                 type: string
+              renaming:
+                description: |-
+                  Renaming is the id of a rename that has begun to remove the old release.
+                  Until the new one is there, no window or dependency holds it.
+                type: string
               revision:
                 description: Revision is the commit, or the chart version, that was
                   last released.

@@ -80,6 +80,7 @@ func (r *Report) Conclude(state release.State, commit string) {
 	ready := r.Condition(v1.ConditionReady)
 	settled := ready != nil && ready.Reason == string(v1.PhaseSucceeded) && r.hr.Status.ObservedGeneration == r.hr.Generation
 	r.Observe(state)
+	r.Renaming = ""
 
 	wanted := r.hr.WantedRelease()
 	switch {

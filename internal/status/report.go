@@ -94,6 +94,7 @@ func (r *Report) Ready(message string) { r.summarise(yes, "", string(v1.PhaseSuc
 
 // Suspended keeps Ready as it stood, and says why nothing happens.
 func (r *Report) Suspended() {
+	r.Renaming = ""
 	status := unknown
 	if ready := r.Condition(v1.ConditionReady); ready != nil {
 		status = ready.Status
@@ -153,6 +154,16 @@ func (r *Report) Flush(ctx context.Context) error {
 	r.stored = r.DeepCopy()
 	r.writer.Wrote(r.hr.Key(), written)
 	return nil
+}
+
+// BeginRename stores the id, and none of the rest. A status that had moved on to
+// this generation would free the old release's claims before its teardown.
+func (r *Report) BeginRename(ctx context.Context, id string) error {
+	early := &Report{HelmReleaseStatus: *r.stored.DeepCopy(), writer: r.writer, hr: r.hr, stored: r.stored}
+	r.Renaming, early.Renaming = id, id
+	err := early.Flush(ctx)
+	r.stored = early.stored
+	return err
 }
 
 // stampTimes dates what differs from the stored status, and sorts the conditions.

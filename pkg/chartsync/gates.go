@@ -38,10 +38,16 @@ func isHold(err error) bool {
 // gate lets an install or upgrade begin. Dependencies come first, since a chart
 // may not render, and so has no plan, without them.
 func (p *pass) gate(ctx context.Context, change release.Change) error {
-	if err := p.awaitDependencies(ctx, change.ID); err != nil {
-		return err
+	p.change = change.ID
+	held := awaitApproval(p.hr, change.ID)
+	// A rename that was cut short may have left neither release running.
+	if p.report.Renaming != change.ID {
+		p.report.Renaming = ""
+		if err := p.awaitDependencies(ctx, change.ID); err != nil {
+			return err
+		}
+		held = cmp.Or(held, awaitWindow(p.hr, time.Now()))
 	}
-	held := cmp.Or(awaitApproval(p.hr, change.ID), awaitWindow(p.hr, time.Now()))
 	if held == nil {
 		return nil
 	}

@@ -37,8 +37,10 @@ type pass struct {
 	release types.NamespacedName
 	claimed []claims.Key
 	commit  string
-	acting  atomic.Pointer[acting]
-	poked   atomic.Bool
+	// change is the id that the gates were last asked about.
+	change string
+	acting atomic.Pointer[acting]
+	poked  atomic.Bool
 	// removed is set once there is no HelmRelease left to report on.
 	removed bool
 

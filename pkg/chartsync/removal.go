@@ -137,8 +137,8 @@ func (p *pass) leaveOldRelease(ctx context.Context, desired *release.Desired) er
 	// A gate that shut now would leave neither release running.
 	desired.Gate = nil
 	if p.hr.Spec.DeletionPolicy == v1.DeletionPolicyUninstall {
-		if err := p.uninstall(ctx, old, true); err != nil {
-			return &failure{phase: v1.PhaseFailed, reason: v1.ReasonUninstallFailed, err: fmt.Errorf("removing the old release %s: %w", old, err)}
+		if err := p.removeOldRelease(ctx, old); err != nil {
+			return err
 		}
 	} else if owner, err := p.releases.OwnerOf(ctx, p.hr, old); err != nil {
 		return err
@@ -148,6 +148,23 @@ func (p *pass) leaveOldRelease(ctx context.Context, desired *release.Desired) er
 	}
 	p.report.Point(types.NamespacedName{})
 	return p.bindings.GiveUp(ctx, old)
+}
+
+// removeOldRelease first notes the rename in the status: between the two releases
+// Helm has no record that could tell a restart that it had passed the gates.
+func (p *pass) removeOldRelease(ctx context.Context, old types.NamespacedName) error {
+	if err := p.report.BeginRename(ctx, p.change); err != nil {
+		return err
+	}
+	err := p.uninstall(ctx, old, true)
+	if err == nil {
+		return nil
+	}
+	if failed, ok := errors.AsType[*release.ActionError](err); ok && !failed.Unanswered() {
+		// What follows is a retry, and no recovery.
+		p.report.Renaming = ""
+	}
+	return &failure{phase: v1.PhaseFailed, reason: v1.ReasonUninstallFailed, err: fmt.Errorf("removing the old release %s: %w", old, err)}
 }
 
 // vanished cleans up after a HelmRelease that went without a finalizer's help.

@@ -8,6 +8,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"sync"
 	"time"
@@ -101,6 +102,12 @@ func (e *ActionError) Error() string { return fmt.Sprintf("%s failed: %v", e.Act
 
 // Unwrap returns the cause.
 func (e *ActionError) Unwrap() error { return e.Err }
+
+// Unanswered reports whether the API server gave no verdict on the action.
+func (e *ActionError) Unanswered() bool {
+	_, noVerdict := errors.AsType[unanswered](e.Err)
+	return noVerdict
+}
 
 // Options configure a Client.
 type Options struct {

@@ -2,8 +2,10 @@ package e2e
 
 import (
 	"fmt"
+	"net/http"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -173,4 +175,47 @@ func TestRenameIsPlannedAndCheckedAsAWhole(t *testing.T) {
 	w.reports("web", v1.ReasonResourceConflict)
 	w.remove("ConfigMap", "shop")
 	w.greets("shop", "hello")
+}
+
+func TestRenameThatACrashCutShortIsFinishedWithTheGatesShut(t *testing.T) {
+	w := private(t)
+	proxy := w.throughProxy()
+	closed, _ := closedWindow()
+	w.start().install("web", "deletionPolicy: Uninstall")
+	old := "web"
+	for name, crash := range map[string]struct{ method, path string }{
+		"half-gone":   {http.MethodDelete, "/deployments/"},
+		"not-yet-new": {http.MethodPost, "/secrets"},
+	} {
+		var reached atomic.Bool
+		proxy.Judge(func(r *http.Request) rig.Fate {
+			if reached.Load() || (r.Method == crash.method && strings.Contains(r.URL.Path, crash.path)) {
+				reached.Store(true)
+				return rig.Refuse
+			}
+			return rig.Forward
+		})
+		w.edit("web", "windows: null, dependsOn: null, releaseName: %s", name)
+		becomes(w, "the rename has begun", true, reached.Load)
+		w.operator.Kill()
+		proxy.Judge(nil)
+		w.edit("web", "%s, dependsOn: [{name: absent}]", closed)
+
+		w.Empty(w.start().ready("web").Status.Renaming)
+		w.Equal("1:deployed", w.history(name))
+		w.Empty(w.history(old))
+		old = name
+	}
+}
+
+func TestRenameThatFailedPassesTheGatesAgain(t *testing.T) {
+	w := shared(t)
+	closed, opens := closedWindow()
+	w.commit(rig.Files{"templates/hook.yaml": hookPod("pre-delete", "hookImage")})
+	w.install("web", "deletionPolicy: Uninstall", "values: {hookImage: failing}")
+	w.edit("web", "releaseName: shop")
+	w.reports("web", v1.ReasonUninstallFailed)
+	w.edit("web", "%s", closed)
+	w.Empty(w.reports("web", v1.ReasonOutsideWindow, opens).Status.Renaming)
+	w.Equal("hello", w.greeting("web"))
 }

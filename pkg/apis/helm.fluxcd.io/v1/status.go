@@ -28,6 +28,9 @@ type HelmReleaseStatus struct {
 	BoundResources []string `json:"boundResources,omitempty"`
 	// Plan is the change that is being held, if any.
 	Plan *Plan `json:"plan,omitempty"`
+	// Renaming is the id of a rename that has begun to remove the old release.
+	// Until the new one is there, no window or dependency holds it.
+	Renaming string `json:"renaming,omitempty"`
 	// Conditions give the outcome of each step.
 	Conditions []Condition `json:"conditions,omitempty"`
 }
