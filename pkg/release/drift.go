@@ -3,7 +3,6 @@ package release
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -172,7 +171,7 @@ func (s *session) undo(past *struggle, d *departure, found *Drift) error {
 	backoff := s.client.options.RetryBackoff
 	if now := time.Now(); past.allows(d.keys, now, backoff) {
 		err := d.repair()
-		if _, outage := errors.AsType[unanswered](err); outage {
+		if isUnanswered(err) {
 			return err
 		}
 		if past.tried(d.keys, now, backoff, err); err == nil {

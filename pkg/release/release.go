@@ -8,7 +8,6 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"sync"
 	"time"
@@ -104,10 +103,7 @@ func (e *ActionError) Error() string { return fmt.Sprintf("%s failed: %v", e.Act
 func (e *ActionError) Unwrap() error { return e.Err }
 
 // Unanswered reports whether the API server gave no verdict on the action.
-func (e *ActionError) Unanswered() bool {
-	_, noVerdict := errors.AsType[unanswered](e.Err)
-	return noVerdict
-}
+func (e *ActionError) Unanswered() bool { return isUnanswered(e.Err) }
 
 // Options configure a Client.
 type Options struct {

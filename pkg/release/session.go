@@ -116,6 +116,11 @@ type unanswered struct{ error }
 
 func (u unanswered) Unwrap() error { return u.error }
 
+func isUnanswered(err error) bool {
+	_, ok := errors.AsType[unanswered](err)
+	return ok
+}
+
 // requestError explains the failure of a request, and marks an outage as one.
 func requestError(err error, format string, args ...any) error {
 	if err == nil {
@@ -144,8 +149,7 @@ func (s *session) note(err *error) {
 		*err = fmt.Errorf("internal error: %v", cause)
 	}
 	if *err != nil && s.failure == nil {
-		_, noVerdict := errors.AsType[unanswered](*err)
-		s.failure, s.outage = *err, noVerdict || errors.Is(*err, worker.ErrInterrupted) || s.ctx.Err() != nil
+		s.failure, s.outage = *err, isUnanswered(*err) || errors.Is(*err, worker.ErrInterrupted) || s.ctx.Err() != nil
 	}
 }
 

@@ -29,7 +29,7 @@ func poll(ctx context.Context, timeout time.Duration, check func(context.Context
 		deadline := time.Now().Add(timeout)
 		for interval := firstPoll; ; interval = min(interval*3/2, slowestPoll) {
 			done, err := check(ctx)
-			if _, outage := errors.AsType[unanswered](err); done || (err != nil && !outage) {
+			if done || (err != nil && !isUnanswered(err)) {
 				return err
 			}
 			if time.Now().After(deadline) {
