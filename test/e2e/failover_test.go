@@ -109,6 +109,7 @@ func TestLeaderThatCannotRenewStopsBeforeTheStandbyStarts(t *testing.T) {
 	w.start().install("web")
 	standby := w.beside()
 	w.edit("web", "wait: true, values: {image: missing}")
+	w.historyBecomes("web", "1:deployed 2:pending-upgrade")
 	// The Deployment is the upgrade's last write before it waits.
 	becomes[any](w, "the Deployment's generation", 2, func() any { return w.field("Deployment", "web", "metadata.generation") })
 
