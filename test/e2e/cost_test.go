@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"context"
 	"fmt"
 	"maps"
 	"net/http"
@@ -9,6 +10,11 @@ import (
 	"sync/atomic"
 	"testing"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/rest"
+
+	"github.com/helmoperator/helm-operator/internal/cluster"
+	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
 	"github.com/helmoperator/helm-operator/test/rig"
 )
 
@@ -23,9 +29,9 @@ type tally struct {
 func countRequests(proxy *rig.Proxy) *tally {
 	t := &tally{counts: map[string]int{}}
 	proxy.Judge(func(r *http.Request) rig.Fate {
-		if _, rest, namespaced := strings.Cut(r.URL.Path, "/namespaces/"); r.URL.Query().Get("watch") == "" && namespaced {
+		if _, below, namespaced := strings.Cut(r.URL.Path, "/namespaces/"); r.URL.Query().Get("watch") == "" && namespaced {
 			// The path goes on with the namespace, the resource and the name.
-			parts, verb := append(strings.Split(rest, "/"), "namespaces"), r.Method
+			parts, verb := append(strings.Split(below, "/"), "namespaces"), r.Method
 			if verb == http.MethodGet && len(parts) == 3 {
 				t.lists.Add(1)
 				return rig.Forward
@@ -81,6 +87,49 @@ func TestRequestsPerRelease(t *testing.T) {
 	w.idlePasses("web")
 	w.costs(requests, "idle passes", map[string]int{})
 	w.Less(requests.lists.Load(), int64(11), "revisions are known from the watch")
+}
+
+// At this rate the burst is all that there will be.
+func TestOneRateLimitCoversAllClientsAndAccounts(t *testing.T) {
+	w := shared(t)
+	config := rest.CopyConfig(w.cluster.Config)
+	config.QPS, config.Burst = 0.0001, 5
+	own := must(cluster.NewClients(config))
+	tenant := cluster.NewAccounts(own, "tenant").Of(&v1.HelmRelease{ObjectMeta: metav1.ObjectMeta{Namespace: w.ns}})
+	// A request fails at once if the limiter would hold it past its deadline.
+	ctx, cancel := context.WithTimeout(w.ctx, rig.Patience)
+	defer cancel()
+	all := metav1.ListOptions{}
+	throttled := func() (count int) {
+		for _, err := range []error{
+			errorOf(own.Core.CoreV1().Secrets(w.ns).List(ctx, all)),
+			errorOf(own.Dynamic.Resource(cluster.Secrets).Namespace(w.ns).List(ctx, all)),
+			errorOf(own.Metadata.Resource(cluster.Secrets).Namespace(w.ns).List(ctx, all)),
+			errorOf(own.HelmReleases(w.ns).List(ctx, all)),
+			errorOf(tenant.Core.CoreV1().Secrets(w.ns).List(ctx, all)),
+		} {
+			if err != nil && strings.Contains(err.Error(), "rate limiter") {
+				count++
+			}
+		}
+		return count
+	}
+	w.Zero(throttled())
+	w.Equal(5, throttled())
+}
+
+func errorOf[T any](_ T, err error) error { return err }
+
+func TestTheFlagsSetTheRateLimit(t *testing.T) {
+	w := private(t, "--kube-api-qps=0.0001", "--kube-api-burst=1")
+	requests := new(atomic.Int64)
+	w.throughProxy().Judge(func(*http.Request) rig.Fate {
+		requests.Add(1)
+		return rig.Forward
+	})
+	w.ErrorContains(w.operator.Start(w.ctx), "rate limiter")
+	w.operator.URL = ""
+	w.EqualValues(1, requests.Load())
 }
 
 func TestOnePollServesAllReleasesOfARepository(t *testing.T) {
