@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/creack/pty"
 	"github.com/spf13/pflag"
 	"github.com/stretchr/testify/require"
 	"k8s.io/apimachinery/pkg/types"
@@ -19,6 +20,35 @@ func TestTextFitsTheScreenAndCannotSteerIt(t *testing.T) {
 	require.Equal(t, "one two...", narrow.clip(20, "one\ntwo three four"))
 	require.Equal(t, "漢字漢...", narrow.clip(20, "漢字漢字漢字"))
 	require.Equal(t, "one two three four", (&screen{}).clip(20, "one\ntwo three four"))
+}
+
+func TestOnlyATerminalGetsColourUnlessItDeclines(t *testing.T) {
+	controller, terminal, err := pty.Open()
+	require.NoError(t, err)
+	defer controller.Close()
+	defer terminal.Close()
+	require.NoError(t, pty.Setsize(terminal, &pty.Winsize{Rows: 24, Cols: 80}))
+	file, err := os.CreateTemp(t.TempDir(), "output")
+	require.NoError(t, err)
+	defer file.Close()
+
+	for name, tc := range map[string]struct {
+		out           *os.File
+		term, noColor string
+		width         int
+		painted       string
+	}{
+		"a terminal": {terminal, "xterm", "", 80, "\x1b[31mtext\x1b[0m"},
+		"NO_COLOR":   {terminal, "xterm", "1", 80, "text"},
+		"a dumb one": {terminal, "dumb", "", 80, "text"},
+		"a file":     {file, "xterm", "", 0, "text"},
+	} {
+		t.Setenv("TERM", tc.term)
+		t.Setenv("NO_COLOR", tc.noColor)
+		s := newScreen(tc.out)
+		require.Equal(t, tc.width, s.width, name)
+		require.Equal(t, tc.painted, s.paint(red, "text"), name)
+	}
 }
 
 func TestEveryCommandHasExamplesAndIsDocumented(t *testing.T) {
