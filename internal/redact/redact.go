@@ -22,19 +22,7 @@ const Mask = "***"
 // would hide little and make every message unreadable.
 const shortestSecret = 6
 
-var (
-	urlUserinfo  = regexp.MustCompile(`(?i)(https?://)[^/\s"]*@`)
-	urlPassword  = regexp.MustCompile(`(://[^/\s":@]*:)[^/\s"]*@`)
-	urlQuery     = regexp.MustCompile(`(://[^\s"?]+\?)[^\s"]*[^\s":,.)]`)
-	sensitiveKey = regexp.MustCompile(`(?i)(password|passwd|passphrase|pass|pwd|secret|token|credentials?|key)$`)
-)
-
-// URLs masks the credentials and query of every URL in text.
-func URLs(text string) string {
-	text = urlUserinfo.ReplaceAllString(text, "${1}"+Mask+"@")
-	text = urlPassword.ReplaceAllString(text, "${1}"+Mask+"@")
-	return urlQuery.ReplaceAllString(text, "${1}"+Mask)
-}
+var sensitiveKey = regexp.MustCompile(`(?i)(password|passwd|passphrase|pass|pwd|secret|token|credentials?|key)$`)
 
 // Secrets collects the secrets that one pass has handled.
 type Secrets struct {
