@@ -75,7 +75,8 @@ func (c *Client) fetchIndex(ctx context.Context, repository Repository, last *in
 	}
 	response, err := session.Send(http.MethodGet, repository.url.JoinPath("index.yaml").String(), conditions, nil)
 	if err != nil {
-		return nil, err
+		// Without an index the whole repository is gone, so a 404 is an outage too.
+		return nil, web.Outage(err)
 	}
 	defer response.Body.Close()
 	if response.StatusCode == http.StatusNotModified && last != nil {

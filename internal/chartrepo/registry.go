@@ -18,6 +18,7 @@ import (
 	"oras.land/oras-go/v2/errdef"
 	"oras.land/oras-go/v2/registry/remote"
 	"oras.land/oras-go/v2/registry/remote/auth"
+	"oras.land/oras-go/v2/registry/remote/errcode"
 
 	"github.com/helmoperator/helm-operator/internal/version"
 	"github.com/helmoperator/helm-operator/internal/web"
@@ -169,7 +170,11 @@ func (c *Client) withRegistry(ctx context.Context, registry Repository, name str
 		err = fn(session.Context, repository)
 	}
 	if errors.Is(err, auth.ErrBasicCredentialNotFound) {
-		return errors.New("the registry wants a login: set spec.chart.chartPullSecret")
+		return web.Outage(errors.New("the registry wants a login: set spec.chart.chartPullSecret"))
+	}
+	// oras reports an absent tag or blob as errdef.ErrNotFound, and not as this.
+	if _, refused := errors.AsType[*errcode.ErrorResponse](err); refused {
+		err = web.Outage(err)
 	}
 	return session.Explain(err)
 }

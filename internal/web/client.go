@@ -159,7 +159,8 @@ func IsAbsent(err error) bool {
 	return ok && (status.Code == http.StatusNotFound || status.Code == http.StatusGone)
 }
 
-// Send makes a request. Any answer but 200 or 304 is a *StatusError.
+// Send makes a request. Any answer but 200 or 304 is a *StatusError, and an
+// outage as well unless it says that the thing is absent.
 func (s *Session) Send(method, target string, header http.Header, body io.Reader) (*http.Response, error) {
 	request, err := http.NewRequestWithContext(s.Context, method, target, body)
 	if err != nil {
@@ -169,13 +170,17 @@ func (s *Session) Send(method, target string, header http.Header, body io.Reader
 	response, err := s.Do(request)
 	if failed, ok := errors.AsType[*url.Error](err); ok {
 		// The rest repeats the URL, with whatever secrets are in it.
-		return nil, s.Explain(failed.Err)
+		return nil, Outage(s.Explain(failed.Err))
 	} else if err != nil {
 		return nil, err
 	}
 	if response.StatusCode != http.StatusOK && response.StatusCode != http.StatusNotModified {
 		response.Body.Close()
-		return nil, &StatusError{response.StatusCode}
+		err := &StatusError{response.StatusCode}
+		if IsAbsent(err) {
+			return nil, err
+		}
+		return nil, Outage(err)
 	}
 	return response, nil
 }
@@ -212,5 +217,5 @@ func (l *limited) Read(p []byte) (int, error) {
 }
 
 func tooLarge(limit int64) error {
-	return fmt.Errorf("it is larger than the limit of %d MiB", limit>>20)
+	return &LimitError{fmt.Sprintf("it is larger than the limit of %d MiB", limit>>20)}
 }

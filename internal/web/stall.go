@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net/url"
 	"regexp"
 	"sync/atomic"
 	"time"
@@ -17,6 +18,8 @@ type Watchdog struct {
 	timer  *time.Timer
 	cancel context.CancelFunc
 	fired  atomic.Bool
+	// broken is set once a read from the server has failed.
+	broken atomic.Bool
 }
 
 // Watch returns a context that ends after limit without progress.
@@ -39,16 +42,21 @@ func (w *Watchdog) Stop() {
 // localAddress is this side of a connection in one of net's errors.
 var localAddress = regexp.MustCompile(`[^\s]+:\d+->`)
 
-// Explain names the silence, if that is what caused err. It leaves out the local
-// port, with which the same failure would be news each time.
+// Explain names the silence, if that is what caused err, and marks a failure of
+// the connection as an outage. It leaves out the local port, with which the same
+// failure would be news each time.
 func (w *Watchdog) Explain(err error) error {
-	switch {
-	case err == nil:
+	if err == nil {
 		return nil
-	case w.fired.Load():
-		return fmt.Errorf("the server sent nothing for %s", w.limit)
-	case localAddress.MatchString(err.Error()):
-		return errors.New(localAddress.ReplaceAllString(err.Error(), ""))
+	}
+	if w.fired.Load() {
+		return Outage(fmt.Errorf("the server sent nothing for %s", w.limit))
+	}
+	if localAddress.MatchString(err.Error()) {
+		return Outage(errors.New(localAddress.ReplaceAllString(err.Error(), "")))
+	}
+	if _, unanswered := errors.AsType[*url.Error](err); unanswered || w.broken.Load() {
+		return Outage(err)
 	}
 	return err
 }
@@ -65,6 +73,9 @@ func (r *reader) Read(p []byte) (int, error) {
 	n, err := r.source.Read(p)
 	if n > 0 {
 		r.watchdog.timer.Reset(r.watchdog.limit)
+	}
+	if err != nil && !errors.Is(err, io.EOF) {
+		r.watchdog.broken.Store(true)
 	}
 	return n, err
 }

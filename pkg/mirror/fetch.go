@@ -108,5 +108,5 @@ func (m *mirror) damaged(cause error) error {
 	if m.store.markDamaged() {
 		m.refreshSoon()
 	}
-	return fmt.Errorf("the mirror of %s is unreadable and will be fetched again: %s", m.remote, cause.Error())
+	return web.Outage(fmt.Errorf("the mirror of %s is unreadable and will be fetched again: %s", m.remote, cause.Error()))
 }

@@ -2,6 +2,7 @@ package mirror
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"sync"
@@ -9,6 +10,8 @@ import (
 
 	"github.com/fluxcd/pkg/git"
 	"k8s.io/utils/lru"
+
+	"github.com/helmoperator/helm-operator/internal/web"
 )
 
 // firstRetry is the pause after a failed refresh. It doubles up to the poll
@@ -141,11 +144,21 @@ func (m *mirror) run(ctx context.Context) {
 			pause = min(retry, m.options.PollInterval)
 			retry = 2 * pause
 			for ref := range refs {
-				refs[ref] = resolution{err: fmt.Errorf("fetching %s: %w", m.remote, err)}
+				refs[ref] = resolution{err: m.fetchFailure(err)}
 			}
 		}
 		m.publish(refs)
 	}
+}
+
+// fetchFailure describes a fetch that failed as a whole. That is an outage, unless
+// the server did answer and the repository is over a limit.
+func (m *mirror) fetchFailure(cause error) error {
+	err := fmt.Errorf("fetching %s: %w", m.remote, cause)
+	if _, overLimit := errors.AsType[*web.LimitError](cause); overLimit {
+		return err
+	}
+	return web.Outage(err)
 }
 
 // begin notes the start of a refresh and returns the refs that it must resolve.
