@@ -1,6 +1,7 @@
 package inputs
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -37,65 +38,121 @@ type Values struct {
 	// Salt is the UIDs of the Secrets that they came from. A hash that includes
 	// it cannot be used to test a guess at a secret.
 	Salt string
+	// Warnings tell of sources that add nothing, which is rarely what was meant.
+	// They quote no value.
+	Warnings []string
 }
 
 // Values merges a HelmRelease's values: valueFileSecrets, valuesFrom, values.
 func (r *Resolver) Values(ctx context.Context, request Request, chart Chart) (Values, error) {
-	var salt strings.Builder
-	merged, err := r.merge(ctx, request, chart, &salt)
-	return Values{merged, salt.String()}, err
-}
-
-func (r *Resolver) merge(ctx context.Context, request Request, chart Chart, salt *strings.Builder) (map[string]any, error) {
 	var sources []v1.ValuesFromSource
 	for _, secret := range request.Spec.ValueFileSecrets {
 		sources = append(sources, v1.ValuesFromSource{SecretKeyRef: &v1.KeySelector{Name: secret.Name}})
 	}
-	var merged map[string]any
+	var (
+		salt  strings.Builder
+		stack valueStack
+	)
 	for _, source := range append(sources, request.Spec.ValuesFrom...) {
-		from, err := r.layerOf(ctx, request, chart, source, salt)
+		from, err := r.layerOf(ctx, request, chart, source, &salt)
 		if err != nil {
-			return nil, err
+			return Values{}, err
 		}
-		if merged, err = from.layOver(ctx, merged, source.TargetPath); err != nil {
-			return nil, fmt.Errorf("values from %s: %w", from.name, err)
-		}
-	}
-	var inline map[string]any
-	if request.Spec.Values != nil && len(request.Spec.Values.Raw) > 0 {
-		if err := json.Unmarshal(request.Spec.Values.Raw, &inline); err != nil {
-			return nil, fmt.Errorf("spec.values must be a map: %w", err)
-		}
-		if err := values.CheckDepth(inline); err != nil {
-			return nil, fmt.Errorf("spec.values: %w", err)
+		if err := stack.add(ctx, from, source.TargetPath); err != nil {
+			return Values{}, fmt.Errorf("values from %s: %w", from.name, err)
 		}
 	}
-	merged = values.Merge(merged, inline)
-	redact.From(ctx).AddSensitive(merged)
-	return merged, nil
+	inline, err := inlineValues(request.HelmRelease)
+	if err != nil {
+		return Values{}, err
+	}
+	if err := stack.finish(inline); err != nil {
+		return Values{}, err
+	}
+	redact.From(ctx).AddSensitive(stack.merged)
+	return Values{Merged: stack.merged, Salt: salt.String(), Warnings: stack.warnings}, nil
 }
 
-func (l layer) layOver(ctx context.Context, base map[string]any, targetPath string) (map[string]any, error) {
-	content, err := l.read()
-	if _, missing := errors.AsType[absent](err); missing && l.optional {
-		return base, nil
+func inlineValues(hr *v1.HelmRelease) (inline map[string]any, err error) {
+	if hr.Spec.Values == nil || len(hr.Spec.Values.Raw) == 0 {
+		return nil, nil
+	}
+	if err := json.Unmarshal(hr.Spec.Values.Raw, &inline); err != nil {
+		return nil, fmt.Errorf("spec.values must be a map: %w", err)
+	}
+	if err := values.CheckDepth(inline); err != nil {
+		return nil, fmt.Errorf("spec.values: %w", err)
+	}
+	return inline, nil
+}
+
+// valueStack merges the sources of values, each over those before it.
+type valueStack struct {
+	merged   map[string]any
+	targeted []targetedValue
+	warnings []string
+}
+
+// targetedValue is the content of a source that has a targetPath.
+type targetedValue struct{ source, path, content string }
+
+func (s *valueStack) add(ctx context.Context, from layer, targetPath string) error {
+	content, err := from.read()
+	if _, missing := errors.AsType[absent](err); missing && from.optional {
+		return nil
 	} else if err != nil {
-		return nil, err
+		return err
 	}
 	if targetPath != "" {
-		if l.secret {
-			redact.From(ctx).Add(string(content))
-		}
-		if !utf8.Valid(content) {
-			return nil, errors.New("it is not UTF-8 text, and a value cannot hold other bytes: store it in base64")
-		}
-		return values.Set(base, targetPath, string(content))
+		return s.addAt(ctx, from, targetPath, content)
+	}
+	if len(bytes.TrimSpace(values.Text(content))) == 0 {
+		s.warn(from.name, "it is empty, so the chart's defaults apply in its place; if that is meant, write {} in it")
 	}
 	parsed, err := values.Parse(content)
-	if l.secret {
+	if from.secret {
 		redact.From(ctx).AddAll(parsed)
 	}
-	return values.Merge(base, parsed), err
+	s.merged = values.Merge(s.merged, parsed)
+	return err
+}
+
+func (s *valueStack) addAt(ctx context.Context, from layer, path string, content []byte) (err error) {
+	if from.secret {
+		redact.From(ctx).Add(string(content))
+	}
+	if !utf8.Valid(content) {
+		return errors.New("it is not UTF-8 text, and a value cannot hold other bytes: store it in base64")
+	}
+	if len(content) == 0 {
+		s.warn(from.name, "it is empty, so "+path+" is set to an empty string")
+	}
+	s.targeted = append(s.targeted, targetedValue{from.name, path, string(content)})
+	s.merged, err = values.Set(s.merged, path, string(content))
+	return err
+}
+
+// finish lays the inline values on top. A list replaces the one below it whole,
+// and with it what a targetPath had put there, so such values are set again. The
+// last goes first, since it wins where two have one path.
+func (s *valueStack) finish(inline map[string]any) (err error) {
+	s.merged = values.Merge(s.merged, inline)
+	for _, each := range slices.Backward(s.targeted) {
+		switch values.PlaceOf(s.merged, each.path) {
+		case values.FreeInList:
+			s.merged, err = values.Set(s.merged, each.path, each.content)
+		case values.Blocked:
+			s.warn(each.source, "it is not used, because later values put something of another type on the way to "+each.path)
+		}
+		if err != nil {
+			return fmt.Errorf("values from %s: %w", each.source, err)
+		}
+	}
+	return nil
+}
+
+func (s *valueStack) warn(source, text string) {
+	s.warnings = append(s.warnings, fmt.Sprintf("values from %s: %s", source, text))
 }
 
 // layerOf takes the first reference that an entry has, as Flux v1 did.

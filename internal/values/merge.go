@@ -33,3 +33,58 @@ func Set(base map[string]any, path, value string) (map[string]any, error) {
 	}
 	return changed, nil
 }
+
+// Place is what some values have at the end of a path.
+type Place int
+
+// The places.
+const (
+	// Decided means that there is a value, or that a map on the way leaves the
+	// path out or removes it with a null.
+	Decided Place = iota
+	// FreeInList means that the path leads into a list, and finds nothing there.
+	FreeInList
+	// Blocked means that something on the way is not the map or list that the path needs.
+	Blocked
+)
+
+// PlaceOf follows a path that Set accepts.
+func PlaceOf(tree map[string]any, path string) Place {
+	// Helm keeps its parser of paths to itself, so it is made to build the path:
+	// maps of one key, and lists that lead on in their last item.
+	steps, _ := Set(nil, path, "end")
+	return follow(tree, steps, false)
+}
+
+func follow(node, steps any, inList bool) Place {
+	switch step := steps.(type) {
+	case map[string]any:
+		fields, isMap := node.(map[string]any)
+		if !isMap {
+			return Blocked
+		}
+		for key, rest := range step {
+			child, present := fields[key]
+			if !present && inList {
+				return FreeInList
+			}
+			if child != nil {
+				return follow(child, rest, inList)
+			}
+		}
+	case []any:
+		items, isList := node.([]any)
+		if !isList {
+			return Blocked
+		}
+		index := len(step) - 1
+		if index < 0 {
+			return Decided
+		}
+		if index >= len(items) || items[index] == nil {
+			return FreeInList
+		}
+		return follow(items[index], step[index], true)
+	}
+	return Decided
+}
