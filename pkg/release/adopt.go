@@ -2,16 +2,19 @@ package release
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"slices"
 	"strings"
 	"time"
 
 	"helm.sh/helm/v3/pkg/chart"
+	"helm.sh/helm/v3/pkg/chartutil"
 	helmrelease "helm.sh/helm/v3/pkg/release"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/helmoperator/helm-operator/internal/worker"
 	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
@@ -25,7 +28,8 @@ func (r *run) adoptIfEqual(ctx context.Context) error {
 	if err != nil {
 		return &ActionError{Upgrade, err}
 	}
-	if r.mismatch = !equal; r.mismatch {
+	r.mismatch = !equal
+	if r.mismatch {
 		return nil
 	}
 	if err := r.annotateLive(ctx); err != nil {
@@ -50,6 +54,7 @@ func (r *run) ships(ctx context.Context) (string, error) {
 	return shipsOf(shipped), err
 }
 
+// matches reports whether a revision was made from the desired chart and values.
 func (r *run) matches(ctx context.Context, latest revision) (bool, error) {
 	stored, err := r.load(ctx, latest.version)
 	if err != nil || stored.unreadable {
@@ -67,45 +72,94 @@ func (r *run) matches(ctx context.Context, latest revision) (bool, error) {
 	// Helm stores no subcharts, and merges their values into the parent's.
 	hasSubcharts := len(wanted.Dependencies()) > 0 || len(have.Metadata.Dependencies) > 0 ||
 		strings.Contains(stored.release.Manifest, "# Source: "+have.Name()+"/charts/")
-	if !hasSubcharts && r.want.spec.GetResetValues() && !sameJSON(have.Values, wanted.Values) {
+	if r.want.spec.GetResetValues() && !sameDefaults(have.Values, wanted.Values, values, hasSubcharts) {
 		return false, nil
 	}
 	if !hasSubcharts && len(r.want.spec.PostRenderers) == 0 && sameFiles(have.Files, wanted.Files) && sameJSON(have.Metadata, wanted.Metadata) {
 		return true, nil
 	}
-	return r.rendersAs(ctx, stored.release)
+	return r.rendersAs(ctx, stored)
 }
 
-// rendersAs compares a stored release with a fresh render, leaving out whatever
-// differs between fresh renders: random values, the time, the revision number.
-func (r *run) rendersAs(ctx context.Context, stored *helmrelease.Release) (bool, error) {
-	// More renders catch a value that has only a few outcomes.
-	const renders = 6
-	have, err := documentsOf(ctx, stored)
+// renderRounds bounds the renders against each view. It takes this many to see
+// both outcomes of a field that seldom varies, such as the unsorted keys of a map.
+const renderRounds = 12
+
+// rendersAs reports whether the desired chart and values could have rendered a
+// stored release. It renders them in turn against the cluster as it is and as it
+// was, until the renders account for every field or the rounds run out.
+func (r *run) rendersAs(ctx context.Context, stored *record) (bool, error) {
+	have, err := documentsOf(ctx, stored.release)
 	if err != nil {
 		return false, err
 	}
-	var fresh [][]*unstructured.Unstructured
-	for i := range renders {
-		if i == renders-1 {
-			// The last must differ from the others in a template's `now`.
-			if _, err := worker.Receive(ctx, time.After(time.Second)); err != nil {
-				return false, err
-			}
+	original, err := r.originalRenderOf(ctx, stored)
+	if err != nil {
+		return false, err
+	}
+	var views [2]*clusterView
+	var renders [2][][]*unstructured.Unstructured
+	const current, earlier = 0, 1
+	for turn := range 2 * renderRounds {
+		round, side := turn/2, turn%2
+		switch {
+		case turn == current:
+			views[current], err = r.currentView(ctx)
+		case turn == earlier:
+			views[earlier], err = r.originalView(ctx, original, have)
+		case round == 3 && side == current:
+			// Let a second pass, so that a template's `now` differs between renders.
+			_, err = worker.Receive(ctx, time.After(time.Second))
 		}
-		rendered, err := r.render(ctx, stored.Version+i, stored.Version == 1)
 		if err != nil {
 			return false, err
+		}
+		rendered, err := r.rerender(ctx, original, views[side], round)
+		if failure := cmp.Or(views[side].failure, ctx.Err()); failure != nil {
+			return false, failure
+		}
+		if err != nil {
+			// A chart may refuse one view, as when it will not install over its own
+			// objects. If it refuses all, the upgrade reports why.
+			continue
 		}
 		documents, err := documentsOf(ctx, rendered)
 		if err != nil {
-			return false, err
+			continue
 		}
-		if fresh = append(fresh, documents); sameWhereStable(have, fresh) {
+		renders[side] = append(renders[side], documents)
+		if sameAsRenders(have, renders[current], renders[earlier]) {
 			return true, nil
 		}
 	}
 	return false, nil
+}
+
+// sameDefaults compares two charts' default values, apart from those that the
+// release's own values override: `helm upgrade --reuse-values` copies these into
+// the defaults that it stores.
+//
+// With subcharts, only the values that both charts set are compared, and no
+// globals. Helm's versions differ in which nulls and globals they merge into the
+// parent's defaults. The render has to show the other differences.
+func sameDefaults(have, wanted, overrides map[string]any, hasSubcharts bool) bool {
+	for key := range sets.KeySet(have).Union(sets.KeySet(wanted)) {
+		override, overridden := overrides[key]
+		nested, mergesInto := override.(map[string]any)
+		a, aIsMap := have[key].(map[string]any)
+		b, bIsMap := wanted[key].(map[string]any)
+		switch {
+		case overridden && !mergesInto:
+		case hasSubcharts && (have[key] == nil || wanted[key] == nil || key == chartutil.GlobalKey):
+		case mergesInto || (aIsMap && bIsMap):
+			if !sameDefaults(a, b, nested, hasSubcharts) {
+				return false
+			}
+		case !bytes.Equal(encodeJSON(have[key]), encodeJSON(wanted[key])):
+			return false
+		}
+	}
+	return true
 }
 
 func documentsOf(ctx context.Context, release *helmrelease.Release) ([]*unstructured.Unstructured, error) {

@@ -11,7 +11,6 @@ import (
 	helmrelease "helm.sh/helm/v3/pkg/release"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/validation"
 
@@ -69,31 +68,4 @@ func TestRecordThatFitsOnlyAtTheBestCompression(t *testing.T) {
 	decoded, err := decodeRecord(encoded)
 	require.NoError(t, err)
 	require.True(t, decoded.Manifest == release.Manifest)
-}
-
-func TestSameWhereStable(t *testing.T) {
-	configMap := func(name, data string) string {
-		return fmt.Sprintf("---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: %s}, data: %s}\n", name, data)
-	}
-	render := func(random string) string {
-		return configMap("fixed", "{key: "+random+", list: [a, "+random+"], setting: one}") + configMap(random, "{setting: one}")
-	}
-	parse := func(manifest string) []*unstructured.Unstructured {
-		documents, err := parseManifest(t.Context(), manifest)
-		require.NoError(t, err)
-		return documents
-	}
-	renders := [][]*unstructured.Unstructured{parse(render("r1")), parse(render("r2"))}
-	for stored, same := range map[string]bool{
-		render("r3"): true,
-		configMap("r3", "{setting: one}") + configMap("fixed", "{key: r3, list: [a, r3], setting: one}"): true,
-		strings.Replace(render("r3"), "one", "two", 1):                                                   false,
-		strings.Replace(render("r3"), "{setting: one}", "{setting: two}", 1):                             false,
-		strings.Replace(render("r3"), "[a, ", "[b, ", 1):                                                 false,
-		strings.Replace(render("r3"), "{key:", "{more: x, key:", 1):                                      false,
-		render("r3") + configMap("extra", "{}"):                                                          false,
-		configMap("fixed", "{key: r3, list: [a, r3], setting: one}"):                                     false,
-	} {
-		require.Equal(t, same, sameWhereStable(parse(stored), renders), stored)
-	}
 }

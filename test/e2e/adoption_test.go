@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
@@ -44,18 +45,119 @@ func TestReleaseMadeByHandIsAdoptedWithoutARevision(t *testing.T) {
 	}
 }
 
+// subchartWith is withSubchart with one more template in the subchart.
+func subchartWith(text string) rig.Files {
+	return withSubchart("one").With(rig.Files{"charts/db/templates/more.yaml": text})
+}
+
+// subchartShowing has a ConfigMap that prints the result of a template.
+func subchartShowing(text string) rig.Files {
+	return subchartWith(template("ConfigMap", "shown", "data:", "  text: |", "    is "+text))
+}
+
+// keptPassword generates a password once, and then finds it with lookup. The
+// checksum renders the Secret a second time, so at first it covers another password.
+func keptPassword(host string) rig.Files {
+	return subchartWith(template("ConfigMap", "pod",
+		`data: {checksum: {{ print (include (print .Template.BasePath "/login.yaml") .) .Values.sealed | sha256sum | quote }} }`,
+	)).With(rig.Files{"charts/db/templates/login.yaml": `{{ $kept := dig "data" "password" "" (lookup "v1" "Secret" .Release.Namespace "login") }}
+{{ $password := $kept | b64dec | default (randAlpha 16) }}
+` + template("Secret", "login", `data: {password: {{ b64enc $password }}, url: {{ print "db://app:" $password "@`+host+`" | b64enc }} }`)})
+}
+
+// A chart with subcharts is compared by rendering it, and each of these renders
+// differently now than it did for Helm.
+func TestReleaseThatWouldRenderDifferentlyNowIsAdopted(t *testing.T) {
+	type test struct {
+		files rig.Files
+		// ownCRD adds a template with the CRD of the kind GROUP/v1/Widget.
+		ownCRD bool
+		// set is given to Helm with --set, and values to the HelmRelease.
+		set, values string
+		// then is what happens between Helm's install and the adoption.
+		then func(w *world)
+	}
+	upgrade := func(w *world) { w.helm("upgrade", "web", w.chartDir()) }
+	const hasKind = `{{ .Capabilities.APIVersions.Has "GROUP/v1" }} {{ .Capabilities.APIVersions.Has "GROUP/v1/Widget" }}`
+	const action = "{{ .Release.IsInstall }} {{ .Release.IsUpgrade }} {{ .Release.Revision }}"
+	for name, test := range map[string]test{
+		"checksum of a kept password": {files: keptPassword("db")},
+		"lookup of a later object": {
+			files: subchartShowing(`{{ len (lookup "v1" "ServiceAccount" .Release.Namespace "").items }}`),
+			then:  func(w *world) { w.create(template("ServiceAccount", "later")) },
+		},
+		"refusal to install twice": {files: subchartShowing(`{{ if lookup "v1" "ConfigMap" .Release.Namespace "shown" }}{{ fail "exists" }}{{ end }}`)},
+		"own CRD":                  {files: subchartShowing(hasKind), ownCRD: true},
+		"later CRD": {files: subchartShowing(hasKind), then: func(w *world) {
+			name, manifest := w.crd("Widget")
+			w.create(manifest)
+			w.kubectl("wait", "--for=condition=Established", "crd/"+name)
+		}},
+		"Helm's version":    {files: subchartShowing("{{ .Capabilities.HelmVersion | toJson }}")},
+		"number from --set": {files: subchartShowing("{{ .Values.size }}"), set: "db.size=1000000", values: "db: {size: 1000000}"},
+		"order of keys":     {files: subchartShowing(`{{ keys (dict "a" 1 "b" 1 "c" 1 "d" 1 "e" 1 "f" 1 "g" 1 "h" 1) }}`)},
+		"upgrade":           {files: subchartShowing(action), then: upgrade},
+		"rollback to the install": {files: subchartShowing(action), then: func(w *world) {
+			upgrade(w)
+			w.helm("rollback", "web", "1")
+		}},
+		"install after an uninstall": {files: subchartShowing(action), then: func(w *world) {
+			w.helm("uninstall", "web", "--keep-history")
+			w.helm("install", "web", w.chartDir(), "--replace")
+		}},
+		"reused values": {set: "greeting=hand", values: "greeting: hand", then: func(w *world) {
+			w.helm("upgrade", "web", w.chartDir(), "--reuse-values")
+		}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := shared(t)
+			files := rig.Files{}
+			for path, text := range test.files {
+				files[path] = strings.ReplaceAll(text, "GROUP", w.ns+".example.com")
+			}
+			if test.ownCRD {
+				_, files["templates/crd.yaml"] = w.crd("Widget")
+			}
+			w.commit(files)
+			w.helm("install", "web", w.chartDir(), "--set="+test.set)
+			if test.then != nil {
+				test.then(w)
+			}
+			history := w.history("web")
+			w.install("web", "values: {"+test.values+"}")
+			w.Equal(history, w.history("web"))
+		})
+	}
+}
+
+// Helm renders after it has applied crds/, so their kinds are no later addition.
+func TestNewObjectForAShippedCRDIsReleased(t *testing.T) {
+	w := shared(t)
+	_, crd := w.crd("Widget")
+	w.commit(withSubchart("one").With(rig.Files{"crds/widget.yaml": crd}))
+	w.helm("install", "web", w.chartDir())
+	w.commit(subchartWith(`{{ if .Capabilities.APIVersions.Has "` + w.ns + `.example.com/v1/Widget" }}` + "\n" + template("ConfigMap", "more") + "{{ end }}"))
+	w.install("web")
+	w.True(w.exists("ConfigMap", "more"))
+}
+
 func TestReleaseThatDiffersIsUpgraded(t *testing.T) {
 	subchartTemplate := rig.Files{"charts/db/templates/more.yaml": template("ConfigMap", "more")}
 	for name, test := range map[string]struct {
 		before, after rig.Files
 		spec          string
 	}{
-		"values":             {spec: "values: {greeting: other}"},
-		"default values":     {after: defaults("other")},
-		"template":           {after: randomTemplates},
-		"subchart's values":  {before: withSubchart("one"), after: withSubchart("two")},
-		"subchart's objects": {before: withSubchart("one"), after: subchartTemplate},
-		"post-renderer":      {spec: "postRenderers: [{kustomize: {images: [{name: registry.example.com/hello, newTag: x}]}}]"},
+		"values":                                 {spec: "values: {greeting: other}"},
+		"default values":                         {after: defaults("other")},
+		"template":                               {after: randomTemplates},
+		"subchart's values":                      {before: withSubchart("one"), after: withSubchart("two")},
+		"subchart's objects":                     {before: withSubchart("one"), after: subchartTemplate},
+		"subchart's text beside a kept password": {before: keptPassword("db"), after: keptPassword("other")},
+		"subchart's value under a random checksum": {
+			before: keptPassword("db").With(rig.Files{"charts/db/values.yaml": "{setting: one, sealed: one}"}),
+			after:  rig.Files{"charts/db/values.yaml": "{setting: one, sealed: two}"},
+		},
+		"post-renderer": {spec: "postRenderers: [{kustomize: {images: [{name: registry.example.com/hello, newTag: x}]}}]"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := shared(t)
