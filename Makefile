@@ -1,7 +1,7 @@
 TOOLS := .cache/bin
 APIS := ./pkg/apis/...
 
-.PHONY: build demo dev test chaos bench bench-crds lint generate check-generated tools image image-test dist
+.PHONY: build demo dev test chaos parity bench bench-crds lint generate check-generated tools image image-test dist
 
 build:
 	go build -o bin/helm-operator ./cmd/helm-operator
@@ -39,6 +39,10 @@ test: tools
 SEED ?= 1
 chaos: tools
 	go test -count=1 -timeout=60m -v ./test/chaos -releases=50 -faults=200 -seed=$(SEED)
+
+SEQUENCES ?= 1000
+parity: tools
+	go test -count=1 -timeout=60m -v -run=TestParity ./test/parity -seed=$(SEED) -sequences=$(SEQUENCES) -operator="$(abspath $(OPERATOR))"
 
 bench: tools
 	@go run ./test/bench $(BENCH_FLAGS)

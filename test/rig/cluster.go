@@ -28,12 +28,14 @@ type Cluster struct {
 
 	dir                  string
 	address, etcdAddress string
+	apiServerFlags       []string
 	etcd, apiServer      *Process
 }
 
-// StartCluster starts etcd and kube-apiserver, with their files in dir.
-func StartCluster(ctx context.Context, dir string) (_ *Cluster, err error) {
-	c := &Cluster{dir: dir, Kubeconfig: filepath.Join(dir, "kubeconfig")}
+// StartCluster starts etcd and kube-apiserver, with their files in dir. Any
+// flags are added to those of the API server.
+func StartCluster(ctx context.Context, dir string, apiServerFlags ...string) (_ *Cluster, err error) {
+	c := &Cluster{dir: dir, apiServerFlags: apiServerFlags, Kubeconfig: filepath.Join(dir, "kubeconfig")}
 	defer func() {
 		if err != nil {
 			c.Stop()
@@ -99,17 +101,18 @@ func (c *Cluster) startEtcd() (err error) {
 // StartAPIServer starts the API server, at the same address each time.
 func (c *Cluster) StartAPIServer(ctx context.Context) (err error) {
 	_, port, _ := net.SplitHostPort(c.address)
-	c.apiServer, err = c.start("kube-apiserver",
-		"--etcd-servers=http://"+c.etcdAddress, "--secure-port="+port, "--cert-dir=.",
+	c.apiServer, err = c.start("kube-apiserver", append([]string{
+		"--etcd-servers=http://" + c.etcdAddress, "--secure-port=" + port, "--cert-dir=.",
 		"--tls-cert-file=tls.crt", "--tls-private-key-file=tls.key",
 		"--token-auth-file=tokens.csv", "--authorization-mode=RBAC",
-		"--service-account-issuer=https://"+c.address,
+		"--service-account-issuer=https://" + c.address,
 		"--service-account-key-file=accounts.key", "--service-account-signing-key-file=accounts.key",
 		// No controller makes the default accounts that this plugin asks for.
 		"--disable-admission-plugins=ServiceAccount",
 		// These keep every address that the server might dial on this machine.
 		"--bind-address=127.0.0.1", "--advertise-address=127.0.0.1", "--endpoint-reconciler-type=none",
-		"--enable-aggregator-routing", "--service-cluster-ip-range=127.96.0.0/16", "--kubelet-preferred-address-types=InternalIP")
+		"--enable-aggregator-routing", "--service-cluster-ip-range=127.96.0.0/16", "--kubelet-preferred-address-types=InternalIP",
+	}, c.apiServerFlags...)...)
 	if err != nil {
 		return err
 	}

@@ -42,6 +42,11 @@ type task struct{ kind, namespace, name string }
 
 // StartKubelet gives workloads a status, and pods a log, until ctx ends.
 func (c *Cluster) StartKubelet(ctx context.Context) error {
+	return c.StartKubeletFor(ctx, "Deployment", "Job", "Pod")
+}
+
+// StartKubeletFor is StartKubelet for some of its three kinds. It leaves the others alone.
+func (c *Cluster) StartKubeletFor(ctx context.Context, kinds ...string) error {
 	s := &standIn{client: c.Core, queue: workqueue.NewTypedRateLimitingQueue(
 		workqueue.NewTypedItemExponentialFailureRateLimiter[task](10*time.Millisecond, time.Second))}
 	if err := s.serveLogs(ctx); err != nil {
@@ -54,11 +59,13 @@ func (c *Cluster) StartKubelet(ctx context.Context) error {
 		return err
 	}
 	factory := informers.NewSharedInformerFactory(watcher, 0)
-	for kind, informer := range map[string]cache.SharedIndexInformer{
-		"Deployment": factory.Apps().V1().Deployments().Informer(),
-		"Job":        factory.Batch().V1().Jobs().Informer(),
-		"Pod":        factory.Core().V1().Pods().Informer(),
-	} {
+	informerOf := map[string]func() cache.SharedIndexInformer{
+		"Deployment": factory.Apps().V1().Deployments().Informer,
+		"Job":        factory.Batch().V1().Jobs().Informer,
+		"Pod":        factory.Core().V1().Pods().Informer,
+	}
+	for _, kind := range kinds {
+		informer := informerOf[kind]()
 		add := func(item any) {
 			s.queue.Add(task{kind, item.(metav1.Object).GetNamespace(), item.(metav1.Object).GetName()})
 		}

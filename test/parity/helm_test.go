@@ -1,0 +1,116 @@
+package parity
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+
+	helmrelease "helm.sh/helm/v3/pkg/release"
+
+	"github.com/helmoperator/helm-operator/test/rig"
+)
+
+// The functions of this file and the next return a failure, which is what a
+// program says when it cannot carry out a step, and an error, which is trouble
+// with the test itself.
+
+// helm runs the Helm CLI on the twin's release.
+func (t *twin) helm(verb, stdin string, args ...string) (failure string, err error) {
+	program, err := rig.Program("helm")
+	if err != nil {
+		return "", err
+	}
+	var stderr bytes.Buffer
+	command := t.cluster.Prepare(program, append([]string{verb, releaseName, "--namespace=" + t.name, "--timeout=" + rig.Patience.String()}, args...)...)
+	// Both save CPU. Helm exits before its memory matters.
+	command.Env = append(command.Env, "GOGC=off", "GOMAXPROCS=1")
+	if t.hadCRD {
+		// All runs share one discovery cache, which may still list a kind that has gone.
+		command.Env = append(command.Env, "KUBECACHEDIR="+os.DevNull)
+	}
+	command.Stdin, command.Stderr = strings.NewReader(stdin), &stderr
+	err = command.Run()
+	if _, failed := errors.AsType[*exec.ExitError](err); failed {
+		failure, err = t.neutral(cmp.Or(strings.TrimSpace(stderr.String()), err.Error())), nil
+	}
+	if err != nil {
+		return "", err
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.helmRuns++
+	t.helmCPU += command.ProcessState.UserTime() + command.ProcessState.SystemTime()
+	return failure, nil
+}
+
+// releaseWithHelm runs the commands that mean the same as the step's HelmRelease.
+// What follows a failure is done only if the operator failed too. Otherwise the
+// failure is the difference, and the rest would only hide it.
+func (t *twin) releaseWithHelm(s step, operatorFailed bool) (failure string, err error) {
+	archive, err := t.publish(s.chart)
+	if err != nil {
+		return "", err
+	}
+	before := t.state
+	verb, args := "upgrade", []string{archive, "--values=-", "--disable-openapi-validation", fmt.Sprint("--force=", s.force)}
+	switch {
+	case before.records.deployed() == nil:
+		verb, args = "install", append(args, "--replace")
+	case s.reuseValues:
+		args = append(args, "--reuse-values")
+	default:
+		args = append(args, "--reset-values")
+	}
+	failure, err = t.helm(verb, toJSON(s.values), args...)
+	if failure == "" || err != nil || !operatorFailed {
+		return failure, err
+	}
+	now, err := t.readRecords()
+	if err != nil || len(now) == len(before.records) || !now.latest().is(helmrelease.StatusFailed) {
+		return failure, err
+	}
+	var second string
+	if verb == "upgrade" && s.rollback {
+		second, err = t.helm("rollback", "", fmt.Sprint(before.records.deployed().Version), fmt.Sprint("--force=", s.force))
+	} else if len(before.records) == 0 && !tookOver(now.latest(), before) {
+		// This is what --atomic does, without the wait that it implies.
+		second, err = t.helm("uninstall", "")
+	}
+	return strings.TrimSpace(failure + "\n" + second), err
+}
+
+// tookOver reports whether an uninstall would delete an object that was there before the install.
+func tookOver(install *record, before state) bool {
+	for id, stated := range install.manifest {
+		if before.objects[id] != nil && !stated.isKept() && id.kind != kindCRD {
+			return true
+		}
+	}
+	return false
+}
+
+func (t *twin) uninstallWithHelm() (failure string, err error) {
+	if len(t.state.records) == 0 {
+		return "", nil
+	}
+	return t.helm("uninstall", "")
+}
+
+// publish puts the chart into a Helm repository of its own, and returns its file.
+func (t *twin) publish(c chart) (string, error) {
+	archive, err := c.archive(t.name)
+	if err != nil {
+		return "", err
+	}
+	dir, file := filepath.Join(t.dir, "charts", t.name, c.semver()), chartName+".tgz"
+	index := tree{"apiVersion": "v1", "entries": tree{chartName: []any{tree{"name": chartName, "version": c.semver(), "urls": []any{file}}}}}
+	if _, err := os.Stat(dir); err == nil {
+		return filepath.Join(dir, file), nil
+	}
+	return filepath.Join(dir, file), rig.Files{file: string(archive), "index.yaml": toJSON(index)}.Write(dir)
+}

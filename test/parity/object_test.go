@@ -1,0 +1,207 @@
+package parity
+
+import (
+	"encoding/base64"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+)
+
+const (
+	// placeholder stands for a twin's name wherever it appears: in namespaces,
+	// in the names of cluster-scoped objects, and in API groups. Charts are
+	// written with it, and what is read back gets it again, so that the two
+	// twins can be compared.
+	placeholder    = "TWIN"
+	otherNamespace = placeholder + "-other"
+	releaseName    = "app"
+
+	kindCRD   = "CustomResourceDefinition"
+	kindClaim = "PersistentVolumeClaim"
+	// The CRD of Widgets is installed once for all sequences. That of Gadgets
+	// comes with the chart.
+	kindWidget  = "Widget"
+	kindGadget  = "Gadget"
+	widgetGroup = "shared.example.com"
+	gadgetGroup = placeholder + ".example.com"
+
+	hookAnnotation = "helm.sh/hook"
+	keepAnnotation = "helm.sh/resource-policy"
+)
+
+// groups holds the API group of each kind that a chart may have. All are served as v1.
+var groups = map[string]string{
+	"ConfigMap": "", "Secret": "", "Service": "", "ServiceAccount": "", "Pod": "", kindClaim: "",
+	"Deployment": "apps", "StatefulSet": "apps", "Job": "batch", "ClusterRole": "rbac.authorization.k8s.io",
+	kindCRD: "apiextensions.k8s.io", kindWidget: widgetGroup, kindGadget: gadgetGroup,
+}
+
+func clusterScoped(kind string) bool { return kind == kindCRD || kind == "ClusterRole" }
+
+func isCustom(kind string) bool { return kind == kindWidget || kind == kindGadget }
+
+func apiVersionOf(kind string) string {
+	return schema.GroupVersion{Group: groups[kind], Version: "v1"}.String()
+}
+
+// objectID names an object in both twins.
+type objectID struct{ kind, namespace, name string }
+
+var gadgetCRD = objectID{kind: kindCRD, name: "gadgets." + gadgetGroup}
+
+func (id objectID) String() string {
+	if id.namespace == otherNamespace {
+		return id.kind + " other/" + id.name
+	}
+	return id.kind + " " + id.name
+}
+
+func compareIDs(a, b objectID) int { return strings.Compare(a.String(), b.String()) }
+
+// tree is a JSON object.
+type tree = map[string]any
+
+// object is a live object, or one that a manifest states.
+type object struct {
+	uid     types.UID
+	content tree
+	// fields holds each scalar as JSON, by a path such as spec.ports[53/UDP].name.
+	fields map[string]string
+	// lists holds the keys of each list's items, in order.
+	lists map[string][]string
+	// hadStringData is set for a Secret whose manifest gave its data in that field.
+	hadStringData bool
+}
+
+// newObject drops what the API server assigns, since it differs between any two objects.
+func newObject(content tree) *object {
+	u := unstructured.Unstructured{Object: content}
+	o := &object{uid: u.GetUID(), content: content, fields: map[string]string{}, lists: map[string][]string{}}
+	assigned := []string{"status", "metadata uid", "metadata resourceVersion", "metadata creationTimestamp", "metadata generation", "metadata managedFields"}
+	switch u.GetKind() {
+	case "Service":
+		assigned = append(assigned, "spec clusterIP", "spec clusterIPs")
+	case "Pod":
+		assigned = append(assigned, "spec nodeName")
+	case "Job":
+		assigned = append(assigned, "spec selector", "spec template metadata labels controller-uid", "spec template metadata labels batch.kubernetes.io/controller-uid")
+	case "Secret":
+		o.hadStringData = content["stringData"] != nil
+		foldStringData(content)
+	}
+	for _, path := range assigned {
+		unstructured.RemoveNestedField(content, strings.Fields(path)...)
+	}
+	for name, value := range content {
+		o.flatten(name, value)
+	}
+	return o
+}
+
+// foldStringData does to a manifest's Secret what the API server does.
+func foldStringData(secret tree) {
+	texts, _ := secret["stringData"].(tree)
+	for key, text := range texts {
+		_ = unstructured.SetNestedField(secret, encode(text.(string)), "data", key) // data is a map, if it is there.
+	}
+	delete(secret, "stringData")
+}
+
+func encode(text string) string { return base64.StdEncoding.EncodeToString([]byte(text)) }
+
+func (o *object) flatten(path string, value any) {
+	switch node := value.(type) {
+	case tree:
+		if len(node) == 0 {
+			o.fields[path] = "{}"
+		}
+		for name, child := range node {
+			o.flatten(path+"."+name, child)
+		}
+	case []any:
+		for i, item := range node {
+			key := itemKey(item, i)
+			for slices.Contains(o.lists[path], key) {
+				key += " again"
+			}
+			o.lists[path] = append(o.lists[path], key)
+			o.flatten(path+"["+key+"]", item)
+		}
+	default:
+		o.fields[path] = toJSON(value)
+	}
+}
+
+// itemKey names a list's item as Kubernetes does, so that one item more or less
+// is one difference, and does not shift all the others.
+func itemKey(item any, index int) string {
+	fields, _ := item.(tree)
+	for _, name := range []string{"port", "containerPort"} {
+		if number, isPort := fields[name]; isPort {
+			return fmt.Sprintf("%v/%v", number, fields["protocol"])
+		}
+	}
+	for _, name := range []string{"mountPath", "name"} {
+		if key, found := fields[name].(string); found {
+			return key
+		}
+	}
+	return fmt.Sprint(index)
+}
+
+func toJSON(value any) string {
+	text, _ := json.Marshal(value) // All values here are plain data.
+	return string(text)
+}
+
+func annotationPath(name string) string { return "metadata.annotations." + name }
+
+// The methods below accept nil, which is an object that is not there.
+
+func (o *object) field(path string) string {
+	if o == nil {
+		return ""
+	}
+	return o.fields[path]
+}
+
+func (o *object) isHook() bool { return o.field(annotationPath(hookAnnotation)) != "" }
+
+func (o *object) isKept() bool { return o.field(annotationPath(keepAnnotation)) == `"keep"` }
+
+// has reports whether the object has a field at the path or below it.
+func (o *object) has(path string) bool {
+	if o == nil {
+		return false
+	}
+	for field := range o.fields {
+		if within(field, path) {
+			return true
+		}
+	}
+	return false
+}
+
+func within(field, path string) bool {
+	rest, found := strings.CutPrefix(field, path)
+	return found && (rest == "" || rest[0] == '.' || rest[0] == '[')
+}
+
+// holds reports whether a live object has every field that a manifest states.
+func (o *object) holds(stated *object) bool {
+	if o == nil || stated == nil {
+		return false
+	}
+	for path, value := range stated.fields {
+		// Objects are read as v1, whichever version wrote them. A blank is there to be filled in.
+		if o.fields[path] != value && path != "apiVersion" && value != "{}" && value != `""` {
+			return false
+		}
+	}
+	return true
+}

@@ -1,0 +1,213 @@
+package parity
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	helmrelease "helm.sh/helm/v3/pkg/release"
+	admissionv1 "k8s.io/api/admission/v1"
+)
+
+// rule recognises one row of the table in docs/parity.md, which says why the
+// difference is in the user's favour.
+type rule struct {
+	name     string
+	explains func(*comparison, difference) bool
+}
+
+// rules are in the order of the table. The first that fits gets the credit.
+var rules = []rule{
+	{"owner-annotations", func(_ *comparison, d difference) bool { return isOperatorMark(d) }},
+	{"string-data", stringDataKeyRemoved},
+	{"twin-ports", twinPortsMerged},
+	{"custom-resource", customResourceRestored},
+	{"force-claim", claimSparedByForce},
+	{"live-keep", liveKeepHonoured},
+	{"leftover-object", leftoverObjectRemoved},
+	{"leftover-field", leftoverFieldRemoved},
+	{"refused-prune", refusedPruneRetried},
+	{"refused-create", wentPastRefusedCreate},
+	{"rollback-of-dropped", rolledBackDroppedObject},
+	{"rollback-status", failedRollbackRecorded},
+	{"hook-to-object", hookTakenOver},
+	{"object-to-hook", newHookNotPruned},
+	{"leftover-hook", leftoverHookReplaced},
+	{"foreign-object", foreignObjectSpared},
+	{"post-delete-failure", uninstalledDespiteHook},
+	{"uninstall-retry", uninstallRetried},
+	{"crd-kept", crdKept},
+	{"crd-added", shippedCRDCreated},
+	{"crd-with-resources", crdInstalledWithResources},
+	{"crd-to-template", shippedCRDTakenOver},
+}
+
+// explain returns the names of the rules that were needed, and the differences that none explains.
+func (c *comparison) explain(differences []difference) (used []string, unexplained []difference) {
+	for _, d := range differences {
+		i := slices.IndexFunc(rules, func(r rule) bool { return r.explains(c, d) })
+		if i < 0 {
+			unexplained = append(unexplained, d)
+		} else if !slices.Contains(used, rules[i].name) {
+			used = append(used, rules[i].name)
+		}
+	}
+	return used, unexplained
+}
+
+// What Helm says when it fails. The group is the object's name, or else the kind.
+var (
+	helmCannotPatchPorts = regexp.MustCompile(`cannot patch "([^"]+)" with kind \w+: [^&]*(?:ports|Port)`)
+	helmCannotReplace    = regexp.MustCompile(`failed to replace object: PersistentVolumeClaim "([^"]+)" is invalid: spec: Forbidden`)
+	helmLacksOriginal    = regexp.MustCompile(`no \w+ with the name "([^"]+)" found`)
+	helmCannotImport     = regexp.MustCompile(`"([^"]+)" in namespace "[^"]*" exists and cannot be imported`)
+	helmFindsNameTaken   = regexp.MustCompile(`"([^"]+)" already exists`)
+	helmLacksKind        = regexp.MustCompile(`no matches for kind "(\w+)"`)
+)
+
+var operatorMarks = []string{"helm.fluxcd.io/antecedent", "helm.fluxcd.io/hook-owner", "helm.fluxcd.io/crd-owner", "helm.fluxcd.io/from-crds-folder"}
+
+func isOperatorMark(d difference) bool {
+	return d.aspect == aspectField && d.helm == "" && slices.ContainsFunc(operatorMarks, func(mark string) bool { return d.path == annotationPath(mark) })
+}
+
+func stringDataKeyRemoved(c *comparison, d difference) bool {
+	withStringData := slices.DeleteFunc(c.operator.allRecords(), func(r *record) bool { return r.stated(d.id) == nil || !r.stated(d.id).hadStringData })
+	return within(d.path, "data") && c.operatorDropped(d, withStringData)
+}
+
+func twinPortsMerged(c *comparison, d difference) bool {
+	hadTwins := func(id objectID) bool {
+		// Two revisions may each have one of the two.
+		var ports []string
+		for _, r := range c.operator.allRecords() {
+			ports = append(ports, r.stated(id).portKeys()...)
+		}
+		return hasTwinPorts(ports)
+	}
+	name := c.helm.failedOn(helmCannotPatchPorts)
+	for id := range c.operator.before.objects {
+		if id.name == name && hadTwins(id) {
+			return c.onlyHelmWasStopped(d)
+		}
+	}
+	return strings.Contains(d.path, ".ports") && hadTwins(d.id) && (c.operatorHasStated(d) || c.operatorDropped(d, c.operator.allRecords()))
+}
+
+func customResourceRestored(c *comparison, d difference) bool {
+	return isCustom(d.id.kind) && c.operatorHasStated(d)
+}
+
+func claimSparedByForce(c *comparison, d difference) bool {
+	bound := slices.ContainsFunc(c.existed(c.helm.failedOn(helmCannotReplace)), func(claim *object) bool { return claim.has("spec.volumeName") })
+	return c.step.force && bound && c.onlyHelmWasStopped(d)
+}
+
+func liveKeepHonoured(c *comparison, d difference) bool {
+	return d.aspect == aspectPresence && c.step.action == uninstall && c.operator.before.objects[d.id].isKept() && c.operator.untouched(d.id)
+}
+
+func leftoverObjectRemoved(c *comparison, d difference) bool {
+	return c.operatorPruned(d) && slices.ContainsFunc(c.operator.unsettled(), func(r *record) bool { return r.stated(d.id) != nil })
+}
+
+func leftoverFieldRemoved(c *comparison, d difference) bool {
+	return c.operatorDropped(d, c.operator.unsettled())
+}
+
+func refusedPruneRetried(c *comparison, d difference) bool {
+	return c.refusedPrunes.Has(d.id) && c.operatorPruned(d)
+}
+
+func wentPastRefusedCreate(c *comparison, d difference) bool {
+	bothRefused := c.helm.wasRefused(admissionv1.Create) && c.operator.wasRefused(admissionv1.Create)
+	return bothRefused && d.id != (objectID{}) && !c.operator.ran(d.id) && c.followsChart(d)
+}
+
+func rolledBackDroppedObject(c *comparison, d difference) bool {
+	made, name := c.operator.newRecords(), c.helm.failedOn(helmLacksOriginal)
+	if len(made) < 2 {
+		return false
+	}
+	for id := range made[1].manifest {
+		if id.name == name && made[0].stated(id) == nil {
+			return c.followsChart(d)
+		}
+	}
+	return false
+}
+
+func failedRollbackRecorded(_ *comparison, d difference) bool {
+	return d.aspect == aspectRecord && d.helm == helmrelease.StatusPendingRollback.String() && d.operator == helmrelease.StatusFailed.String()
+}
+
+func hookTakenOver(c *comparison, d difference) bool {
+	return slices.ContainsFunc(c.existed(c.helm.failedOn(helmCannotImport)), (*object).isHook) && c.onlyHelmWasStopped(d)
+}
+
+func newHookNotPruned(c *comparison, d difference) bool {
+	o := c.operator
+	return d.aspect == aspectPresence && o.ran(d.id) && o.after.objects[d.id].isHook() && o.everStated(d.id, anyRevision)
+}
+
+func leftoverHookReplaced(c *comparison, d difference) bool {
+	name := c.helm.failedOn(helmFindsNameTaken)
+	for _, id := range c.operator.hooksRun() {
+		hasPolicy := slices.ContainsFunc(c.operator.allRecords(), func(r *record) bool {
+			return strings.Contains(r.hook(id).field(annotationPath("helm.sh/hook-delete-policy")), "hook-succeeded")
+		})
+		// What had the name must be a hook itself, of an earlier step or of this one.
+		before := c.operator.before.objects[id]
+		if id.name == name && hasPolicy && (before == nil || before.isHook()) {
+			return c.onlyHelmWasStopped(d)
+		}
+	}
+	return false
+}
+
+func foreignObjectSpared(c *comparison, d difference) bool {
+	for _, id := range c.helm.hooksRun() {
+		if isForeign(c.helm.before.objects[id]) && !c.helm.untouched(id) && c.operator.untouched(id) {
+			return c.followsChart(d)
+		}
+	}
+	return false
+}
+
+func uninstalledDespiteHook(c *comparison, d difference) bool {
+	return d.aspect == aspectResult && d.operator == succeeded && c.step.action == uninstall &&
+		strings.Contains(c.helm.failure, "uninstallation completed with 1 error")
+}
+
+func uninstallRetried(c *comparison, d difference) bool {
+	if !c.uninstallIsStuck() || c.helm.failure == "" {
+		return false
+	}
+	// The operator may be anywhere in its next attempt, which runs the same hooks.
+	repeats := strings.HasPrefix(d.operator, strings.TrimSuffix(d.helm, "]")) && !slices.ContainsFunc(c.operator.hooksRun(), func(id objectID) bool { return !c.helm.ran(id) })
+	return (d.aspect == aspectHooks && repeats) || d.path == "hook results" || c.helm.ran(d.id)
+}
+
+func crdKept(c *comparison, d difference) bool {
+	o := c.operator
+	crd := o.after.objects[gadgetCRD]
+	if d.aspect != aspectPresence || d.helm != "" || crd == nil || c.helm.after.objects[gadgetCRD] != nil {
+		return false
+	}
+	helmDeleted := slices.Contains(c.helm.writes, write{operation: admissionv1.Delete, id: gadgetCRD})
+	mayStay := c.step.action == release || crd.has(annotationPath("helm.fluxcd.io/from-crds-folder"))
+	return helmDeleted && mayStay && (d.id == gadgetCRD || (d.id.kind == kindGadget && c.followsChart(d)))
+}
+
+func shippedCRDCreated(c *comparison, d difference) bool {
+	return d.aspect == aspectPresence && d.id == gadgetCRD && d.helm == "" && c.shipsCRD() && c.helm.before.objects[gadgetCRD] == nil
+}
+
+func crdInstalledWithResources(c *comparison, d difference) bool {
+	return c.helm.failedOn(helmLacksKind) == kindGadget && c.step.chart.index(gadgetCRD) >= 0 && c.onlyHelmWasStopped(d)
+}
+
+func shippedCRDTakenOver(c *comparison, d difference) bool {
+	wasShipped := c.operator.before.objects[gadgetCRD].has(annotationPath("helm.fluxcd.io/from-crds-folder"))
+	return c.helm.failedOn(helmCannotImport) == gadgetCRD.name && wasShipped && c.onlyHelmWasStopped(d)
+}
