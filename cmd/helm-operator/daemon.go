@@ -7,17 +7,16 @@ import (
 	"net"
 	"net/http"
 	"os"
-	"path/filepath"
 	"runtime/debug"
 	"time"
 
 	"github.com/go-kit/log/level"
-	"github.com/gofrs/flock"
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 
+	"github.com/helmoperator/helm-operator/internal/cachedir"
 	"github.com/helmoperator/helm-operator/internal/httpapi"
 	"github.com/helmoperator/helm-operator/internal/logging"
 	"github.com/helmoperator/helm-operator/pkg/chartsync"
@@ -41,11 +40,13 @@ func runDaemon(ctx context.Context, o *options) error {
 	if err != nil {
 		return err
 	}
-	lock, err := lockCache(o.loop.CacheDir)
+	unlock, err := cachedir.Lock(o.loop.CacheDir, func(err error) {
+		_ = level.Warn(logger).Log("msg", "--cache-dir was removed, and cannot be locked again", "err", err)
+	})
 	if err != nil {
 		return err
 	}
-	defer lock.Close()
+	defer unlock()
 
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
@@ -100,20 +101,4 @@ func (o *options) connection() (*rest.Config, error) {
 	}
 	config.QPS, config.Burst = o.qps, o.burst
 	return config, nil
-}
-
-// lockCache keeps a second process from emptying the folder under the first.
-func lockCache(dir string) (*flock.Flock, error) {
-	lock := flock.New(filepath.Join(dir, "lock"))
-	locked, err := false, os.MkdirAll(dir, 0o700)
-	if err == nil {
-		locked, err = lock.TryLock()
-	}
-	if err != nil {
-		return nil, fmt.Errorf("set --cache-dir to a writable folder: %w", err)
-	}
-	if !locked {
-		return nil, fmt.Errorf("another helm-operator is using %s: give this one its own --cache-dir", dir)
-	}
-	return lock, nil
 }
