@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"sort"
 	"strings"
 
 	"github.com/Masterminds/semver/v3"
@@ -16,15 +17,46 @@ func Exact(wanted string) bool {
 	return err == nil
 }
 
-// HighestTag is Highest among the tags that are whole versions. Others, such as
-// a date or a commit made of digits, would pass for very high ones.
-func HighestTag(tags []string, wanted string) (string, error) {
-	return Highest(slices.DeleteFunc(slices.Clone(tags), func(tag string) bool { return !Exact(tag) }), wanted)
+// LooksLikeOne reports whether wanted can be read as one version, as "1.5" can,
+// even if it can be read as a range as well.
+func LooksLikeOne(wanted string) bool {
+	_, err := semver.NewVersion(wanted)
+	return err == nil
 }
 
-// Highest returns the version that is written exactly as wanted, or else the
-// highest in that range. An empty range is any version but a pre-release.
+// Highest returns the version in an index that is written exactly as wanted, or
+// else the highest in that range. An empty range is any version but a pre-release.
 func Highest(available []string, wanted string) (string, error) {
+	return highest(available, wanted, sortAsHelm)
+}
+
+// HighestTag is Highest among the tags of a registry that are whole versions.
+func HighestTag(tags []string, wanted string) (string, error) {
+	return highest(wholeVersions(tags), wanted, sortAsHelm)
+}
+
+// HighestGitTag is Highest among the tags of a git repository that are whole
+// versions. Of 1.0.0+a and 1.0.0+b it takes the one that comes last as text.
+func HighestGitTag(tags []string, wanted string) (string, error) {
+	return highest(wholeVersions(tags), wanted, func(versions []*semver.Version) {
+		slices.SortFunc(versions, func(a, b *semver.Version) int {
+			return cmp.Or(b.Compare(a), strings.Compare(b.Original(), a.Original()))
+		})
+	})
+}
+
+// wholeVersions leaves out tags such as a date, or a commit made of digits, which
+// would pass for very high versions.
+func wholeVersions(tags []string) []string {
+	return slices.DeleteFunc(slices.Clone(tags), func(tag string) bool { return !Exact(tag) })
+}
+
+// sortAsHelm puts the highest version first. Versions that differ only in their
+// build metadata are equal, so their order follows from the order of the listing
+// and from the algorithm, which is not stable. It must be the very one Helm calls.
+func sortAsHelm(versions []*semver.Version) { sort.Sort(sort.Reverse(semver.Collection(versions))) }
+
+func highest(available []string, wanted string, sortDescending func([]*semver.Version)) (string, error) {
 	if slices.Contains(available, wanted) {
 		return wanted, nil
 	}
@@ -38,10 +70,7 @@ func Highest(available []string, wanted string) (string, error) {
 			versions = append(versions, parsed)
 		}
 	}
-	// The text breaks ties, such as 1.0.0+a and 1.0.0+b, the same way each time.
-	slices.SortFunc(versions, func(a, b *semver.Version) int {
-		return cmp.Or(b.Compare(a), strings.Compare(b.Original(), a.Original()))
-	})
+	sortDescending(versions)
 	// A range ignores the build, but whoever names one means that one.
 	_, build, _ := strings.Cut(wanted, "+")
 	fits := func(v *semver.Version) bool {

@@ -28,6 +28,21 @@ type Credentials struct {
 	SkipVerify    bool
 	// AnyOrigin is the operator's own pass_credentials_all.
 	AnyOrigin bool
+	// OnChallenge is for a registry, whose challenge says where a login goes. The
+	// session then sends none, and leaves that to its caller.
+	OnChallenge bool
+	// RefreshToken is what a registry's token service takes in place of a password.
+	RefreshToken string
+}
+
+func (c Credentials) authorize(request *http.Request) {
+	switch {
+	case c.OnChallenge:
+	case c.Token != "":
+		request.Header.Set("Authorization", "Bearer "+c.Token)
+	case c.Username+c.Password != "":
+		request.SetBasicAuth(c.Username, c.Password)
+	}
 }
 
 // Fingerprint hashes values that may be secret into a key for caches.
@@ -42,6 +57,8 @@ type Network struct {
 	Dialer Dialer
 	// Timeout is how long a server may stay silent.
 	Timeout time.Duration
+	// Pauses lets sessions honour the Retry-After that an earlier one was sent.
+	Pauses *Pauses
 }
 
 // Session is an HTTP client for one task.
@@ -55,6 +72,8 @@ type Session struct {
 	credentials Credentials
 	dialer      Dialer
 	secrets     redact.Secrets
+	pauses      *Pauses
+	pauseKey    string
 	// own presents the client certificate, and other does not.
 	own, other *http.Transport
 }
@@ -72,6 +91,8 @@ func (n Network) Open(ctx context.Context, origin *url.URL, credentials Credenti
 		}
 	}
 	s := &Session{origin: origin, credentials: credentials, dialer: n.Dialer, other: n.transport(config.Clone())}
+	s.pauses, s.pauseKey = n.Pauses, Fingerprint(origin.String(), credentials)
+	s.secrets.Add(credentials.RefreshToken)
 	for _, values := range origin.Query() {
 		for _, value := range values {
 			s.secrets.Add(value)
@@ -106,6 +127,9 @@ func (s *Session) RoundTrip(request *http.Request) (*http.Response, error) {
 	if err := s.dialer.CheckLiteral(request.URL.Hostname()); err != nil {
 		return nil, err
 	}
+	if refusal := s.pauses.current(s.pauseKey, time.Now()); refusal != nil {
+		return nil, refusal
+	}
 	request = request.Clone(request.Context())
 	request.Header.Set("User-Agent", cmp.Or(request.Header.Get("User-Agent"), "helm-operator"))
 	// It would carry the last URL's query to the target of a redirect.
@@ -113,18 +137,19 @@ func (s *Session) RoundTrip(request *http.Request) (*http.Response, error) {
 	transport := s.other
 	if s.credentials.AnyOrigin || sameOrigin(s.origin, request.URL) {
 		transport = s.own
-		if c := s.credentials; c.Token != "" {
-			request.Header.Set("Authorization", "Bearer "+c.Token)
-		} else if c.Username+c.Password != "" {
-			request.SetBasicAuth(c.Username, c.Password)
-		}
+		s.credentials.authorize(request)
 	}
 	s.rememberLogin(request)
 	response, err := transport.RoundTrip(request)
 	if err != nil {
 		return nil, err
 	}
-	s.timer.Reset(s.limit)
+	if refusal := refusalIn(response, time.Now()); refusal != nil {
+		response.Body.Close()
+		s.pauses.add(s.pauseKey, refusal, time.Now())
+		return nil, refusal
+	}
+	s.heard(0)
 	response.Body = struct {
 		io.Reader
 		io.Closer
@@ -159,8 +184,7 @@ func IsAbsent(err error) bool {
 	return ok && (status.Code == http.StatusNotFound || status.Code == http.StatusGone)
 }
 
-// Send makes a request. Any answer but 200 or 304 is a *StatusError, and an
-// outage as well unless it says that the thing is absent.
+// Send makes a request. Any answer but 200 or 304 is a *StatusError.
 func (s *Session) Send(method, target string, header http.Header, body io.Reader) (*http.Response, error) {
 	request, err := http.NewRequestWithContext(s.Context, method, target, body)
 	if err != nil {
@@ -176,11 +200,7 @@ func (s *Session) Send(method, target string, header http.Header, body io.Reader
 	}
 	if response.StatusCode != http.StatusOK && response.StatusCode != http.StatusNotModified {
 		response.Body.Close()
-		err := &StatusError{response.StatusCode}
-		if IsAbsent(err) {
-			return nil, err
-		}
-		return nil, Outage(err)
+		return nil, OutageIfDown(&StatusError{response.StatusCode}, response.StatusCode)
 	}
 	return response, nil
 }
@@ -217,5 +237,5 @@ func (l *limited) Read(p []byte) (int, error) {
 }
 
 func tooLarge(limit int64) error {
-	return &LimitError{fmt.Sprintf("it is larger than the limit of %d MiB", limit>>20)}
+	return fmt.Errorf("it is larger than the limit of %d MiB", limit>>20)
 }

@@ -1,29 +1,43 @@
 package web
 
-import "errors"
+import (
+	"errors"
+	"net/http"
+)
 
-// outage is the failure of a server that could not be reached or would not
-// serve. It says nothing about what the server holds.
-type outage struct{ error }
+// marked is an error that says whether it is an outage. The outermost mark counts.
+type marked struct {
+	error
+	outage bool
+}
 
-func (o outage) Unwrap() error { return o.error }
+func (m marked) Unwrap() error { return m.error }
 
-// Outage marks err, unless it is nil, for IsOutage. Its text stays the same.
-func Outage(err error) error {
+func mark(err error, outage bool) error {
 	if err == nil {
 		return nil
 	}
-	return outage{err}
+	return marked{err, outage}
 }
 
-// IsOutage reports whether err comes from a server that could not be reached or
-// would not serve, as opposed to one whose answer was wrong.
+// Outage marks err, unless it is nil, as the failure of a server that is down.
+func Outage(err error) error { return mark(err, true) }
+
+// NoOutage overrules any mark in err. It is for a source that has already said
+// which chart is current, and fails only to deliver it.
+func NoOutage(err error) error { return mark(err, false) }
+
+// OutageIfDown is Outage for an error whose HTTP status means that the server is
+// broken or overloaded. Any other status is an answer, and err is returned as it is.
+func OutageIfDown(err error, code int) error {
+	if code >= http.StatusInternalServerError || code == http.StatusTooManyRequests || code == http.StatusRequestTimeout {
+		return Outage(err)
+	}
+	return err
+}
+
+// IsOutage reports whether err comes from a server that is down.
 func IsOutage(err error) bool {
-	_, marked := errors.AsType[outage](err)
-	return marked
+	outermost, _ := errors.AsType[marked](err)
+	return outermost.outage
 }
-
-// LimitError is an answer that is larger than the operator accepts.
-type LimitError struct{ Message string }
-
-func (e *LimitError) Error() string { return e.Message }

@@ -73,7 +73,7 @@ func (l *Loop) openSources() (err error) {
 	}
 	l.inputs = &inputs.Resolver{
 		Accounts: l.accounts, Watches: l.watches, Mirrors: l.mirrors, OnChange: l.notify, OwnNamespaceOnly: config.NoCrossNamespaceRefs,
-		Network: web.Network{Dialer: web.Dialer{AllowLinkLocal: config.AllowLinkLocal}, Timeout: config.GitTimeout},
+		Network: web.Network{Dialer: web.Dialer{AllowLinkLocal: config.AllowLinkLocal}, Timeout: config.GitTimeout, Pauses: &web.Pauses{}},
 		// Each tick then finds the last one's fetch too old, and shares its own.
 		MaxAge:     config.SyncInterval / 2,
 		DefaultRef: config.GitDefaultRef, UpdateDependencies: config.UpdateChartDeps,

@@ -1,11 +1,13 @@
 package mirror
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
 
+	"github.com/fluxcd/pkg/git"
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/protocol/packp"
 
@@ -33,7 +35,7 @@ func (m *mirror) fetch(ctx context.Context, refs map[Ref]resolution) error {
 		}
 	}
 	if err := m.download(server, advertised, targets); err != nil {
-		return server.Explain(err)
+		return web.NoOutage(server.Explain(err))
 	}
 	for ref, found := range targets {
 		if refs[ref], err = m.resolve(found, advertised); err != nil {
@@ -91,14 +93,30 @@ func (m *mirror) resolve(found target, advertised *packp.AdvRefs) (resolution, e
 		}
 		found.hash = matches[0]
 	}
-	commit, err := m.store.commit(found.hash)
-	if errors.Is(err, errNoCommit) {
+	commit, err := m.commitOf(found)
+	if errors.Is(err, errNoAncestor) {
+		return resolution{err: fmt.Errorf("%s in %s has no such ancestor as the ref asks for", cmp.Or(found.name, found.commit), m.remote)}, nil
+	} else if errors.Is(err, errNoCommit) {
 		return resolution{err: fmt.Errorf("%s in %s does not point at a commit", found.name, m.remote)}, nil
 	} else if err != nil {
 		return resolution{}, fmt.Errorf("reading %s: %w", found.hash, err)
 	}
 	commit.Reference = found.name
 	return resolution{commit: commit}, nil
+}
+
+// commitOf reads a target's commit. An ancestor comes without the tag that led
+// there, whose signature was given for another commit.
+func (m *mirror) commitOf(found target) (*git.Commit, error) {
+	commit, err := m.store.commit(found.hash)
+	if err != nil || len(found.parents) == 0 {
+		return commit, err
+	}
+	ancestor, err := m.store.ancestor(plumbing.NewHash(commit.Hash.String()), found.parents)
+	if err != nil {
+		return nil, err
+	}
+	return m.store.commit(ancestor)
 }
 
 // damaged has the mirror made afresh, since it could not read what it holds.
@@ -108,5 +126,5 @@ func (m *mirror) damaged(cause error) error {
 	if m.store.markDamaged() {
 		m.refreshSoon()
 	}
-	return web.Outage(fmt.Errorf("the mirror of %s is unreadable and will be fetched again: %s", m.remote, cause.Error()))
+	return fmt.Errorf("the mirror of %s is unreadable and will be fetched again: %s", m.remote, cause.Error())
 }

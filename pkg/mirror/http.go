@@ -1,7 +1,9 @@
 package mirror
 
 import (
+	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,9 +12,8 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
-
-	"github.com/jdx/go-netrc"
 
 	"github.com/helmoperator/helm-operator/internal/address"
 	"github.com/helmoperator/helm-operator/internal/values"
@@ -21,6 +22,10 @@ import (
 
 // userAgent starts as git's does, since some hosts tell clones from browsers by it.
 const userAgent = "git/2.0 (helm-operator)"
+
+// dumbListing is the start of the plain file info/refs, which is empty if the
+// repository is.
+var dumbListing = regexp.MustCompile(`^([0-9a-f]{40}\t|$)`)
 
 // httpConversation speaks git's smart HTTP protocol.
 type httpConversation struct {
@@ -51,29 +56,35 @@ func httpCredentials(remote Remote, home string) (web.Credentials, error) {
 			Username: auth.Username, Password: auth.Password, Token: auth.BearerToken, CA: auth.CAFile, Cert: auth.ClientCert, Key: auth.ClientKey,
 		}, nil
 	}
-	text, err := readOwn(home, ".netrc")
+	text, err := readOwnIn(home, ".netrc")
 	if err != nil {
 		return web.Credentials{}, err
 	}
-	parsed, err := netrc.ParseString(string(text))
+	entries, err := parseNetrc(string(text))
 	if err != nil {
-		return web.Credentials{}, errors.New("the operator's .netrc cannot be parsed")
+		return web.Credentials{}, fmt.Errorf("the operator's ~/.netrc: %w", err)
 	}
-	// There is no fallback to "default": it would go to any host that a HelmRelease names.
-	machine, user := parsed.Machine(strings.ToLower(remote.url.Hostname())), remote.url.User.Username()
-	if machine != nil && !machine.IsDefault && (user == "" || user == machine.Get("login")) {
-		return web.Credentials{Username: machine.Get("login"), Password: machine.Get("password")}, nil
+	user := remote.url.User.Username()
+	for _, entry := range entries {
+		if strings.EqualFold(entry.machine, remote.url.Hostname()) && (user == "" || entry.login == "" || entry.login == user) {
+			return web.Credentials{Username: cmp.Or(entry.login, user), Password: entry.password}, nil
+		}
 	}
 	// A user without a password may be a token.
 	return web.Credentials{Username: user}, nil
 }
 
-// readOwn reads one of the operator's own text files. An absent one is empty.
-func readOwn(dir string, name ...string) ([]byte, error) {
+// readOwnIn is readOwn for a file in a folder that may be withheld, and is then "".
+func readOwnIn(dir, name string) ([]byte, error) {
 	if dir == "" {
 		return nil, nil
 	}
-	text, err := os.ReadFile(filepath.Join(dir, filepath.Join(name...)))
+	return readOwn(filepath.Join(dir, name))
+}
+
+// readOwn reads one of the operator's own text files. An absent one is empty.
+func readOwn(file string) ([]byte, error) {
+	text, err := os.ReadFile(file)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
@@ -92,7 +103,16 @@ func (c *httpConversation) listing() (io.Reader, error) {
 	}
 	// A repository that has moved is asked for its pack at the new place.
 	c.base = strings.TrimSuffix(address.Display(response.Request.URL), refs)
-	return response.Body, nil
+	listing := bufio.NewReader(response.Body)
+	start, err := listing.Peek(hashLength + 1)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return nil, err
+	}
+	if dumbListing.Match(start) && !strings.HasPrefix(response.Header.Get("Content-Type"), "application/x-git-upload-pack") {
+		return nil, errors.New("the server offers only git's dumb HTTP protocol (static files), which is not supported: " +
+			"serve the repository with git http-backend, or use SSH")
+	}
+	return listing, nil
 }
 
 func (c *httpConversation) ask(request []byte) (io.Reader, error) {

@@ -143,22 +143,15 @@ func (m *mirror) run(ctx context.Context) {
 		} else {
 			pause = min(retry, m.options.PollInterval)
 			retry = 2 * pause
+			if refusal, ok := errors.AsType[*web.RetryAfterError](err); ok {
+				pause = max(time.Until(refusal.Until), firstRetry)
+			}
 			for ref := range refs {
-				refs[ref] = resolution{err: m.fetchFailure(err)}
+				refs[ref] = resolution{err: fmt.Errorf("fetching %s: %w", m.remote, err)}
 			}
 		}
 		m.publish(refs)
 	}
-}
-
-// fetchFailure describes a fetch that failed as a whole. That is an outage, unless
-// the server did answer and the repository is over a limit.
-func (m *mirror) fetchFailure(cause error) error {
-	err := fmt.Errorf("fetching %s: %w", m.remote, cause)
-	if _, overLimit := errors.AsType[*web.LimitError](cause); overLimit {
-		return err
-	}
-	return web.Outage(err)
 }
 
 // begin notes the start of a refresh and returns the refs that it must resolve.

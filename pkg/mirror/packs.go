@@ -15,8 +15,6 @@ import (
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/format/idxfile"
 	"github.com/go-git/go-git/v5/plumbing/format/packfile"
-
-	"github.com/helmoperator/helm-operator/internal/web"
 )
 
 const (
@@ -73,7 +71,7 @@ func inspectPack(pack io.Reader) (objects uint32, err error) {
 		return 0, err
 	}
 	if objects > maxObjects {
-		return 0, &web.LimitError{Message: fmt.Sprintf("it has %d objects, and the limit is %d", objects, maxObjects)}
+		return 0, fmt.Errorf("it has %d objects, and the limit is %d", objects, maxObjects)
 	}
 	for range objects {
 		size, err := nextObjectSize(scanner)
@@ -81,7 +79,7 @@ func inspectPack(pack io.Reader) (objects uint32, err error) {
 			return 0, err
 		}
 		if size > maxObjectSize {
-			return 0, &web.LimitError{Message: fmt.Sprintf("its history has a file of %d MiB, and the limit is %d MiB", size>>20, maxObjectSize>>20)}
+			return 0, fmt.Errorf("its history has a file of %d MiB, and the limit is %d MiB", size>>20, maxObjectSize>>20)
 		}
 	}
 	_, err = io.Copy(io.Discard, pack)

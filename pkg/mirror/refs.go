@@ -14,8 +14,8 @@ import (
 
 // Ref says which commit to follow.
 type Ref struct {
-	// Name is a branch, a tag, a full ref such as refs/tags/v1, or a commit,
-	// whole or abbreviated.
+	// Name is a branch, a tag or a commit in one of git's spellings, such as main,
+	// tags/v1, refs/pull/7/head, origin/main, v1^{} or an abbreviated hash.
 	Name string
 	// OrHead falls back to the remote's HEAD if there is no ref of that name.
 	OrHead bool
@@ -29,7 +29,13 @@ const (
 	hashLength   = 40
 )
 
-var commitPrefix = regexp.MustCompile(`^[0-9a-fA-F]{7,40}$`)
+var (
+	commitPrefix = regexp.MustCompile(`^[0-9a-fA-F]{7,40}$`)
+	// described is what `git describe` prints, such as v1.2-3-g1a2b3c4.
+	described = regexp.MustCompile(`-\d+-g([0-9a-f]{7,40})$`)
+	// trackingBranch is how a clone names a branch of the repository it came from.
+	trackingBranch = regexp.MustCompile(`^(?:(?:refs/)?remotes/)?origin/(.+)$`)
+)
 
 // target is where a ref leads: to an advertised object, or to a commit that
 // has to be looked for in the history.
@@ -37,6 +43,8 @@ type target struct {
 	name   string
 	hash   plumbing.Hash
 	commit string
+	// parents leads on from there to an ancestor, as cutAncestry has it.
+	parents []int
 }
 
 // locate finds a ref among those that the server advertises.
@@ -44,35 +52,56 @@ func locate(ref Ref, advertised *packp.AdvRefs, remote string) (target, error) {
 	if ref.Semver != "" {
 		return highestTag(ref.Semver, advertised, remote)
 	}
-	if len(ref.Name) == hashLength && commitPrefix.MatchString(ref.Name) {
-		return target{commit: strings.ToLower(ref.Name)}, nil
-	}
-	candidates := []string{branchPrefix + ref.Name, tagPrefix + ref.Name}
-	if strings.HasPrefix(ref.Name, "refs/") {
-		candidates = []string{ref.Name}
-	}
-	var found []target
-	for _, name := range candidates {
-		if hash, ok := advertised.References[name]; ok {
-			found = append(found, target{name: name, hash: hash})
-		}
-	}
+	name, parents := cutAncestry(ref.Name)
+	found := targetsNamed(name, advertised)
 	switch {
-	case len(found) == 1:
-		return found[0], nil
 	case len(found) > 1:
-		return target{}, fmt.Errorf("ref %q is both a branch and a tag in %s: write %s or %s",
-			ref.Name, remote, found[0].name, found[1].name)
-	case (ref.OrHead || ref.Name == "HEAD") && advertised.Head != nil:
+		return target{}, fmt.Errorf("ref %q is both a branch and a tag in %s: write %s or %s", name, remote, found[0].name, found[1].name)
+	case len(found) == 1:
+		found[0].parents = parents
+		return found[0], nil
+	case ref.OrHead && advertised.Head != nil:
 		return target{name: "HEAD", hash: *advertised.Head}, nil
-	case commitPrefix.MatchString(ref.Name):
-		return target{commit: strings.ToLower(ref.Name)}, nil
+	case commitPrefix.MatchString(name):
+		return target{commit: strings.ToLower(name), parents: parents}, nil
+	case described.MatchString(name):
+		return target{commit: described.FindStringSubmatch(name)[1], parents: parents}, nil
 	}
 	return target{}, fmt.Errorf("ref %q not found in %s (%s)", ref.Name, remote, describeRefs(advertised))
 }
 
+// targetsNamed returns what a name means in the first reading that finds anything.
+// A branch that is really called "tags/v1" or "origin/main" comes before the rest.
+func targetsNamed(name string, advertised *packp.AdvRefs) (found []target) {
+	if len(name) == hashLength && commitPrefix.MatchString(name) {
+		return []target{{commit: strings.ToLower(name)}}
+	}
+	readings := [][]string{{branchPrefix + name, tagPrefix + name}, {"refs/" + name}, {"refs/remotes/" + name}}
+	if strings.HasPrefix(name, "refs/") {
+		readings = [][]string{{name}}
+	}
+	if branch := trackingBranch.FindStringSubmatch(name); branch != nil {
+		name = branch[1]
+		readings = append(readings, []string{branchPrefix + name})
+	}
+	for _, candidates := range readings {
+		for _, full := range candidates {
+			if hash, ok := advertised.References[full]; ok {
+				found = append(found, target{name: full, hash: hash})
+			}
+		}
+		if len(found) > 0 {
+			return found
+		}
+	}
+	if (name == "HEAD" || name == "@") && advertised.Head != nil {
+		return []target{{name: "HEAD", hash: *advertised.Head}}
+	}
+	return nil
+}
+
 func highestTag(versions string, advertised *packp.AdvRefs, remote string) (target, error) {
-	tag, err := version.HighestTag(namesUnder(advertised, tagPrefix), versions)
+	tag, err := version.HighestGitTag(namesUnder(advertised, tagPrefix), versions)
 	if err != nil {
 		return target{}, fmt.Errorf("the tags of %s: %w", remote, err)
 	}

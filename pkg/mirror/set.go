@@ -4,13 +4,13 @@ package mirror
 
 import (
 	"context"
-	"os"
 	"slices"
 	"strings"
 	"sync"
 	"time"
 
 	"github.com/helmoperator/helm-operator/internal/address"
+	"github.com/helmoperator/helm-operator/internal/cachedir"
 	"github.com/helmoperator/helm-operator/internal/web"
 )
 
@@ -19,12 +19,13 @@ const defaultMaxSize = 4 << 30
 
 // Options configure a Set.
 type Options struct {
-	// Dir holds the mirrors. The Set owns it and empties it when it starts.
+	// Dir holds the mirrors. A new Set deletes those that an earlier one left
+	// there, and nothing else. The folder is made again if it is removed.
 	Dir string
 	// PollInterval is the time between two looks at a repository's refs.
 	PollInterval time.Duration
-	// Timeout is how long a server may stay silent. A transfer that makes
-	// progress may take longer.
+	// Timeout is how long a server may stay silent. A transfer that brings
+	// 1 KiB a second may take longer.
 	Timeout time.Duration
 	// MaxSize is the most bytes that one fetch may bring; 4 GiB if zero.
 	MaxSize int64
@@ -38,10 +39,12 @@ type Options struct {
 	AllowHTTPCredentials bool
 	// OnFetch, if set, is told of each look at a repository.
 	OnFetch func(took time.Duration, err error)
+
+	pauses *web.Pauses
 }
 
 func (o Options) network() web.Network {
-	return web.Network{Dialer: web.Dialer{AllowLinkLocal: o.AllowLinkLocal}, Timeout: o.Timeout}
+	return web.Network{Dialer: web.Dialer{AllowLinkLocal: o.AllowLinkLocal}, Timeout: o.Timeout, Pauses: o.pauses}
 }
 
 // Set is a collection of mirrors. A mirror exists while someone follows it.
@@ -56,12 +59,10 @@ type Set struct {
 // NewSet returns an empty Set.
 func NewSet(options Options) (*Set, error) {
 	// What a killed process left may be half written, and may be unwanted by now.
-	if err := os.RemoveAll(options.Dir); err != nil {
+	if err := cachedir.Sweep(options.Dir, isOlderMirror); err != nil {
 		return nil, err
 	}
-	if err := os.MkdirAll(options.Dir, 0o700); err != nil {
-		return nil, err
-	}
+	options.pauses = &web.Pauses{}
 	if options.MaxSize == 0 {
 		options.MaxSize = defaultMaxSize
 	}

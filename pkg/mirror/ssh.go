@@ -50,11 +50,11 @@ func (c *sshConversation) start(ctx context.Context, target *sshTarget, path str
 	}
 	conn, err := dialSSH(ctx, target.address, dialer)
 	if err != nil {
-		return err
+		return web.Outage(err)
 	}
 	// Closing the connection is the one thing that ends every kind of stall.
 	context.AfterFunc(ctx, func() { conn.Close() })
-	transport, channels, requests, err := ssh.NewClientConn(conn, target.knownAs, target.config)
+	transport, channels, requests, err := ssh.NewClientConn(conn, target.nameOnFile, target.config)
 	if err != nil {
 		return target.explain(err)
 	}

@@ -1,21 +1,20 @@
 package mirror
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"net"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	sshconfig "github.com/kevinburke/ssh_config"
 	"github.com/skeema/knownhosts"
 	"golang.org/x/crypto/ssh"
 
 	"github.com/helmoperator/helm-operator/internal/values"
+	"github.com/helmoperator/helm-operator/internal/web"
 )
 
 // Where Flux v1 kept its key, and where ssh looks by default.
@@ -27,9 +26,10 @@ var (
 // sshTarget is a server, and the keys to meet it with.
 type sshTarget struct {
 	address string
-	// knownAs is the host and port under which its key is looked up.
-	knownAs string
-	config  *ssh.ClientConfig
+	// knownAs is the host and port that its key belongs under, and nameOnFile those
+	// under which it is looked up.
+	knownAs, nameOnFile string
+	config              *ssh.ClientConfig
 	// hostKeysIn says, for messages, where its key belongs.
 	hostKeysIn string
 }
@@ -47,20 +47,22 @@ func sshTargetFor(remote Remote, options Options) (*sshTarget, error) {
 	if err != nil {
 		return nil, err
 	}
-	host := cmp.Or(settings.host, remote.url.Hostname())
-	target := &sshTarget{address: net.JoinHostPort(host, cmp.Or(remote.url.Port(), settings.port, "22")), hostKeysIn: settings.hostKeysIn}
-	if target.knownAs = strings.ToLower(target.address); settings.keyAlias != "" {
-		target.knownAs = net.JoinHostPort(settings.keyAlias, "22")
-	}
 	known, err := parseKnownHosts(settings.knownHosts, options.Dir)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", settings.hostKeysIn, err)
 	}
+	host := cmp.Or(settings.host, remote.url.Hostname())
+	target := &sshTarget{address: net.JoinHostPort(host, cmp.Or(remote.url.Port(), settings.port, "22")), hostKeysIn: settings.hostKeysIn}
+	target.knownAs = strings.ToLower(target.address)
+	if settings.keyAlias != "" {
+		target.knownAs = net.JoinHostPort(settings.keyAlias, "22")
+	}
+	target.nameOnFile = nameOnFile(known, target.knownAs)
 	target.config = &ssh.ClientConfig{
 		User: cmp.Or(remote.url.User.Username(), settings.user, "git"),
 		Auth: []ssh.AuthMethod{ssh.PublicKeys(settings.signers...)},
 		// Without these the server may offer a kind of key that is not on file.
-		HostKeyAlgorithms: known.HostKeyAlgorithms(target.knownAs),
+		HostKeyAlgorithms: known.HostKeyAlgorithms(target.nameOnFile),
 		HostKeyCallback:   known.HostKeyCallback(),
 	}
 	return target, nil
@@ -68,7 +70,7 @@ func sshTargetFor(remote Remote, options Options) (*sshTarget, error) {
 
 func sshSettingsFor(remote Remote, options Options) (*sshSettings, error) {
 	if remote.auth == nil {
-		return ownSSHSettings(remote.url.Hostname(), options)
+		return ownSSHSettings(remote, options)
 	}
 	signer, err := parseIdentity(remote.auth.Identity, remote.auth.Password)
 	if err != nil {
@@ -77,46 +79,35 @@ func sshSettingsFor(remote Remote, options Options) (*sshSettings, error) {
 	return &sshSettings{signers: []ssh.Signer{signer}, knownHosts: remote.auth.KnownHosts, hostKeysIn: "the Secret's known_hosts"}, nil
 }
 
-func ownSSHSettings(host string, options Options) (*sshSettings, error) {
-	text, err := readOwn(options.Home, ".ssh", "config")
+func ownSSHSettings(remote Remote, options Options) (*sshSettings, error) {
+	config, err := readSSHConfig(options.Home, remote.url.Hostname(), remote.url.User.Username())
 	if err != nil {
 		return nil, err
 	}
-	config, err := sshconfig.DecodeBytes(text)
-	if err != nil {
-		return nil, fmt.Errorf("the operator's ~/.ssh/config: %w", err)
-	}
-	all := func(key string) []string {
-		found, _ := config.GetAll(host, key) // It fails only on an Include, which then adds nothing.
-		return found
-	}
-	first := func(key string) string { return cmp.Or(all(key)...) }
 	settings := &sshSettings{
-		host: strings.ReplaceAll(first("HostName"), "%h", host), port: first("Port"), user: first("User"),
-		keyAlias: first("HostKeyAlias"), hostKeysIn: "the operator's ~/.ssh/known_hosts",
+		host: config.hostName(), port: config.first("port"), user: config.user(),
+		keyAlias: config.first("hostkeyalias"), hostKeysIn: "the operator's ~/.ssh/known_hosts",
 	}
-	hostFiles := append(strings.Fields(first("UserKnownHostsFile")), "~/.ssh/known_hosts", "etc/ssh/ssh_known_hosts")
-	for _, file := range hostFiles {
+	for _, file := range slices.Concat(config.settings["userknownhostsfile"], []string{"~/.ssh/known_hosts", "etc/ssh/ssh_known_hosts"}) {
 		text, err := options.readKeyFile(file)
 		if err != nil {
 			return nil, err
 		}
 		settings.knownHosts = append(append(settings.knownHosts, text...), '\n')
 	}
-	settings.signers, err = options.readIdentities(slices.Concat(all("IdentityFile"), systemIdentities, homeIdentities))
+	settings.signers, err = options.readIdentities(slices.Concat(config.settings["identityfile"], systemIdentities, homeIdentities))
 	return settings, err
 }
 
 // readKeyFile reads a path that is absolute, under ~, or relative to Root.
 func (o Options) readKeyFile(file string) ([]byte, error) {
-	file = strings.Trim(file, `"`)
 	if inHome, ok := strings.CutPrefix(file, "~/"); ok {
-		return readOwn(o.Home, inHome)
+		return readOwnIn(o.Home, inHome)
 	}
 	if filepath.IsAbs(file) {
-		return readOwn("/", file)
+		return readOwn(file)
 	}
-	return readOwn(o.Root, file)
+	return readOwnIn(o.Root, file)
 }
 
 // readIdentities passes over a file that is unusable, if another is usable.
@@ -152,35 +143,20 @@ func parseIdentity(text []byte, passphrase string) (ssh.Signer, error) {
 	return signer, err
 }
 
-// parseKnownHosts goes through a file, which is all that the library reads.
-func parseKnownHosts(text []byte, dir string) (*knownhosts.HostKeyDB, error) {
-	file, err := os.CreateTemp(dir, "known_hosts")
-	if err != nil {
-		return nil, err
-	}
-	defer os.Remove(file.Name())
-	_, err = file.Write(bytes.ReplaceAll(values.Text(text), []byte("\r"), nil))
-	if err := errors.Join(err, file.Close()); err != nil {
-		return nil, err
-	}
-	known, err := knownhosts.NewDB(file.Name())
-	if err != nil {
-		// The name differs each time, and would make the status differ too.
-		return nil, errors.New(strings.NewReplacer(file.Name()+":", "", "knownhosts: ", "").Replace(err.Error()))
-	}
-	return known, nil
-}
-
 // explain turns a failed handshake into what to do about it.
 func (t *sshTarget) explain(err error) error {
 	host := knownhosts.Normalize(t.knownAs)
 	switch {
-	case knownhosts.IsHostKeyChanged(err):
+	case knownhosts.IsHostKeyChanged(err) && t.nameOnFile == t.knownAs:
 		return fmt.Errorf("the host key of %s differs from the one in %s: find out why before you replace it", host, t.hostKeysIn)
-	case knownhosts.IsHostUnknown(err):
+	case knownhosts.IsHostUnknown(err), knownhosts.IsHostKeyChanged(err):
+		// A key on file without the port may be that of another server on the same host.
 		return fmt.Errorf("the host key of %s is unknown: add it to %s", host, t.hostKeysIn)
 	case strings.Contains(err.Error(), "unable to authenticate"):
 		return fmt.Errorf("the server accepts no key for the user %s: add the public key to the repository", t.config.User)
+	case errors.Is(err, io.EOF):
+		// This is how a load balancer with no server behind it hangs up.
+		return web.Outage(err)
 	}
 	return err
 }

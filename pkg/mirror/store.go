@@ -16,6 +16,8 @@ import (
 	"github.com/go-git/go-git/v5/plumbing/cache"
 	"github.com/go-git/go-git/v5/plumbing/object"
 	"github.com/go-git/go-git/v5/storage/filesystem"
+
+	"github.com/helmoperator/helm-operator/internal/cachedir"
 )
 
 const (
@@ -68,7 +70,7 @@ func (s *store) recentTips() []plumbing.Hash { return slices.Clone(s.tips) }
 func (s *store) addPack(pack io.Reader, tips []plumbing.Hash, afresh bool) (err error) {
 	dir := s.dir
 	if afresh {
-		if dir, err = os.MkdirTemp(s.parent, ""); err != nil {
+		if dir, err = cachedir.NewFolder(s.parent); err != nil {
 			return err
 		}
 	}
@@ -120,7 +122,7 @@ func (s *store) unusable() bool {
 func (s *store) discard() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	// What cannot be removed now goes when the next Set empties the folder.
+	// What cannot be removed now goes when the next Set starts.
 	_ = os.RemoveAll(s.dir)
 	s.dir, s.objects, s.tips, s.damaged = "", nil, nil, false
 }
