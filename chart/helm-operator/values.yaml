@@ -62,7 +62,7 @@ git:
     secretName: ""
     # Host keys, as ssh-keyscan prints them.
     known_hosts: ""
-    # Also trust the keys in files/known_hosts: GitHub, GitLab.com and Bitbucket.
+    # Also trust the keys in files/known_hosts: GitHub, GitLab.com, Bitbucket and Azure DevOps.
     trustPublicHosts: true
     # A ConfigMap, and its key, to mount as ~/.ssh/config.
     configMapName: ""
