@@ -7,6 +7,7 @@ import (
 	"encoding/hex"
 	"fmt"
 	"maps"
+	"regexp"
 	"runtime"
 	"slices"
 	"strings"
@@ -88,6 +89,19 @@ func digestOf(files []File) string {
 	return hex.EncodeToString(sum.Sum(nil))
 }
 
+// tooDeep matches a file that makes a subchart beyond the limit. Helm loads no
+// folder of charts/ whose name starts with "_" or ".".
+var tooDeep = regexp.MustCompile(fmt.Sprintf(`^(charts/[^/_.][^/]*/){%d}Chart\.yaml$`, maxSubchartDepth+1))
+
+// checkDepth counts all subcharts alike, whether they were folders, packages or
+// dependencies.
+func checkDepth(files []File) error {
+	if slices.ContainsFunc(files, func(file File) bool { return tooDeep.MatchString(file.Name) }) {
+		return errTooDeep
+	}
+	return nil
+}
+
 // checkDependencies refuses a chart that lacks a subchart it declares. Helm
 // would render it all the same, and an upgrade would delete that subchart's
 // objects.
@@ -108,12 +122,7 @@ func checkUnpackagedSubcharts(files []File) error {
 		if wasPackaged(folder) {
 			continue
 		}
-		var own []File
-		for _, file := range files {
-			if name, inside := strings.CutPrefix(file.Name, folder); inside {
-				own = append(own, File{Name: name, Data: file.Data})
-			}
-		}
+		own := filesIn(folder, files)
 		loaded, err := load(own)
 		if err == nil {
 			err = cmp.Or(checkDependencies(loaded), checkUnpackagedSubcharts(own))

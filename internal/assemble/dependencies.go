@@ -23,9 +23,12 @@ type builder struct {
 
 // FromTree assembles the chart in a folder. With a nil fetch, its
 // dependencies must all be in its charts/ folder.
-func FromTree(tree Tree, dir string, fetch Fetch) (*Chart, error) {
-	b := &builder{budget: newBudget(), tree: tree, fetch: fetch}
+func FromTree(tree Tree, dir string, fetch Fetch, options ...Option) (*Chart, error) {
+	b := &builder{budget: newBudget(options), tree: tree, fetch: fetch}
 	files, err := b.build(dir)
+	if err == nil {
+		err = checkDepth(files)
+	}
 	if err == nil {
 		err = checkUnpackagedSubcharts(files)
 	}
@@ -55,14 +58,17 @@ func (b *builder) build(dir string) ([]File, error) {
 			needed = append(needed, dependency)
 		}
 	}
-	// Like Helm, drop what will be fetched, and any package that is not declared.
+	// Like Helm, drop what will be fetched, and any package that is not declared. A
+	// package that stands in for a download comes back under the download's name, so
+	// the digest is the same wherever the files came from.
+	committed := committedPackages(files, present)
 	for folder, subchart := range present {
 		replaced := slices.ContainsFunc(needed, func(d chart.Dependency) bool { return d.Name == subchart.Name })
 		if !inUse[folder] && (replaced || (b.depth == 0 && wasPackaged(folder))) {
 			files = slices.DeleteFunc(files, func(file File) bool { return strings.HasPrefix(file.Name, folder) })
 		}
 	}
-	return b.addDependencies(dir, files, needed)
+	return b.addDependencies(dir, files, needed, committed)
 }
 
 // satisfiedBy returns the folder of charts/ that serves for a dependency, or "".
@@ -82,10 +88,10 @@ func (b *builder) satisfiedBy(present map[string]*chart.Metadata, dependency cha
 
 func wasPackaged(folder string) bool { return strings.Contains(folder, unpackedSuffix+"/") }
 
-func (b *builder) addDependencies(dir string, files []File, needed []chart.Dependency) ([]File, error) {
+func (b *builder) addDependencies(dir string, files []File, needed []chart.Dependency, committed []committedPackage) ([]File, error) {
 	added := map[string]bool{}
 	for _, dependency := range needed {
-		folder, subchart, err := b.obtain(dir, dependency)
+		folder, subchart, err := b.obtain(dir, dependency, fitting(committed, dependency))
 		if err != nil {
 			return nil, fmt.Errorf("dependency %s: %w", dependency.Name, err)
 		}
@@ -148,15 +154,17 @@ func subchartsIn(files []File) map[string]*chart.Metadata {
 	return subcharts
 }
 
-// obtain returns a dependency's files, and their folder in the parent.
-func (b *builder) obtain(parent string, dependency chart.Dependency) (folder string, files []File, err error) {
-	if relative, local := strings.CutPrefix(dependency.Repository, "file://"); local {
+// obtain returns a dependency's files, and their folder in the parent. committed is
+// the parent's own package that fits the dependency, or nil.
+func (b *builder) obtain(parent string, dependency chart.Dependency, committed *committedPackage) (folder string, files []File, err error) {
+	relative, local := strings.CutPrefix(dependency.Repository, "file://")
+	switch {
+	case committed != nil && b.canStandIn(committed, parent, dependency):
+		files = slices.Clone(committed.files)
+	case local:
 		files, err = b.buildLocal(parent, relative)
-	} else {
-		var archive []byte
-		if archive, err = b.fetch(dependency.Repository, dependency.Name, dependency.Version); err == nil {
-			files, err = b.unpack(archive)
-		}
+	default:
+		files, err = b.download(dependency, committed)
 	}
 	if err != nil {
 		return "", nil, err
@@ -175,13 +183,19 @@ func (b *builder) obtain(parent string, dependency chart.Dependency) (folder str
 	return "charts/" + outline.Name() + "-" + outline.Metadata.Version + unpackedSuffix, files, nil
 }
 
+func (b *builder) download(dependency chart.Dependency, committed *committedPackage) ([]File, error) {
+	archive, err := b.fetch(dependency.Repository, dependency.Name, dependency.Version)
+	if err != nil && committed != nil {
+		return nil, fmt.Errorf("%w (to use %s instead, pin version %s or commit a lock file)", err, committed.archive, committed.Version)
+	} else if err != nil {
+		return nil, err
+	}
+	return b.unpackSubchart(archive)
+}
+
 func (b *builder) buildLocal(parent, relative string) ([]File, error) {
 	if path.IsAbs(relative) {
 		return nil, fmt.Errorf("file://%s is outside the repository: write a path from the chart's folder", relative)
 	}
-	if b.depth++; b.depth > maxSubchartDepth {
-		return nil, errTooDeep
-	}
-	defer func() { b.depth-- }()
-	return b.build(path.Join(parent, relative))
+	return b.inSubchart(func() ([]File, error) { return b.build(path.Join(parent, relative)) })
 }

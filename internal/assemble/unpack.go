@@ -28,10 +28,30 @@ var (
 
 var errTooDeep = fmt.Errorf("subcharts are nested more than %d deep, or depend on each other", maxSubchartDepth)
 
-// budget is what one chart, with all of its subcharts, may still take.
-type budget struct{ bytes, entries, depth int }
+// errPadded is data after the end of an archive, which Helm never reads.
+var errPadded = errors.New("it has data after the end of the archive: package it again, or set spec.chart.skipDigestCheck to use it as it is")
 
-func newBudget() *budget { return &budget{bytes: maxChartSize, entries: maxEntries} }
+// budget is what one chart, with all of its subcharts, may still take.
+type budget struct {
+	bytes, entries int
+	// depth is 0 while the chart itself is read, 1 for its subcharts, and so on.
+	depth        int
+	allowPadding bool
+}
+
+// Option changes what is accepted as a chart.
+type Option func(*budget)
+
+// AllowPadding says whether an archive may have data after its end.
+func AllowPadding(allow bool) Option { return func(b *budget) { b.allowPadding = allow } }
+
+func newBudget(options []Option) *budget {
+	b := &budget{bytes: maxChartSize, entries: maxEntries}
+	for _, option := range options {
+		option(b)
+	}
+	return b
+}
 
 func (b *budget) spend(bytes, entries int) error {
 	if b.bytes -= bytes; b.bytes < 0 {
@@ -44,27 +64,60 @@ func (b *budget) spend(bytes, entries int) error {
 }
 
 // FromArchive assembles a packaged chart.
-func FromArchive(archive []byte) (*Chart, error) {
-	files, err := newBudget().unpack(archive)
+func FromArchive(archive []byte, options ...Option) (*Chart, error) {
+	files, err := newBudget(options).unpack(archive)
+	if err == nil {
+		err = checkDepth(files)
+	}
 	if err != nil {
 		return nil, err
 	}
 	return newChart(files)
 }
 
-// unpack returns an archive's files, made ready.
-func (b *budget) unpack(archive []byte) ([]File, error) {
-	if b.depth++; b.depth > maxSubchartDepth {
+// inSubchart runs read one level of subcharts further down.
+func (b *budget) inSubchart(read func() ([]File, error)) ([]File, error) {
+	if b.depth == maxSubchartDepth {
 		return nil, errTooDeep
 	}
+	b.depth++
 	defer func() { b.depth-- }()
-	// Helm's own limits hold for each archive alone, and count no empty files.
-	unzipped, err := gzip.NewReader(bytes.NewReader(archive))
+	return read()
+}
+
+func (b *budget) unpackSubchart(archive []byte) ([]File, error) {
+	return b.inSubchart(func() ([]File, error) { return b.unpack(archive) })
+}
+
+// measure spends an archive's unpacked size. Helm's own limits hold for each
+// archive alone, and count no empty files.
+func (b *budget) measure(archive []byte) error {
+	rest := bytes.NewReader(archive)
+	unzipped, err := gzip.NewReader(rest)
 	if err != nil {
-		return nil, errors.New("it is not a .tgz archive")
+		return errors.New("it is not a .tgz archive")
 	}
-	size, err := io.Copy(io.Discard, io.LimitReader(unzipped, int64(b.bytes)+1))
-	if err := cmp.Or(b.spend(int(size), 0), err); err != nil {
+	// A gzip file may be several streams in a row. Padding is what starts no stream.
+	for {
+		unzipped.Multistream(false)
+		size, err := io.Copy(io.Discard, io.LimitReader(unzipped, int64(b.bytes)+1))
+		err = cmp.Or(b.spend(int(size), 0), err)
+		if err != nil || rest.Len() == 0 {
+			return err
+		}
+		if unzipped.Reset(rest) != nil {
+			break
+		}
+	}
+	if b.allowPadding {
+		return nil
+	}
+	return errPadded
+}
+
+// unpack returns an archive's files, made ready.
+func (b *budget) unpack(archive []byte) ([]File, error) {
+	if err := b.measure(archive); err != nil {
 		return nil, err
 	}
 	unpacked, err := loader.LoadArchiveFiles(bytes.NewReader(archive))
@@ -85,7 +138,7 @@ func (b *budget) prepare(files []File) ([]File, error) {
 	for _, file := range files {
 		switch {
 		case packagedSubchart.MatchString(file.Name):
-			subchart, err := b.unpack(file.Data)
+			subchart, err := b.unpackSubchart(file.Data)
 			if err != nil {
 				return nil, fmt.Errorf("%s: %w", file.Name, err)
 			}
@@ -102,6 +155,16 @@ func (b *budget) prepare(files []File) ([]File, error) {
 		prepared = append(prepared, file)
 	}
 	return prepared, nil
+}
+
+// filesIn returns the files of a folder, whose name ends in a slash, named from there.
+func filesIn(folder string, files []File) (own []File) {
+	for _, file := range files {
+		if name, inside := strings.CutPrefix(file.Name, folder); inside {
+			own = append(own, File{Name: name, Data: file.Data})
+		}
+	}
+	return own
 }
 
 func under(dir string, files []File) []File {

@@ -66,7 +66,7 @@ func TestEqualChartsShareMemory(t *testing.T) {
 
 func TestRefusedArchives(t *testing.T) {
 	nested := pack(t, map[string]string{})
-	for range maxSubchartDepth {
+	for range maxSubchartDepth + 1 {
 		nested = pack(t, map[string]string{"charts/a.tgz": nested})
 	}
 	// Each is within Helm's limit for one archive.

@@ -1,13 +1,18 @@
 package chartrepo
 
 import (
-	"errors"
+	"bytes"
 	"fmt"
+	"io/fs"
 	"os"
-	"path/filepath"
+	"regexp"
+	"slices"
 	"sync"
 
+	"helm.sh/helm/v3/pkg/chart/loader"
 	"k8s.io/utils/lru"
+
+	"github.com/helmoperator/helm-operator/internal/cachedir"
 )
 
 // cache keeps the most recently used archives on disk. It only saves downloads,
@@ -22,20 +27,39 @@ type cache struct {
 }
 
 type cached struct {
+	file   string
 	size   int64
 	digest string
 }
 
 func newCache(dir string, limit int64) (*cache, error) {
-	if err := errors.Join(os.RemoveAll(dir), os.MkdirAll(dir, 0o700)); err != nil {
+	if err := cachedir.Sweep(dir, isOlderDownload); err != nil {
 		return nil, fmt.Errorf("cannot keep charts in --cache-dir: %w", err)
 	}
 	c := &cache{dir: dir, limit: limit}
-	c.entries = lru.NewWithEvictionFunc(0, func(id lru.Key, entry any) {
+	c.entries = lru.NewWithEvictionFunc(0, func(_ lru.Key, entry any) {
 		c.size -= entry.(cached).size
-		_ = os.Remove(filepath.Join(dir, id.(string)))
+		_ = os.Remove(entry.(cached).file)
 	})
 	return c, nil
+}
+
+var packageID = regexp.MustCompile(`^[0-9a-f]{64}$`)
+
+// isOlderDownload recognises what earlier versions cached: a packaged chart named
+// by its package's ID. A file named by the digest of its own content belongs to
+// some other program's store.
+func isOlderDownload(path string, entry fs.DirEntry) bool {
+	info, err := entry.Info()
+	if err != nil || !packageID.MatchString(entry.Name()) || !info.Mode().IsRegular() || info.Size() > maxArchiveSize {
+		return false
+	}
+	archive, err := os.ReadFile(path)
+	if err != nil || digestOf(archive) == "sha256:"+entry.Name() {
+		return false
+	}
+	files, err := loader.LoadArchiveFiles(bytes.NewReader(archive))
+	return err == nil && slices.ContainsFunc(files, func(file *loader.BufferedFile) bool { return file.Name == "Chart.yaml" })
 }
 
 func (c *cache) get(id string) []byte {
@@ -43,7 +67,7 @@ func (c *cache) get(id string) []byte {
 	if !ok {
 		return nil
 	}
-	archive, err := os.ReadFile(filepath.Join(c.dir, id))
+	archive, err := os.ReadFile(entry.(cached).file)
 	if err != nil || digestOf(archive) != entry.(cached).digest {
 		return nil
 	}
@@ -51,19 +75,20 @@ func (c *cache) get(id string) []byte {
 }
 
 func (c *cache) put(id string, archive []byte) {
-	entry := cached{size: int64(len(archive)), digest: digestOf(archive)}
-	if entry.size > c.limit {
+	size, digest := int64(len(archive)), digestOf(archive)
+	if size > c.limit {
 		return
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.entries.Remove(id)
-	for c.size+entry.size > c.limit {
+	for c.size+size > c.limit {
 		c.entries.RemoveOldest()
 	}
-	c.size += entry.size
-	c.entries.Add(id, entry)
-	if os.WriteFile(filepath.Join(c.dir, id), archive, 0o600) != nil {
-		c.entries.Remove(id)
+	file, err := cachedir.NewFile(c.dir, archive)
+	if err != nil {
+		return
 	}
+	c.size += size
+	c.entries.Add(id, cached{file: file, size: size, digest: digest})
 }

@@ -2,11 +2,15 @@ package chartrepo
 
 import (
 	"bytes"
+	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/helmoperator/helm-operator/test/rig"
 )
 
 func TestCacheKeepsToItsLimit(t *testing.T) {
@@ -14,13 +18,12 @@ func TestCacheKeepsToItsLimit(t *testing.T) {
 	c, err := newCache(dir, 250)
 	require.NoError(t, err)
 	archive := func(id string) []byte { return bytes.Repeat([]byte(id), 100) }
-	onDisk := func() (names []string) {
-		entries, err := os.ReadDir(dir)
-		require.NoError(t, err)
-		for _, entry := range entries {
-			names = append(names, entry.Name())
+	// onDisk gives each file's first letter, which tells the archive.
+	onDisk := func() (letters []string) {
+		for _, content := range filesUnder(t, dir) {
+			letters = append(letters, content[:1])
 		}
-		return names
+		return letters
 	}
 	c.put("a", archive("a"))
 	c.put("b", archive("b"))
@@ -28,17 +31,54 @@ func TestCacheKeepsToItsLimit(t *testing.T) {
 	require.Equal(t, archive("a"), c.get("a"))
 	c.put("c", archive("c"))
 	c.put("huge", archive("huge"))
-	require.Equal(t, []string{"a", "c"}, onDisk())
+	require.ElementsMatch(t, []string{"a", "c"}, onDisk())
 
-	require.NoError(t, os.WriteFile(filepath.Join(dir, "a"), []byte("damaged"), 0o600))
+	for name := range filesUnder(t, dir) {
+		require.NoError(t, os.WriteFile(filepath.Join(dir, name), []byte("damaged"), 0o600))
+	}
 	require.Nil(t, c.get("a"))
 }
 
-func TestDockerLogin(t *testing.T) {
-	config := []byte(`{"auths": {"https://index.docker.io/v1/": {"auth": "aHViOmE6Yg=="}, "Registry.test:5000": {"username": "u", "password": "p"}}}`)
-	for host, want := range map[string]string{"registry-1.docker.io": "hub a:b", "registry.test:5000": "u p", "registry.test": " "} {
-		username, password, err := dockerLogin(config, host)
-		require.NoError(t, err)
-		require.Equal(t, want, username+" "+password)
+func filesUnder(t *testing.T, dir string) rig.Files {
+	files := rig.Files{}
+	require.NoError(t, fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		content, err := os.ReadFile(filepath.Join(dir, name))
+		files[name] = string(content)
+		return err
+	}))
+	return files
+}
+
+func TestCacheDeletesOnlyItsOwnFiles(t *testing.T) {
+	dir, packaged := t.TempDir(), packageOf(t, "web", "1.0.0")
+	others := rig.Files{
+		"mine/Chart.yaml": "name: mine", "web-1.0.0.tgz": string(packaged), "a": "named like an ID", "helm-operator-notes": "notes",
+		strings.Repeat("a", 64): "not a chart", strings.TrimPrefix(digestOf(packaged), "sha256:"): string(packaged),
 	}
+	ofAnEarlierVersion := rig.Files{strings.Repeat("b", 64): string(packaged)}
+	require.NoError(t, others.With(ofAnEarlierVersion).Write(dir))
+
+	c, err := newCache(dir, 10)
+	require.NoError(t, err)
+	c.put("a", []byte("evicted"))
+	c.put("b", []byte("left over"))
+	require.Len(t, filesUnder(t, dir), len(others)+1)
+
+	_, err = newCache(dir, 10)
+	require.NoError(t, err)
+	require.Equal(t, others, filesUnder(t, dir))
+}
+
+func TestCacheOutlivesItsFolder(t *testing.T) {
+	parent := filepath.Join(t.TempDir(), "cache")
+	c, err := newCache(filepath.Join(parent, "charts"), 10)
+	require.NoError(t, err)
+	c.put("a", []byte("archive"))
+	require.NoError(t, os.RemoveAll(parent))
+	require.Nil(t, c.get("a"))
+	c.put("a", []byte("archive"))
+	require.Equal(t, "archive", string(c.get("a")))
 }

@@ -41,7 +41,8 @@ type Options struct {
 	WithholdImportedCredentials bool
 	// MaxAge is how long an index or a tag is used before it is checked again.
 	MaxAge time.Duration
-	// CacheDir holds up to CacheSize bytes of charts. The Client empties it.
+	// CacheDir holds up to CacheSize bytes of charts. The Client deletes those that
+	// an earlier one left there, and nothing else.
 	CacheDir  string
 	CacheSize int64
 }
@@ -51,7 +52,7 @@ type Client struct {
 	options   Options
 	indexes   memo.Table[string, *index]
 	tags      memo.Table[string, []string]
-	manifests memo.Table[string, *Package]
+	manifests memo.Table[string, *tagged]
 	downloads singleflight.Group
 	cache     *cache
 }
@@ -76,10 +77,15 @@ func (c *Client) Expire(unusedSince time.Time) {
 // Package is one version of a chart in a repository.
 type Package struct {
 	Name, Version string
+	// Outage is why the repository could not be asked, if the package is from its
+	// last good listing.
+	Outage error
 
 	repository Repository
 	// digest is "sha256:...", or empty if the index gives none.
 	digest string
+	// unchecked accepts an archive whose digest is not the one in the index.
+	unchecked bool
 	// url is set for a Helm repository, and the rest for a registry.
 	url, path                   string
 	manifest, chart, provenance ocispec.Descriptor
@@ -87,7 +93,16 @@ type Package struct {
 
 // ID changes with the package's content, and with the credentials that reach it.
 func (p *Package) ID() string {
-	return web.Fingerprint(p.repository.id, p.Name, p.Version, p.url, p.digest, p.provenance.Digest)
+	return web.Fingerprint(p.repository.id, p.Name, p.Version, p.url, p.digest, p.provenance.Digest, p.unchecked)
+}
+
+// WithoutDigestCheck returns a package whose archive need not have the digest that
+// the index gives. It has an ID of its own, so its download serves nobody who
+// checks. A registry's digest is the address of the content, and is always checked.
+func (p *Package) WithoutDigestCheck() *Package {
+	unchecked := *p
+	unchecked.unchecked = true
+	return &unchecked
 }
 
 func (p *Package) String() string {
@@ -112,11 +127,27 @@ func (c *Client) Resolve(ctx context.Context, repository Repository, name, wante
 	if err != nil {
 		return nil, fmt.Errorf("chart %s in %s: %w", name, repository, err)
 	}
+	if found.Outage != nil {
+		found = found.during(fmt.Errorf("chart %s in %s: %w", name, repository, found.Outage))
+	}
 	return found, nil
+}
+
+// during returns the package as found during an outage, unless that is nil. It
+// makes a copy, since releases share the original.
+func (p *Package) during(outage error) *Package {
+	if outage == nil {
+		return p
+	}
+	stale := *p
+	stale.Outage = outage
+	return &stale
 }
 
 // miss marks a chart or version that a listing does not have.
 type miss struct{ error }
+
+func (m miss) Unwrap() error { return m.error }
 
 // refused tells an answer from an outage. The last good listing must not hide a
 // revoked password or a deleted chart.
@@ -131,7 +162,7 @@ func refused(err error) bool {
 		slices.Contains([]int{http.StatusUnauthorized, http.StatusForbidden, http.StatusNotFound, http.StatusGone}, code)
 }
 
-// noteOutage logs a failure that the last good listing hides from the status.
+// noteOutage logs a failure that the last good listing makes up for.
 func (c *Client) noteOutage(repository Repository, err error) {
 	if err != nil && !refused(err) {
 		_ = level.Warn(c.options.Logger).Log("msg", "the repository did not answer; its last listing stays in use",
@@ -158,7 +189,12 @@ func (c *Client) Archive(ctx context.Context, p *Package) ([]byte, error) {
 }
 
 func (c *Client) shareDownload(ctx context.Context, key string, download func(context.Context) ([]byte, error)) ([]byte, error) {
-	done, err := worker.Receive(ctx, c.downloads.DoChan(key, func() (any, error) { return download(context.WithoutCancel(ctx)) }))
+	var done singleflight.Result
+	// The download starts inside the wait, so its context has no worker slot to hold or give up.
+	err := worker.Wait(ctx, func(ctx context.Context) (err error) {
+		done, err = worker.Receive(ctx, c.downloads.DoChan(key, func() (any, error) { return download(context.WithoutCancel(ctx)) }))
+		return err
+	})
 	if err != nil {
 		return nil, err
 	}

@@ -48,7 +48,7 @@ func TestObjectStore(t *testing.T) {
 		"repositories: [{name: own, url: %q, username: user, password: password, insecure_skip_tls_verify: true, pass_credentials_all: true}]", server.URL), 0o600))
 	client, err := NewClient(Options{Network: web.Network{Timeout: time.Minute}, Logger: log.NewNopLogger(), Imports: []string{imports}, CacheDir: t.TempDir()})
 	require.NoError(t, err)
-	repository, err := client.Repository("@own", nil)
+	repository, err := client.Repository("@own", "web", nil)
 	require.NoError(t, err)
 	for range 2 {
 		found, err := client.Resolve(t.Context(), repository, "web", "", time.Now())
@@ -63,7 +63,7 @@ func TestObjectStore(t *testing.T) {
 func TestDockerLoginIsNotSentInClear(t *testing.T) {
 	secret := map[string][]byte{DockerConfigKey: []byte(`{"auths": {"registry.test": {"username": "u", "password": "p"}}}`)}
 	for scheme, password := range map[string]string{"oci": "p", "https": "p", "http": ""} {
-		repository, err := (&Client{}).Repository(scheme+"://registry.test/charts", secret)
+		repository, err := (&Client{}).Repository(scheme+"://registry.test/charts", "web", secret)
 		require.NoError(t, err)
 		require.Equal(t, password, repository.credentials.Password, scheme)
 	}
@@ -80,7 +80,7 @@ func TestEndlessIndexIsRefused(t *testing.T) {
 	defer server.Close()
 	client, err := NewClient(Options{Network: web.Network{Timeout: time.Minute}, CacheDir: t.TempDir()})
 	require.NoError(t, err)
-	repository, err := client.Repository(server.URL, nil)
+	repository, err := client.Repository(server.URL, "web", nil)
 	require.NoError(t, err)
 	_, err = client.Resolve(t.Context(), repository, "web", "", time.Now())
 	require.ErrorContains(t, err, "larger than the limit of 256 MiB")

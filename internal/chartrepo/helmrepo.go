@@ -12,6 +12,7 @@ import (
 
 	"helm.sh/helm/v3/pkg/repo"
 
+	"github.com/helmoperator/helm-operator/internal/version"
 	"github.com/helmoperator/helm-operator/internal/web"
 )
 
@@ -39,27 +40,44 @@ func (c *Client) resolveInIndex(ctx context.Context, repository Repository, name
 		return nil, fmt.Errorf("the index gives version %s a URL that cannot be parsed", found.version)
 	}
 	if strings.HasPrefix(location, "oci://") {
-		return c.followToRegistry(ctx, repository, location, notBefore)
+		p, err := c.followToRegistry(ctx, repository, location, found.version, notBefore)
+		if err != nil {
+			return nil, web.NoOutage(err)
+		}
+		return p.during(fetchErr), nil
 	}
-	p := &Package{Name: name, Version: found.version, repository: repository, url: location}
+	p := &Package{Name: name, Version: found.version, Outage: fetchErr, repository: repository, url: location}
 	if found.digest != "" {
 		p.digest = "sha256:" + strings.ToLower(strings.TrimPrefix(found.digest, "sha256:"))
 	}
 	return p, nil
 }
 
-// followToRegistry serves an index whose entries are oci://host/path/name:tag.
-func (c *Client) followToRegistry(ctx context.Context, from Repository, location string, notBefore time.Time) (*Package, error) {
+// followToRegistry serves an index entry whose URL is oci://host/path/name, with or
+// without a :tag and an @digest. With neither, the tag is the entry's version.
+func (c *Client) followToRegistry(ctx context.Context, from Repository, location, entryVersion string, notBefore time.Time) (*Package, error) {
 	slash := strings.LastIndex(location, "/")
-	name, tag, _ := strings.Cut(location[slash+1:], ":")
-	registry, err := c.Repository(location[:slash], nil)
+	nameAndTag, digest, _ := strings.Cut(location[slash+1:], "@")
+	name, tag, _ := strings.Cut(nameAndTag, ":")
+	tag = strings.ReplaceAll(cmp.Or(tag, entryVersion), "_", "+")
+	registry, err := c.Repository(location[:slash], name, map[string][]byte{DockerConfigKey: from.dockerConfig})
 	if err != nil {
 		return nil, err
 	}
 	if registry.url.Host == from.url.Host && from.url.Scheme == "https" {
 		registry.credentials, registry.id = from.credentials, web.Fingerprint(registry.id, from.id)
 	}
-	return c.resolveInRegistry(ctx, registry, name, strings.ReplaceAll(tag, "_", "+"), notBefore)
+	if digest == "" && version.Exact(tag) {
+		// This also finds the tag if it is spelt with a "v".
+		return c.resolveInRegistry(ctx, registry, name, tag, notBefore)
+	}
+	found, err := c.manifest(ctx, registry, name, cmp.Or(digest, tag), notBefore)
+	if err != nil {
+		return nil, err
+	}
+	listed := *found
+	listed.Version = entryVersion
+	return &listed, nil
 }
 
 // fetchIndex asks only for an index that differs from the last.
@@ -75,8 +93,7 @@ func (c *Client) fetchIndex(ctx context.Context, repository Repository, last *in
 	}
 	response, err := session.Send(http.MethodGet, repository.url.JoinPath("index.yaml").String(), conditions, nil)
 	if err != nil {
-		// Without an index the whole repository is gone, so a 404 is an outage too.
-		return nil, web.Outage(err)
+		return nil, err
 	}
 	defer response.Body.Close()
 	if response.StatusCode == http.StatusNotModified && last != nil {
@@ -106,8 +123,9 @@ func (c *Client) downloadFromIndex(ctx context.Context, p *Package) ([]byte, err
 	if err != nil {
 		return nil, fmt.Errorf("downloading it: %w", err)
 	}
-	if actual := digestOf(archive); p.digest != "" && actual != p.digest {
-		return nil, fmt.Errorf("its digest is %s, and the index says %s: publish it again", actual, p.digest)
+	if actual := digestOf(archive); p.digest != "" && actual != p.digest && !p.unchecked {
+		return nil, fmt.Errorf("its digest is %s, and the index says %s: publish it again, or set spec.chart.skipDigestCheck to use it as it is",
+			actual, p.digest)
 	}
 	return archive, nil
 }

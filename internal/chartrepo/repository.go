@@ -1,14 +1,12 @@
 package chartrepo
 
 import (
-	"cmp"
-	"encoding/base64"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"net/url"
 	"os"
+	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -28,7 +26,9 @@ const DockerConfigKey = ".dockerconfigjson"
 type Repository struct {
 	url         *url.URL
 	credentials web.Credentials
-	id          string
+	// dockerConfig has the logins for the registries that an index may point to.
+	dockerConfig []byte
+	id           string
 }
 
 // ID is derived from the credentials, so it is not for display.
@@ -38,11 +38,14 @@ func (r Repository) ID() string { return r.id }
 func (r Repository) String() string { return address.Display(r.url) }
 
 // Secrets lists what must not appear in a message.
-func (r Repository) Secrets() []string { return []string{r.credentials.Password, r.credentials.Token} }
+func (r Repository) Secrets() []string {
+	return []string{r.credentials.Password, r.credentials.Token, r.credentials.RefreshToken}
+}
 
 // Repository reads a URL, or the @name of an imported repository. Credentials
 // come from the Secret's data if that has any, else from the URL or the imports.
-func (c *Client) Repository(location string, secret map[string][]byte) (Repository, error) {
+// A Docker configuration may have a login for just the named chart.
+func (c *Client) Repository(location, chart string, secret map[string][]byte) (Repository, error) {
 	entry, err := c.imported(location)
 	if err != nil {
 		return Repository{}, err
@@ -51,7 +54,7 @@ func (c *Client) Repository(location string, secret map[string][]byte) (Reposito
 	if r.url, err = address.Repository(entry.URL); err != nil {
 		return Repository{}, err
 	}
-	if r.credentials, err = fromSecret(secret, r.url); err != nil {
+	if r.credentials, err = fromSecret(secret, r.url, chart); err != nil {
 		return Repository{}, err
 	}
 	if web.Fingerprint(r.credentials) == web.Fingerprint(web.Credentials{}) {
@@ -64,9 +67,15 @@ func (c *Client) Repository(location string, secret map[string][]byte) (Reposito
 		r.credentials.Password, _ = user.Password()
 	}
 	r.url.User = nil
-	r.id = web.Fingerprint(r.url.String(), r.credentials)
+	if r.url.Scheme != "oci" {
+		r.dockerConfig = secret[DockerConfigKey]
+	}
+	r.id = web.Fingerprint(r.url.String(), r.credentials, r.dockerConfig)
 	return r, nil
 }
+
+// bareName is the name of a repository without the @ that Helm wants before it.
+var bareName = regexp.MustCompile(`^[\w-]+$`)
 
 // imported finds a location among the imports, or makes an entry of its URL.
 func (c *Client) imported(location string) (*repo.Entry, error) {
@@ -94,7 +103,11 @@ func (c *Client) imported(location string) (*repo.Entry, error) {
 	case i >= 0:
 		return entries[i], nil
 	case byName:
-		return nil, fmt.Errorf("no repository named %q is imported: write its URL, or add it to the file of --helm-repository-import", name)
+		return nil, fmt.Errorf("no repository named %q is imported: write its URL, or start the operator with "+
+			"--helm-repository-import=v3:PATH, where PATH is a repositories.yaml that has the name", name)
+	case bareName.MatchString(location):
+		return nil, fmt.Errorf("the repository %q is not a URL: write its URL, or write \"@%[1]s\" and start the operator with "+
+			"--helm-repository-import=v3:PATH, where PATH is a repositories.yaml that has the name", location)
 	}
 	return &repo.Entry{URL: location}, nil
 }
@@ -137,7 +150,7 @@ func fromImport(entry *repo.Entry) (web.Credentials, error) {
 	return credentials, errors.Join(caErr, certErr, keyErr)
 }
 
-func fromSecret(secret map[string][]byte, u *url.URL) (credentials web.Credentials, err error) {
+func fromSecret(secret map[string][]byte, u *url.URL, chart string) (web.Credentials, error) {
 	first := func(keys ...string) []byte {
 		for _, key := range keys {
 			if len(secret[key]) > 0 {
@@ -147,46 +160,18 @@ func fromSecret(secret map[string][]byte, u *url.URL) (credentials web.Credentia
 		return nil
 	}
 	line := func(key string) string { return strings.TrimRight(string(secret[key]), "\r\n") }
-	credentials = web.Credentials{
+	credentials := web.Credentials{
 		Username: line("username"), Password: line("password"),
 		CA: first("ca.crt", "caFile"), Cert: first("tls.crt", "certFile"), Key: first("tls.key", "keyFile"),
 	}
 	// It names only a host, and a chart could name that host with http://.
 	exposed := u.Scheme == "http" && !web.IsLoopback(u.Hostname())
-	if config := secret[DockerConfigKey]; config != nil && credentials.Username == "" && !exposed {
-		credentials.Username, credentials.Password, err = dockerLogin(config, u.Host)
+	config := secret[DockerConfigKey]
+	if config == nil || credentials.Username != "" || exposed {
+		return credentials, nil
 	}
+	login, err := dockerLogin(config, u.Host, path.Join(u.Path, chart))
+	credentials.Username, credentials.Password = login.Username, login.Password
+	credentials.Token, credentials.RefreshToken = login.AccessToken, login.RefreshToken
 	return credentials, err
-}
-
-// dockerLogin finds a host's entry. It runs no credential helper.
-func dockerLogin(config []byte, host string) (username, password string, err error) {
-	var parsed struct {
-		Auths map[string]struct{ Auth, Username, Password string }
-	}
-	if json.Unmarshal(values.Text(config), &parsed) != nil {
-		return "", "", errors.New("the Secret's " + DockerConfigKey + " is not valid JSON")
-	}
-	for _, server := range slices.Sorted(maps.Keys(parsed.Auths)) {
-		if registryHost(server) != registryHost(host) {
-			continue
-		}
-		login := parsed.Auths[server]
-		pair, _ := base64.StdEncoding.DecodeString(login.Auth) // Without it, the other two fields serve.
-		username, password, _ = strings.Cut(string(pair), ":")
-		return cmp.Or(login.Username, username), cmp.Or(login.Password, password), nil
-	}
-	return "", "", nil
-}
-
-// registryHost reduces the ways in which a Docker configuration names a registry.
-func registryHost(server string) string {
-	if _, rest, hasScheme := strings.Cut(server, "://"); hasScheme {
-		server = rest
-	}
-	host, _, _ := strings.Cut(strings.ToLower(server), "/")
-	if host == "index.docker.io" || host == "registry-1.docker.io" {
-		return "docker.io"
-	}
-	return host
 }

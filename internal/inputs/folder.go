@@ -20,7 +20,7 @@ func (r *Resolver) Folder(ctx context.Context, request Request, dir string) (Sou
 	}
 	from := &folderOrigin{
 		dir: dir, repositories: r.Repositories, logins: hostLogins(pullSecret),
-		fetchDependencies: r.UpdateDependencies && !request.Spec.Chart.SkipDepUpdate,
+		fetchDependencies: r.UpdateDependencies && !request.Spec.Chart.SkipDepUpdate, skipDigestCheck: request.Spec.Chart.SkipDigestCheck,
 	}
 	return Source{URL: dir, ID: web.Fingerprint(dir, request.Key()), open: func(func()) origin { return from }}, nil
 }
@@ -30,6 +30,7 @@ type folderOrigin struct {
 	repositories      *chartrepo.Client
 	logins            map[string][]byte
 	fetchDependencies bool
+	skipDigestCheck   bool
 	root              *os.Root
 }
 
@@ -54,11 +55,11 @@ func (f *folderOrigin) chart(ctx context.Context, notBefore time.Time) (Chart, e
 			if err != nil {
 				return nil, err
 			}
-			return f.repositories.Archive(ctx, found)
+			return f.repositories.Archive(ctx, checkedUnless(f.skipDigestCheck, found))
 		}
 	}
 	tree := assemble.WorkTree(f.root)
-	assembled, err := assemble.FromTree(tree, dir, fetch)
+	assembled, err := assemble.FromTree(tree, dir, fetch, assemble.AllowPadding(f.skipDigestCheck))
 	return Chart{Chart: assembled, readFile: func(name string) ([]byte, error) { return readBeside(tree, dir, name) }}, err
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/helmoperator/helm-operator/internal/address"
 	"github.com/helmoperator/helm-operator/internal/assemble"
 	"github.com/helmoperator/helm-operator/internal/chartrepo"
+	"github.com/helmoperator/helm-operator/internal/redact"
 	"github.com/helmoperator/helm-operator/internal/version"
 	"github.com/helmoperator/helm-operator/internal/web"
 	"github.com/helmoperator/helm-operator/internal/worker"
@@ -24,6 +25,7 @@ type gitSpec struct {
 	Keys []string
 	// FetchDependencies is false where they must be in the chart already.
 	FetchDependencies bool
+	SkipDigestCheck   bool
 	// Logins holds only those that name their hosts. A bare password would go to
 	// any repository that the chart chose to depend on.
 	Logins map[string][]byte
@@ -43,7 +45,7 @@ func (r *Resolver) gitSource(ctx context.Context, request Request, pullSecret ma
 	}
 	spec := gitSpec{
 		Ref:  mirror.Ref{Name: cmp.Or(chart.Ref, r.DefaultRef), OrHead: chart.Ref == ""},
-		Keys: keys, FetchDependencies: r.UpdateDependencies && !chart.SkipDepUpdate,
+		Keys: keys, FetchDependencies: r.UpdateDependencies && !chart.SkipDepUpdate, SkipDigestCheck: chart.SkipDigestCheck,
 	}
 	if chart.Semver != "" {
 		spec.Ref = mirror.Ref{Semver: chart.Semver}
@@ -53,7 +55,7 @@ func (r *Resolver) gitSource(ctx context.Context, request Request, pullSecret ma
 		return Source{}, err
 	}
 	return Source{
-		Git: true, URL: remote.String(), Ref: cmp.Or(chart.Semver, chart.Ref, "its default branch"), ID: web.Fingerprint(remote.ID(), spec),
+		Git: true, URL: redact.URLs(remote.String()), Ref: cmp.Or(chart.Semver, chart.Ref, "its default branch"), ID: web.Fingerprint(remote.ID(), spec),
 		open: func(onChange func()) origin {
 			return &gitOrigin{
 				gitSpec: spec, remote: remote, follower: r.Mirrors.Follow(remote, spec.Ref, onChange), repositories: r.Repositories, turn: newTurn(),
@@ -82,6 +84,8 @@ type gitOrigin struct {
 	commit    *git.Commit
 	footprint mirror.Footprint
 	floating  []floating
+	// outage is set if the repository of a floating dependency was down at the last look.
+	outage error
 }
 
 // floating is a dependency with a range and no lock, which can move without a commit.
@@ -101,7 +105,7 @@ func (g *gitOrigin) chart(ctx context.Context, notBefore time.Time) (Chart, erro
 	if err := g.advance(ctx, commit, notBefore); err != nil {
 		return Chart{}, fmt.Errorf("chart %s in %s at %.7s: %w", g.Dir, g.remote, commit.Hash.String(), err)
 	}
-	return Chart{Chart: g.latest, Revision: commit.Hash.String(), readFile: func(name string) ([]byte, error) {
+	return Chart{Chart: g.latest, Revision: commit.Hash.String(), Outage: g.outage, readFile: func(name string) ([]byte, error) {
 		return readBeside(assemble.Commit(g.follower.Tree(commit)), g.Dir, name)
 	}}, nil
 }
@@ -132,16 +136,20 @@ func (g *gitOrigin) advance(ctx context.Context, commit *git.Commit, notBefore t
 			return err
 		}
 	}
+	g.outage = nil
 	unchanged := g.latest != nil && (commit.Hash.String() == g.commit.Hash.String() || g.follower.Tree(commit).Matches(g.footprint))
 	for _, dependency := range g.floating {
 		if unchanged {
 			found, err := findPackage(ctx, g.repositories, g.Logins, dependency, notBefore)
-			unchanged = err == nil && found.ID() == dependency.resolved
+			if err != nil {
+				return fmt.Errorf("dependency %s: %w", dependency.name, err)
+			}
+			unchanged, g.outage = found.ID() == dependency.resolved, cmp.Or(g.outage, found.Outage)
 		}
 	}
 	if !unchanged {
 		if err := g.assemble(ctx, commit, notBefore); err != nil {
-			return err
+			return web.NoOutage(err)
 		}
 	}
 	g.commit = commit
@@ -160,14 +168,15 @@ func (g *gitOrigin) assemble(ctx context.Context, commit *git.Commit, notBefore 
 			if err != nil {
 				return nil, err
 			}
-			if dependency.resolved = found.ID(); !version.Exact(wanted) {
-				moving = append(moving, dependency)
+			if !version.Exact(wanted) {
+				dependency.resolved = found.ID()
+				moving, g.outage = append(moving, dependency), cmp.Or(g.outage, found.Outage)
 			}
-			return g.repositories.Archive(ctx, found)
+			return g.repositories.Archive(ctx, checkedUnless(g.SkipDigestCheck, found))
 		}
 	}
 	tree := g.follower.Tree(commit)
-	assembled, err := assemble.FromTree(assemble.Commit(tree), g.Dir, fetch)
+	assembled, err := assemble.FromTree(assemble.Commit(tree), g.Dir, fetch, assemble.AllowPadding(g.SkipDigestCheck))
 	if err == nil {
 		g.latest, g.footprint, g.floating = assembled, tree.Footprint(), moving
 	}
@@ -175,7 +184,7 @@ func (g *gitOrigin) assemble(ctx context.Context, commit *git.Commit, notBefore 
 }
 
 func findPackage(ctx context.Context, client *chartrepo.Client, logins map[string][]byte, dependency floating, notBefore time.Time) (*chartrepo.Package, error) {
-	repository, err := openRepository(ctx, client, dependency.repository, logins)
+	repository, err := openRepository(ctx, client, dependency.repository, dependency.name, logins)
 	if err != nil {
 		return nil, err
 	}

@@ -2,12 +2,11 @@ package inputs
 
 import "github.com/helmoperator/helm-operator/internal/web"
 
-// IsOutage reports whether an error from Checkout.Chart means that the source, or
-// the repository of a dependency, could not be reached or would not serve: a
-// failure of the network, DNS or TLS, a stall, a server error, refused
-// credentials, or a repository that is gone.
+// IsOutage reports whether an error from Checkout.Chart means that the source is
+// down, and so could not say which chart is current: a failure of the network, DNS
+// or TLS, a stall, or a 5xx or 429 while refs, an index or tags were listed.
 //
-// It is false where the source answered and the answer is wrong (a ref, path or
-// version that is not there, a chart that does not load, a bad signature or
-// digest), and for a wait that was interrupted.
+// It is false where the source answered: it refuses the credentials, does not have
+// the repository, ref, path or version, or names a chart that cannot be downloaded,
+// verified or assembled. It is also false for a wait that was interrupted.
 func IsOutage(err error) bool { return web.IsOutage(err) }

@@ -16,20 +16,24 @@ import (
 )
 
 func (r *Resolver) packageSource(ctx context.Context, chart v1.ChartSource, pullSecret map[string][]byte, keys []string) (Source, error) {
-	repository, err := openRepository(ctx, r.Repositories, chart.Repository, pullSecret)
+	repository, err := openRepository(ctx, r.Repositories, chart.Repository, chart.Name, pullSecret)
 	if err != nil {
 		return Source{}, err
 	}
 	return Source{
-		URL: repository.String(), Ref: cmp.Or(chart.Version, "its newest version"), ID: web.Fingerprint(repository.ID(), chart.Name, chart.Version, keys),
+		URL: redact.URLs(repository.String()), Ref: cmp.Or(chart.Version, "its newest version"),
+		ID: web.Fingerprint(repository.ID(), chart.Name, chart.Version, keys, chart.SkipDigestCheck),
 		open: func(func()) origin {
-			return &packageOrigin{client: r.Repositories, repository: repository, name: chart.Name, wanted: chart.Version, keys: keys, turn: newTurn()}
+			return &packageOrigin{
+				client: r.Repositories, repository: repository, name: chart.Name, wanted: chart.Version,
+				keys: keys, skipDigestCheck: chart.SkipDigestCheck, turn: newTurn(),
+			}
 		},
 	}, nil
 }
 
-func openRepository(ctx context.Context, client *chartrepo.Client, location string, secret map[string][]byte) (chartrepo.Repository, error) {
-	repository, err := client.Repository(location, secret)
+func openRepository(ctx context.Context, client *chartrepo.Client, location, chart string, secret map[string][]byte) (chartrepo.Repository, error) {
+	repository, err := client.Repository(location, chart, secret)
 	for _, secret := range repository.Secrets() {
 		redact.From(ctx).Add(secret)
 	}
@@ -38,10 +42,11 @@ func openRepository(ctx context.Context, client *chartrepo.Client, location stri
 
 // packageOrigin follows one version, or range, of a chart in a repository.
 type packageOrigin struct {
-	client       *chartrepo.Client
-	repository   chartrepo.Repository
-	name, wanted string
-	keys         []string
+	client          *chartrepo.Client
+	repository      chartrepo.Repository
+	name, wanted    string
+	keys            []string
+	skipDigestCheck bool
 
 	turn      turn
 	latest    *assemble.Chart
@@ -62,22 +67,30 @@ func (o *packageOrigin) chart(ctx context.Context, notBefore time.Time) (Chart, 
 	if id := found.ID(); id != o.packageID {
 		assembled, err := o.assemble(ctx, found)
 		if err != nil {
-			return Chart{}, fmt.Errorf("%s: %w", found, err)
+			return Chart{}, web.NoOutage(fmt.Errorf("%s: %w", found, err))
 		}
 		o.latest, o.packageID = assembled, id
 	}
-	return Chart{Chart: o.latest, Revision: found.Version, readFile: filesOf(o.latest)}, nil
+	return Chart{Chart: o.latest, Revision: found.Version, Outage: found.Outage, readFile: filesOf(o.latest)}, nil
 }
 
 func (o *packageOrigin) assemble(ctx context.Context, found *chartrepo.Package) (*assemble.Chart, error) {
-	archive, err := o.client.Archive(ctx, found)
+	archive, err := o.client.Archive(ctx, checkedUnless(o.skipDigestCheck, found))
 	if err == nil && o.keys != nil {
 		err = o.client.Verify(ctx, found, archive, o.keys)
 	}
 	if err != nil {
 		return nil, err
 	}
-	return assemble.FromArchive(archive)
+	return assemble.FromArchive(archive, assemble.AllowPadding(o.skipDigestCheck))
+}
+
+// checkedUnless applies spec.chart.skipDigestCheck to a package.
+func checkedUnless(skipDigestCheck bool, found *chartrepo.Package) *chartrepo.Package {
+	if skipDigestCheck {
+		return found.WithoutDigestCheck()
+	}
+	return found
 }
 
 func filesOf(chart *assemble.Chart) func(string) ([]byte, error) {

@@ -73,6 +73,8 @@ type Chart struct {
 	*assemble.Chart
 	// Revision is the commit, or the chart's version.
 	Revision string
+	// Outage is set if the source is down, and this is the last chart that it gave.
+	Outage error
 	// readFile reads a path from the chart's folder, or fails with fs.ErrNotExist.
 	readFile func(name string) ([]byte, error)
 }

@@ -44,14 +44,23 @@ func (t *Table[K, V]) Get(ctx context.Context, key K, notBefore time.Time, fetch
 			defer t.mu.Unlock()
 			return e.value, e.err
 		}
-		if e.running == nil {
+		starts := e.running == nil
+		if starts {
 			e.running = make(chan struct{})
-			go t.run(context.WithoutCancel(ctx), e, e.value, fetch)
 		}
-		running := e.running
+		running, last := e.running, e.value
 		t.mu.Unlock()
 
-		if _, err := worker.Receive(ctx, running); err != nil {
+		// The fetch starts inside the wait, so its context has no worker slot. It may
+		// outlive the pass whose slot that was, and must never give it up or take it back.
+		err := worker.Wait(ctx, func(ctx context.Context) error {
+			if starts {
+				go t.run(context.WithoutCancel(ctx), e, last, fetch)
+			}
+			_, err := worker.Receive(ctx, running)
+			return err
+		})
+		if err != nil {
 			var none V
 			return none, err
 		}

@@ -26,7 +26,7 @@ func TestGitChartIsInstalledAndHelmReadsIt(t *testing.T) {
 	}, hr.Status)
 	w.Equal("hi", w.greeting(release))
 	w.event("web", "Normal", "ReleaseSynced", "is deployed at revision 1")
-	w.Regexp(`NAME +RELEASE +PHASE +RELEASESTATUS +MESSAGE +AGE`, w.kubectl("get", "hrs"))
+	w.Regexp(`NAME +RELEASE +PHASE +RELEASESTATUS +MESSAGE +AGE +READY\n.* True\b`, w.kubectl("get", "hrs"))
 
 	w.Regexp(release+`\s+`+w.ns+`\s+1\s.*deployed\s+hello-0.1.0`, w.helm("list"))
 	w.Contains(w.helm("history", release), "Install complete")

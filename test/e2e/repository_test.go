@@ -152,10 +152,12 @@ func TestDigestAndSizeAreChecked(t *testing.T) {
 	repo.pack(sample("1.0.0").With(defaults("swapped")))
 	w.NoError(os.Truncate(filepath.Join(repo.dir, "hello-2.0.0.tgz"), 33<<20))
 	w.apply("web", fromRepository(repo.URL, "1.0.0"))
-	w.reports("web", "ChartFetchFailed", "its digest is sha256:", "and the index says")
+	w.reports("web", "ChartFetchFailed", "its digest is sha256:", "and the index says", "spec.chart.skipDigestCheck")
 	w.edit("web", "chart: {version: 2.0.0}")
 	w.reports("web", "ChartFetchFailed", "larger than the limit of 32 MiB")
 	w.Empty(w.history("web"))
+	w.edit("web", "chart: {version: 1.0.0, skipDigestCheck: true}")
+	w.greets("web", "swapped")
 }
 
 func (w *world) signing(key rig.PGPKey) []string {

@@ -33,6 +33,9 @@ spec:
     - jsonPath: .metadata.creationTimestamp
       name: Age
       type: date
+    - jsonPath: .status.conditions[?(@.type=="Ready")].status
+      name: Ready
+      type: string
     name: v1
     schema:
       openAPIV3Schema:
@@ -114,6 +117,11 @@ spec:
                   skipDepUpdate:
                     description: SkipDepUpdate uses only the dependencies that are
                       already in the chart.
+                    type: boolean
+                  skipDigestCheck:
+                    description: |-
+                      SkipDigestCheck accepts a packaged chart or dependency whose digest is not the
+                      one in the repository's index, or that has data after the end of the archive.
                     type: boolean
                   verify:
                     description: Verify accepts only a signed commit or tag, or a

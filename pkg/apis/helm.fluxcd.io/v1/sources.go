@@ -26,6 +26,9 @@ type ChartSource struct {
 	// ChartPullSecret names a Secret with the Helm repository's credentials.
 	ChartPullSecret *LocalObjectReference `json:"chartPullSecret,omitempty"`
 
+	// SkipDigestCheck accepts a packaged chart or dependency whose digest is not the
+	// one in the repository's index, or that has data after the end of the archive.
+	SkipDigestCheck bool `json:"skipDigestCheck,omitempty"`
 	// Verify accepts only a signed commit or tag, or a chart with a .prov file.
 	Verify *Verification `json:"verify,omitempty"`
 }
