@@ -72,15 +72,16 @@ func newClients(config *rest.Config, timeout time.Duration) (*Clients, error) {
 		return nil, err
 	}
 	c := &Clients{Config: config, http: httpClient}
+	transport := cmp.Or(httpClient.Transport, http.DefaultTransport)
 
 	protobuf := rest.CopyConfig(config)
 	protobuf.ContentType = runtime.ContentTypeProtobuf
 	core, coreErr := kubernetes.NewForConfigAndClient(protobuf, httpClient)
-	dyn, dynamicErr := dynamic.NewForConfigAndClient(config, httpClient)
+	dyn, dynamicErr := dynamic.NewForConfigAndClient(config, &http.Client{Transport: unknownFields{transport}, Timeout: timeout})
 	meta, metadataErr := metadata.NewForConfigAndClient(config, httpClient)
 	typed := rest.CopyConfig(config)
 	typed.NegotiatedSerializer = serializer.NewCodecFactory(Scheme).WithoutConversion()
-	helmReleases, typedErr := restClient(typed, v1.SchemeGroupVersion, &http.Client{Transport: shallow{cmp.Or(httpClient.Transport, http.DefaultTransport)}, Timeout: timeout})
+	helmReleases, typedErr := restClient(typed, v1.SchemeGroupVersion, &http.Client{Transport: shallow{transport}, Timeout: timeout})
 	if err := errors.Join(coreErr, dynamicErr, metadataErr, typedErr); err != nil {
 		return nil, err
 	}

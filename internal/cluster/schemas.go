@@ -51,8 +51,8 @@ func newInvalidError(found typed.ValidationErrors) *InvalidError {
 	return invalid
 }
 
-// Validate checks an object's field names and types against the cluster's
-// schema, in process. An object whose kind has no published schema passes.
+// Validate checks the types of an object's fields against the cluster's schema, in
+// process. An object whose kind has no published schema passes.
 func (d *Discovery) Validate(ctx context.Context, object *unstructured.Unstructured) error {
 	started := time.Now()
 	if d.validate(ctx, object, time.Time{}) == nil {
@@ -73,9 +73,10 @@ func (d *Discovery) validate(ctx context.Context, object *unstructured.Unstructu
 	// The API server accepts duplicates in keyed lists, such as env.
 	_, err = converter.ObjectToTyped(object, typed.AllowDuplicates)
 	problems, _ := errors.AsType[typed.ValidationErrors](err)
-	// These are rules of server-side apply alone, which Helm does not use.
+	// Only a wrong type is sure to be refused. The API server drops an unknown field,
+	// and the other findings are rules of server-side apply, which Helm does not use.
 	problems = slices.DeleteFunc(problems, func(problem typed.ValidationError) bool {
-		return strings.Contains(problem.ErrorMessage, "null element") || strings.Contains(problem.ErrorMessage, "key field")
+		return !strings.HasPrefix(problem.ErrorMessage, "expected ")
 	})
 	if len(problems) > 0 {
 		return newInvalidError(problems)

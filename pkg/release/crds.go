@@ -2,8 +2,9 @@ package release
 
 import (
 	"context"
+	"crypto/x509"
+	"encoding/base64"
 	"errors"
-	"fmt"
 	"slices"
 	"time"
 
@@ -14,8 +15,15 @@ import (
 	"github.com/helmoperator/helm-operator/internal/cluster"
 )
 
-// establishTimeout is Helm's.
-const establishTimeout = time.Minute
+const (
+	// establishTimeout is how long a new CRD may take to be served. It is Helm's.
+	establishTimeout = time.Minute
+	// changeTimeout is the same for a version that is added to an older CRD.
+	changeTimeout = 10 * time.Second
+)
+
+// EventCRDNotServed is the reason of the warning that a chart's CRD cannot be used.
+const EventCRDNotServed = "CRDNotServed"
 
 // kindsDefinedBy returns what a CRD serves, and nothing for another object.
 func kindsDefinedBy(document *unstructured.Unstructured) []cluster.Resource {
@@ -48,18 +56,49 @@ func (t *target) declare(documents []*unstructured.Unstructured) {
 	}
 }
 
-// awaitServed waits until the kinds of the CRDs written so far can be used. One
-// wait for all of them saves a discovery for each.
+// awaitServed gives the CRDs written so far the time to be served, so that the
+// releases which follow this one find their kinds. One that is not served by then
+// fails nothing by itself, just as under Helm.
 func (s *session) awaitServed() error {
-	var kinds []cluster.Resource
-	for _, document := range s.unserved {
-		kinds = append(kinds, kindsDefinedBy(document)...)
+	var crds, later []*unstructured.Unstructured
+	for _, crd := range s.unserved {
+		if hasPlaceholderCA(crd) {
+			later = append(later, crd)
+		} else {
+			crds = append(crds, crd)
+		}
 	}
-	if s.unserved = nil; len(kinds) == 0 {
+	s.unserved = later
+	return s.awaitDiscovery(crds)
+}
+
+// awaitKind waits for an object's kind if its CRD was just written.
+func (s *session) awaitKind(o *object) error {
+	defines := func(crd *unstructured.Unstructured) bool {
+		return slices.ContainsFunc(kindsDefinedBy(crd), func(kind cluster.Resource) bool { return kind.GroupVersionKind == o.GroupVersionKind() })
+	}
+	i := slices.IndexFunc(s.unserved, defines)
+	if i < 0 {
+		return nil
+	}
+	crd := s.unserved[i]
+	s.unserved = slices.Delete(s.unserved, i, i+1)
+	return s.awaitDiscovery([]*unstructured.Unstructured{crd})
+}
+
+// awaitDiscovery waits for several CRDs at once, which saves a discovery for each.
+func (s *session) awaitDiscovery(crds []*unstructured.Unstructured) error {
+	var kinds []cluster.Resource
+	timeout := changeTimeout
+	for _, crd := range crds {
+		kinds = append(kinds, kindsDefinedBy(crd)...)
+		timeout = max(timeout, min(establishTimeout, time.Until(crd.GetCreationTimestamp().Add(establishTimeout))))
+	}
+	if len(kinds) == 0 {
 		return nil
 	}
 	var notBefore time.Time
-	err := poll(s.ctx, establishTimeout, func(ctx context.Context) (bool, error) {
+	err := poll(s.ctx, timeout, func(ctx context.Context) (bool, error) {
 		apis, err := s.clients.Discovery.APIs(ctx, notBefore)
 		if err != nil {
 			return false, unanswered{err}
@@ -72,15 +111,28 @@ func (s *session) awaitServed() error {
 		return len(kinds) == 0, nil
 	})
 	if errors.Is(err, errTimedOut) {
-		return fmt.Errorf("the CRD %s is not served after %s: see its conditions", kinds[0].Resource.GroupResource(), establishTimeout)
+		s.warn(EventCRDNotServed, "the CRD %s is not served: see its conditions", kinds[0].Resource.GroupResource())
+		return nil
 	}
 	return err
 }
 
-// wroteObject follows each write of an object, for the sake of CRDs.
+// hasPlaceholderCA reports whether a CRD's conversion webhook has a caBundle that is
+// no certificate. The API server does not serve it until the chart's own controller
+// has filled one in, and that controller may not even have been created yet.
+func hasPlaceholderCA(crd *unstructured.Unstructured) bool {
+	encoded, _, _ := unstructured.NestedString(crd.Object, "spec", "conversion", "webhook", "clientConfig", "caBundle")
+	bundle, _ := base64.StdEncoding.DecodeString(encoded) // The API server has encoded it.
+	return len(bundle) > 0 && !x509.NewCertPool().AppendCertsFromPEM(bundle)
+}
+
+// wroteObject follows each write of an object, for the sake of CRDs and webhooks.
 func (s *session) wroteObject(live *unstructured.Unstructured) {
-	if idOf(live).kind == crdKind {
+	switch kind := idOf(live).kind; {
+	case kind == crdKind:
 		s.unserved = append(s.unserved, live)
 		s.settled(live)
+	case webhookKinds.Has(kind):
+		s.hasWebhook = true
 	}
 }

@@ -16,6 +16,9 @@ const (
 	longestPause = time.Hour
 	// longestInterruptedPause is shorter: an outage is nobody's bad chart.
 	longestInterruptedPause = time.Minute
+	// failedDigestsKept is for how many different failed changes a record is kept
+	// beyond maxHistory. The objects of older ones stay known as leftovers.
+	failedDigestsKept = 3
 )
 
 // observed is all that a decision may know about the release.
@@ -27,7 +30,8 @@ type observed struct {
 	// fresh is set if this pass made the release from nothing, so that an
 	// uninstall can take no older data with it.
 	fresh bool
-	// mismatch is set once a foreign revision has been compared, and differs.
+	// mismatch is set once the latest revision is known not to be what is wanted: it
+	// is foreign and differs, or its record was copied from another namespace.
 	mismatch bool
 }
 
@@ -44,17 +48,19 @@ type goal struct {
 type move string
 
 const (
-	doInstall    move = "install"
-	doUpgrade    move = "upgrade"
-	doCompare    move = "compare, and adopt if equal"
-	doTest       move = "test"
-	doRollback   move = "roll back"
-	doCleanUp    move = "uninstall"
-	doMarkFailed move = "mark as failed"
-	doTidy       move = "tidy the history"
-	doWait       move = "wait"
-	doGiveUp     move = "give up"
-	doNothing    move = "nothing"
+	doInstall      move = "install"
+	doUpgrade      move = "upgrade"
+	doCompare      move = "compare, and adopt if equal"
+	doTest         move = "test"
+	doRollback     move = "roll back"
+	doCleanUp      move = "uninstall"
+	doMarkFailed   move = "mark as failed"
+	doTidy         move = "tidy the history"
+	doCloseSeries  move = "forget the attempts that were rolled back"
+	doCheckObjects move = "check that the objects exist"
+	doWait         move = "wait"
+	doGiveUp       move = "give up"
+	doNothing      move = "nothing"
 )
 
 // step is a move and the state that called for it.
@@ -82,10 +88,14 @@ func decide(have observed, want goal) step {
 		return step{move: doCompare, why: "someone else deployed the latest revision"}
 	case !want.made(latest):
 		return step{move: doUpgrade, why: "someone else deployed something different"}
+	case have.mismatch:
+		return step{move: doUpgrade, why: "the latest record was copied from another namespace"}
 	case latest.action == Rollback && latest.series == want.series:
 		return retryAfterRollback(have, want)
 	case latest.digest != want.digest:
 		return step{move: doUpgrade, why: "the chart or values changed"}
+	case latest.action == Rollback && latest.series != "":
+		return step{move: doCloseSeries, why: "the change that was rolled back has been withdrawn"}
 	}
 	return decideDeployed(have, want)
 }
@@ -112,14 +122,14 @@ func decideUnfinished(have observed, want goal) step {
 
 func decideFailed(have observed, want goal) step {
 	latest, again := have.history.latest(), doUpgrade
-	if want.made(latest) && latest.action == Install && !slices.ContainsFunc(have.history.current(), revision.succeeded) {
-		// An install over what is there deletes as little as an upgrade would,
-		// and an upgrade would skip the chart's install hooks for good.
+	if repeatsInstall(have.history, want) {
 		again = doInstall
 	}
 	switch {
-	case !want.made(latest) || latest.series != want.series:
+	case !want.made(latest):
 		return step{move: again, why: "another attempt failed"}
+	case latest.series != want.series:
+		return settle(have, want, step{move: again, why: "another attempt failed"})
 	case latest.outcome == outcomeInterrupted:
 		if _, possible := rollbackTarget(have.history, want); latest.action == Rollback && possible {
 			again = doRollback
@@ -130,6 +140,13 @@ func decideFailed(have observed, want goal) step {
 		return retryAfterRollback(have, want)
 	}
 	return remedy(have, want, step{move: again, why: "the attempt failed"})
+}
+
+// repeatsInstall reports whether a failed attempt is to be repeated as an install.
+// One over what is there deletes as little as an upgrade would, and an upgrade would
+// skip the chart's install hooks for good.
+func repeatsInstall(h history, want goal) bool {
+	return want.made(h.latest()) && h.latest().action == Install && !slices.ContainsFunc(h.current(), revision.succeeded)
 }
 
 // decideDeployed covers a deployed revision with the wanted digest.
@@ -235,10 +252,10 @@ func surplus(h history, want goal) []revision {
 	if good, found := lastGood(h, want); found && (!latest.succeeded() || latest.test == testDue || latest.test == testFailed) {
 		candidates = candidates.without(good.version)
 	}
-	// Until an attempt succeeds, only these tell what the others left in the cluster.
+	// Until an attempt succeeds, only these tell which fields the others have set.
 	seen := map[string]bool{}
 	for _, r := range slices.Backward(h.current()) {
-		if !seen[r.digest] || r.succeeded() {
+		if (!seen[r.digest] && len(seen) < failedDigestsKept) || r.succeeded() {
 			candidates, seen[r.digest] = candidates.without(r.version), true
 		}
 		if r.succeeded() {

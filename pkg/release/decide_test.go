@@ -49,6 +49,8 @@ func rev(version int, words string) revision {
 			r.test = testState(value)
 		case "failures":
 			_, _ = fmt.Sscan(value, &r.failures)
+		case "takeover":
+			r.takeover = takeover(value)
 		case "again":
 			r.interruptions = 2
 		default:
@@ -136,6 +138,9 @@ var lifecycle = []struct {
 	{12, "deployed foreign", plain, observed{}, doCompare},
 	{12, "deployed inherited", plain, observed{}, doCompare},
 	{12, "deployed foreign", plain, observed{mismatch: true}, doUpgrade},
+	{13, "deployed", plain, observed{mismatch: true}, doUpgrade},
+	{15, "superseded,failed old,deployed rollback earlier-spec digest=wanted", rollsBack, observed{}, doCloseSeries},
+	{15, "deployed old,failed digest=a,failed digest=b,failed digest=c,failed earlier-spec", forgetful, observed{}, doTidy},
 	{13, "deployed old", plain, observed{}, doUpgrade},
 	{13, "superseded old,failed,deployed rollback earlier-spec", rollsBack, observed{}, doUpgrade},
 	{14, "deployed test=due", tested, observed{}, doTest},

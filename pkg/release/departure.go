@@ -94,11 +94,7 @@ func (s *session) missing(wanted *object) *departure {
 		return nil
 	}
 	return &departure{text: wanted.id().String() + " was deleted", keys: []string{"deleted"}, repair: func() error {
-		info, err := s.infoOf(wanted)
-		if err != nil {
-			return err
-		}
-		return s.create(info)
+		return s.create(infoOf(wanted))
 	}}
 }
 

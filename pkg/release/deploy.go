@@ -4,16 +4,17 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
 	"helm.sh/helm/v3/pkg/action"
 	"helm.sh/helm/v3/pkg/chart"
 	helmrelease "helm.sh/helm/v3/pkg/release"
-	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/helmoperator/helm-operator/internal/cluster"
 	"github.com/helmoperator/helm-operator/internal/redact"
 	"github.com/helmoperator/helm-operator/internal/worker"
 )
@@ -64,20 +65,19 @@ func (r *run) upgrade(ctx context.Context) error {
 func (r *run) deploy(ctx context.Context, kind Action, act func(*action.Configuration, *chart.Chart) error) error {
 	s := r.begin(ctx, kind, r.nextStamp(kind))
 	s.stamp.secrets = r.secretPaths(ctx)
+	s.unapproved = r.client.options.ProtectData && !r.change().Approved()
 	defer s.end()
 	loaded, err := r.desired.Chart.Load()
+	if err == nil {
+		s.stamp.takeover, err = r.takeoverOfNext(ctx)
+	}
 	if err == nil {
 		err = r.prepare(s, loaded)
 	}
 	if err != nil {
 		return &ActionError{kind, err}
 	}
-	err = s.perform(func(config *action.Configuration) error { return act(config, loaded) })
-	// Helm's words for a taken object do not say whose it is.
-	if err != nil && s.version == 0 && strings.Contains(err.Error(), "exists and cannot be imported") {
-		s.failure = s.firstConflict(s.built)
-	}
-	return r.conclude(s, err)
+	return r.conclude(s, s.perform(func(config *action.Configuration) error { return act(config, loaded) }))
 }
 
 func (r *run) begin(ctx context.Context, kind Action, mark stamp) *session {
@@ -88,7 +88,7 @@ func (r *run) begin(ctx context.Context, kind Action, mark stamp) *session {
 			return err
 		}
 		if kind == Install && r.want.spec.CreateNamespace {
-			return r.createNamespace(ctx)
+			return s.createNamespace(s.manifest)
 		}
 		return nil
 	}
@@ -97,6 +97,8 @@ func (r *run) begin(ctx context.Context, kind Action, mark stamp) *session {
 
 // prepare does what has to come before the chart is rendered.
 func (r *run) prepare(s *session, loaded *chart.Chart) error {
+	// A rehearsal may have left the kinds of its own render behind.
+	clear(s.declared)
 	if err := s.readPast(); err != nil || (len(loaded.CRDObjects()) == 0 && !hasSchema(loaded)) {
 		return err
 	}
@@ -114,19 +116,27 @@ func (r *run) prepare(s *session, loaded *chart.Chart) error {
 	return r.applyShipped(s, shipped)
 }
 
-func (r *run) createNamespace(ctx context.Context) error {
-	namespaces, name := r.clients.Core.CoreV1().Namespaces(), r.release.Namespace
+// createNamespace makes the release's namespace if it is missing. If the chart has
+// it among its objects, it is made as the chart says, and as the release's own.
+func (s *session) createNamespace(manifest []*object) error {
+	name := s.release.Namespace
+	namespace := &object{&unstructured.Unstructured{}, cluster.NewResource(namespaceKind.WithVersion("v1"), "namespaces", false)}
+	namespace.SetGroupVersionKind(namespace.resource.GroupVersionKind)
+	namespace.SetName(name)
+	namespace.SetLabels(map[string]string{"name": name})
 	// An account may be able to use a namespace that it could not create.
-	if _, err := namespaces.Get(ctx, name, metav1.GetOptions{}); err == nil {
+	if live, _ := s.live(s.ctx, namespace); live != nil {
 		return nil
 	}
-	_, err := namespaces.Create(ctx, &corev1.Namespace{
-		ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{"name": name}},
-	}, metav1.CreateOptions{})
-	if apierrors.IsAlreadyExists(err) {
-		return nil
+	if i := slices.IndexFunc(manifest, func(o *object) bool { return o.id() == namespace.id() }); i >= 0 {
+		namespace = objectOf(infoOf(manifest[i]))
+		s.mark(namespace)
+		s.annotate(namespace)
 	}
-	return requestError(err, "creating namespace %s", name)
+	if _, err := s.post(namespace); !apierrors.IsAlreadyExists(err) {
+		return err
+	}
+	return nil
 }
 
 // conclude settles an action that may have stored a revision. A failure that
@@ -138,6 +148,7 @@ func (r *run) conclude(s *session, err error) error {
 	if s.version == 0 {
 		return &ActionError{s.action, err}
 	}
+	r.mismatch = false
 	// The new record has taken over the count of failures.
 	r.client.memorise(r.release, func(m *memory) { m.removed = nil })
 	if made, _ := r.history.find(s.version); err != nil && made.status.IsPending() && !r.unsure {
@@ -153,6 +164,8 @@ func (r *run) conclude(s *session, err error) error {
 	case r.unsure:
 		// Helm only logs some failures to write its record.
 		return &ActionError{s.action, s.failure}
+	case err != nil && s.hasWebhook && strings.Contains(err.Error(), "failed calling webhook"):
+		// The chart's own webhook is not up yet, and after an uninstall it never would be.
 	case err != nil:
 		return r.checkFresh(s.ctx)
 	}

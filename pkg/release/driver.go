@@ -49,6 +49,8 @@ func (d recordDriver) whole(wanted revision) (_ *helmrelease.Release, err error)
 		return nil, err
 	}
 	release := stored.copy()
+	// Helm would act on the namespace that a copied record was written for.
+	release.Namespace = d.release.Namespace
 	// An upgrade carries the user's own labels forward.
 	release.Labels = maps.Clone(stored.meta.Labels)
 	for _, label := range driver.GetSystemLabels() {
@@ -81,6 +83,9 @@ func (d recordDriver) Query(labels map[string]string) ([]*helmrelease.Release, e
 
 func (d recordDriver) Create(_ string, release *helmrelease.Release) (err error) {
 	defer d.note(&err)
+	if err := d.completeStamp(release); err != nil {
+		return err
+	}
 	secret, err := d.secretFor(release, metav1.ObjectMeta{Labels: release.Labels}, &d.stamp)
 	if err != nil {
 		return err
@@ -97,6 +102,22 @@ func (d recordDriver) Create(_ string, release *helmrelease.Release) (err error)
 	}
 	d.version = release.Version
 	return nil
+}
+
+// completeStamp adds what only the rendered release tells. It is the last point at
+// which the action can be stopped with nothing stored.
+func (d recordDriver) completeStamp(release *helmrelease.Release) (err error) {
+	if d.action == Rollback {
+		if d.manifest, err = d.read(release.Manifest, applied); err != nil {
+			return err
+		}
+	}
+	d.stamp.leftovers = d.leftoversBeside(d.manifest)
+	if d.inherits && len(d.history.current()) == 0 {
+		// Its records are gone, but a release is running here that someone else made.
+		d.stamp.takeover = takeoverPending
+	}
+	return d.checkUnapproved(release.Hooks)
 }
 
 func (d recordDriver) Update(_ string, release *helmrelease.Release) (err error) {
@@ -134,6 +155,13 @@ func runningPreDelete(hook *helmrelease.Hook) bool {
 // stampFor is the stamp of the action's own revision, given how it stands.
 func (s *session) stampFor(status helmrelease.Status, description string) *stamp {
 	mark := s.stamp
+	if status == helmrelease.StatusDeployed {
+		stored, _ := s.history.find(s.version)
+		mark.recordUID = stored.uid
+	}
+	if status == helmrelease.StatusDeployed && s.action != Rollback {
+		mark.takeover = ""
+	}
 	if status != helmrelease.StatusFailed {
 		return &mark
 	}

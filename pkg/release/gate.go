@@ -3,8 +3,12 @@ package release
 import (
 	"cmp"
 	"context"
+	"strings"
 
 	helmrelease "helm.sh/helm/v3/pkg/release"
+
+	"github.com/helmoperator/helm-operator/internal/redact"
+	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
 )
 
 // idLength is short enough to read out, and long enough that no second change
@@ -20,7 +24,76 @@ type Change struct {
 }
 
 // Plan works out what the change would do.
-func (c Change) Plan(ctx context.Context) (*Plan, error) { return c.run.plan(ctx) }
+func (c Change) Plan(ctx context.Context) (*Plan, error) { return c.run.planWithApproval(ctx) }
+
+// NeedsApproval says why a person has to approve the change whatever spec.approval
+// says, or returns "". It would take over another chart's release, or destroy data.
+func (c Change) NeedsApproval(ctx context.Context) (reason string, err error) {
+	// A change that is held is asked about on every pass, and the answer costs a render.
+	key := c.ID + c.run.want.series
+	if known := c.run.client.memoryOf(c.run.release).approval; known.key == key {
+		return known.reason, nil
+	}
+	if reason, err = c.run.approvalReason(ctx); err != nil {
+		return "", &ActionError{c.run.nextAction(), err}
+	}
+	if reason != "" {
+		c.run.client.memorise(c.run.release, func(m *memory) { m.approval = approvalNeed{key, reason} })
+	}
+	return reason, nil
+}
+
+// approvalNeed is why the change that key stands for needs approval.
+type approvalNeed struct{ key, reason string }
+
+// approvalReason renders only under --protect-data.
+func (r *run) approvalReason(ctx context.Context) (string, error) {
+	var reasons []string
+	checks := []func(context.Context) (string, error){r.otherChart}
+	if r.client.options.ProtectData {
+		checks = append(checks, r.lossByLeaving, r.lossByChange)
+	}
+	for _, check := range checks {
+		reason, err := check(ctx)
+		if err != nil {
+			return "", err
+		}
+		if reason != "" {
+			reasons = append(reasons, reason)
+		}
+	}
+	return redact.From(ctx).Scrub(strings.Join(reasons, ", and ")), nil
+}
+
+func (r *run) lossByChange(ctx context.Context) (string, error) {
+	s := r.newSession(ctx, r.nextAction())
+	if err := s.readPast(); err != nil {
+		return "", err
+	}
+	rendered, _, objects, err := r.rehearse(s)
+	if err != nil {
+		return "", err
+	}
+	return s.dataLoss(objects, rendered.Hooks)
+}
+
+func (r *run) lossByLeaving(ctx context.Context) (string, error) {
+	_, doomed, err := r.foreseeLeaving(ctx)
+	return describeLoss(doomed, nil), err
+}
+
+// Approved reports whether the HelmRelease's annotation approves the change.
+func (c Change) Approved() bool {
+	return strings.TrimSpace(c.run.hr.Annotations[v1.ApproveAnnotation]) == c.ID
+}
+
+// nextAction is what the next attempt would be.
+func (r *run) nextAction() Action {
+	if !r.history.installed() || (r.history.latest().status == helmrelease.StatusFailed && repeatsInstall(r.history, r.want)) {
+		return Install
+	}
+	return Upgrade
+}
 
 func (r *run) change() Change {
 	spec := r.want.spec
@@ -54,8 +127,17 @@ func (r *run) askGate(ctx context.Context) error {
 
 // passGate returns the step to take in place of next, or why there is none.
 func (r *run) passGate(ctx context.Context, next step) (step, error) {
-	if (next.move != doInstall && next.move != doUpgrade) || recovering(r.history, r.want) {
+	if next.move != doInstall && next.move != doUpgrade {
 		return next, nil
+	}
+	if recovering(r.history, r.want) {
+		// The attempt has passed the gates, unless it began before --protect-data was set.
+		if !r.client.options.ProtectData || r.change().Approved() {
+			return next, nil
+		}
+		if reason, err := r.change().NeedsApproval(ctx); reason == "" {
+			return next, err
+		}
 	}
 	err := r.askGate(ctx)
 	if err != nil && owesRollback(r.history, r.want) {

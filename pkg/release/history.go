@@ -74,6 +74,17 @@ func (h history) latest() revision {
 	return h[len(h)-1]
 }
 
+// inService is the revision that Helm upgrades from, and whose values it reuses: the
+// newest deployed one, or else the latest.
+func (h history) inService() revision {
+	for _, r := range slices.Backward(h) {
+		if r.status == helmrelease.StatusDeployed {
+			return r
+		}
+	}
+	return h.latest()
+}
+
 // installed reports whether the release exists. `helm uninstall --keep-history`
 // leaves records of one that does not.
 func (h history) installed() bool {

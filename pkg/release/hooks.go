@@ -35,10 +35,24 @@ func (s *session) awaitHook(hook *object, timeout time.Duration) error {
 	if kind := hook.id().kind; kind != podKind && kind != jobKind {
 		return nil
 	}
+	role := "hook"
+	if s.action == Test {
+		role = "test"
+	}
 	run, deadline := &hookRun{session: s, hook: hook}, time.Now().Add(timeout)
+	progress := s.beginWait(role + " %s to finish")
+	// The first watch ends early, so that a wait which goes on can be reported.
+	until := time.Now().Add(min(timeout, quietWait))
 	err := poll(s.ctx, timeout, func(ctx context.Context) (bool, error) {
-		if run.watch(ctx, deadline); run.finished {
+		progress.note(ctx, hook)
+		run.watch(ctx, until)
+		if run.finished {
 			return true, nil
+		}
+		if until.Before(deadline) {
+			// The next watch goes on from the last change seen, and so misses none.
+			until = deadline
+			return false, nil
 		}
 		live, err := s.live(ctx, hook)
 		if err == nil {
@@ -50,10 +64,6 @@ func (s *session) awaitHook(hook *object, timeout time.Duration) error {
 		run.trouble = "did not finish in " + timeout.String() + s.podTrouble(run.hook)
 	} else if err != nil || run.trouble == "" {
 		return err
-	}
-	role := "hook"
-	if s.action == Test {
-		role = "test"
 	}
 	return fmt.Errorf("%s %s %s%s", role, hook.id(), run.trouble, s.logTail(run.hook))
 }

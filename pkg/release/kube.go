@@ -3,11 +3,18 @@ package release
 import (
 	"errors"
 	"io"
+	"net/http"
+	"net/url"
+	"slices"
 	"time"
 
 	"helm.sh/helm/v3/pkg/kube"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/kubernetes/scheme"
+	"k8s.io/client-go/rest"
 )
 
 // kubeClient is the cluster as Helm sees it during one action. Helm's own
@@ -37,21 +44,37 @@ func (k kubeClient) Build(reader io.Reader, validate bool) (infos kube.ResourceL
 		when = toApply
 	}
 	objects, err := k.read(string(text), when)
-	if err == nil && when == toApply && k.version == 0 && (k.action == Install || k.action == Upgrade) {
-		// It is the release's manifest, and nothing of it has been applied yet.
-		err = k.bindManifest(objects)
-	}
 	if err != nil {
 		return nil, err
 	}
-	for _, o := range objects {
-		info, err := k.infoOf(o)
-		if err != nil {
+	// Helm builds the release's manifest before it stores the revision, and hooks only after.
+	isManifest := when == toApply && k.version == 0 && (k.action == Install || k.action == Upgrade)
+	if isManifest {
+		if err := k.acceptManifest(objects); err != nil {
 			return nil, err
+		}
+	}
+	for _, o := range objects {
+		info := infoOf(o)
+		if isManifest {
+			info.Client = nothingExists
+			k.manifestInfos.Insert(info)
 		}
 		infos = append(infos, info)
 	}
 	return infos, nil
+}
+
+// nothingExists is the client with which Helm checks that a manifest's objects are
+// free. acceptManifest has made that check by then, and knows more: an object may
+// have been a hook of this release. So Helm is told, with no request, that none exists.
+var nothingExists, _ = rest.NewRESTClient(&url.URL{}, "", // It has no way to fail.
+	rest.ClientContentConfig{Negotiator: runtime.NewClientNegotiator(scheme.Codecs, schema.GroupVersion{})}, nil, &http.Client{Transport: notFound{}})
+
+type notFound struct{}
+
+func (notFound) RoundTrip(*http.Request) (*http.Response, error) {
+	return &http.Response{StatusCode: http.StatusNotFound, Body: http.NoBody}, nil
 }
 
 // read locates a manifest's objects, and validates those that are to be applied.
@@ -61,15 +84,12 @@ func (s *session) read(manifest string, when purpose) ([]*object, error) {
 	if !known {
 		var err error
 		if objects, err = s.locate(s.ctx, manifest, when); err == nil && when == toApply {
-			err = s.validate(s.ctx, objects)
+			err = s.validate(objects)
 		}
 		if err != nil {
 			return nil, err
 		}
 		s.parsed[key] = objects
-	}
-	if when == toApply {
-		s.built = objects
 	}
 	return objects, nil
 }
@@ -79,15 +99,15 @@ type parsedKey struct {
 	when     purpose
 }
 
+// Create is how Helm makes both the manifest of an install and each hook. They are
+// told apart by which Build they came from, and never by what the objects say.
 func (k kubeClient) Create(infos kube.ResourceList) (_ *kube.Result, err error) {
 	defer k.note(&err)
-	if len(k.past.objects) > 0 && len(infos) > 0 && markedRelease(objectOf(infos[0])) == k.release {
-		// An install that is repeated has earlier attempts to clear up after.
-		result := &kube.Result{}
-		return result, k.converge(infos, false, result)
+	if slices.ContainsFunc(infos, k.manifestInfos.Has) {
+		return k.converge(infos, k.hr.Spec.ForceUpgrade)
 	}
 	for _, info := range infos {
-		if err := k.create(info); err != nil {
+		if err := k.createHook(info); err != nil {
 			return nil, err
 		}
 	}
@@ -97,9 +117,10 @@ func (k kubeClient) Create(infos kube.ResourceList) (_ *kube.Result, err error) 
 // Update ignores what Helm takes for the original. That is the last deployed
 // revision alone, and would miss what failed ones have left since.
 func (k kubeClient) Update(_, infos kube.ResourceList, force bool) (result *kube.Result, err error) {
+	// Helm reads the result even after an error, and so after a panic.
 	result = &kube.Result{}
 	defer k.note(&err)
-	return result, k.converge(infos, force, result)
+	return k.converge(infos, force)
 }
 
 // Delete is how Helm removes hooks.

@@ -12,7 +12,6 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/util/sets"
 	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
 	"k8s.io/cli-runtime/pkg/resource"
 	"k8s.io/client-go/dynamic"
@@ -61,12 +60,9 @@ func objectOf(info *resource.Info) *object {
 	return &object{info.Object.(*unstructured.Unstructured), cluster.Resource{RESTMapping: info.Mapping}}
 }
 
-// infoOf returns a copy of an object in the form that Helm works with.
-func (t *target) infoOf(o *object) (*resource.Info, error) {
-	client, err := t.clients.Unstructured(o.resource.Resource.GroupVersion())
-	return &resource.Info{
-		Client: client, Mapping: o.resource.RESTMapping, Object: o.DeepCopy(), Namespace: o.GetNamespace(), Name: o.GetName(),
-	}, err
+// infoOf returns a copy of an object in the form that Helm works with, without a client.
+func infoOf(o *object) *resource.Info {
+	return &resource.Info{Mapping: o.resource.RESTMapping, Object: o.DeepCopy(), Namespace: o.GetNamespace(), Name: o.GetName()}
 }
 
 // parseManifest reads the documents of a manifest, and the items of its lists.
@@ -158,6 +154,11 @@ func (t *target) locate(ctx context.Context, manifest string, when purpose) ([]*
 	if err != nil {
 		return nil, err
 	}
+	return t.place(ctx, documents, when)
+}
+
+// place finds the place of each document in the API.
+func (t *target) place(ctx context.Context, documents []*unstructured.Unstructured, when purpose) ([]*object, error) {
 	if when != applied {
 		t.declare(documents)
 	}
@@ -211,28 +212,10 @@ func notServed(wanted, served schema.GroupVersionKind) error {
 	return fmt.Errorf("the cluster does not serve %s: use %s", wanted.GroupVersion(), served.GroupVersion())
 }
 
-// validate checks objects against the cluster's schemas.
-func (t *target) validate(ctx context.Context, objects []*object) error {
-	// The cluster's schema for a kind that this manifest defines is the old one.
-	redefined := sets.New[schema.GroupKind]()
-	for _, o := range objects {
-		for _, defined := range kindsDefinedBy(o.Unstructured) {
-			redefined.Insert(defined.GroupVersionKind.GroupKind())
-		}
+func objectsOf(infos []*resource.Info) []*object {
+	objects := make([]*object, len(infos))
+	for i, info := range infos {
+		objects[i] = objectOf(info)
 	}
-	for _, o := range objects {
-		if o.GetName() == "" && o.GetGenerateName() == "" {
-			return fmt.Errorf("a %s needs a metadata.name that is a string", o.GetKind())
-		}
-		if t.hr.Spec.DisableOpenAPIValidation || redefined.Has(o.id().kind) {
-			continue
-		}
-		err := t.clients.Discovery.Validate(ctx, o.Unstructured)
-		if _, invalid := errors.AsType[*cluster.InvalidError](err); invalid {
-			return fmt.Errorf("%s is not valid: %w", o.id(), err)
-		} else if err != nil {
-			return readError(err, "checking %s", o.id())
-		}
-	}
-	return nil
+	return objects
 }

@@ -32,6 +32,8 @@ type ConflictError struct {
 	// owner is the other release, or zero if the object belongs to none.
 	owner       types.NamespacedName
 	helmRelease types.NamespacedName
+	// hook is set if it is a hook that needs the object's name.
+	hook bool
 	// ReservedUntil is set for a CRD that its owner has yet to create.
 	ReservedUntil time.Time
 }
@@ -42,6 +44,8 @@ func (e *ConflictError) Error() string {
 		return fmt.Sprintf("%s is being created by other means than a release", e.object)
 	case !e.ReservedUntil.IsZero():
 		return fmt.Sprintf("%s is reserved by release %s", e.object, e.owner)
+	case e.hook:
+		return fmt.Sprintf("%s has the name of a hook, and this release did not make it: rename the hook, or delete the object yourself", e.object)
 	case e.helmRelease.Name != "":
 		return fmt.Sprintf("%s belongs to release %s of HelmRelease %s: only one of the two may render it", e.object, e.owner, e.helmRelease)
 	case e.owner.Name != "":
@@ -78,19 +82,20 @@ func antecedentOf(live metav1.Object) types.NamespacedName {
 // none, and kubectl replace drops them.
 func (s *session) owns(id objectID, live metav1.Object) bool {
 	if owner := ownerOf(live); owner.Name != "" {
-		return owner == s.release
+		return owner == s.release || s.past.copiedFrom(owner, id)
 	}
 	if id.kind != crdKind {
-		return s.past.deployed.Has(id)
+		hookOwner := live.GetAnnotations()[hookOwnerAnnotation]
+		return s.past.deployed.Has(id) && (hookOwner == "" || hookOwner == s.release.String())
 	}
 	// A CRD that is newer than that revision is someone else's of the same name.
 	hadIt := s.past.deployed.Has(id) || slices.Contains(s.hr.Status.BoundResources, id.name)
 	return hadIt && !live.GetCreationTimestamp().After(s.past.deployedAt)
 }
 
-// conflict returns nil for an object that the release owns.
+// conflict returns nil for an object that the release owns, or made as a hook.
 func (s *session) conflict(id objectID, live metav1.Object) *ConflictError {
-	if s.owns(id, live) {
+	if s.owns(id, live) || s.madeAsHook(id, live) {
 		return nil
 	}
 	owner := ownerOf(live)
@@ -109,21 +114,42 @@ func (t *target) live(ctx context.Context, o *object) (*unstructured.Unstructure
 	return live, readError(err, "reading %s", o.id())
 }
 
-// firstConflict looks for one among objects.
+// firstConflict looks for one among objects. It notes which of them do not exist,
+// and whether one exists that this HelmRelease did not make.
 func (s *session) firstConflict(objects []*object) error {
 	for _, o := range objects {
+		if s.absent.Has(o.id()) {
+			continue
+		}
 		live, err := s.live(s.ctx, o)
 		if err != nil {
 			return err
 		}
 		if live == nil {
+			s.absent.Insert(o.id())
 			continue
 		}
 		if conflict := s.conflict(o.id(), live); conflict != nil {
 			return conflict
 		}
+		s.inherits = s.inherits || (antecedentOf(live) != s.hr.Key() && !keep(live) && !isHook(live) && live.GetDeletionTimestamp() == nil)
 	}
 	return nil
+}
+
+// acceptManifest makes sure, before anything is stored or applied, that the objects
+// which are new to the release are free, and binds the CRDs among them.
+func (s *session) acceptManifest(objects []*object) error {
+	if s.accepted {
+		return nil
+	}
+	// Who may have a CRD is for the binding to say.
+	added := slices.DeleteFunc(slices.Clone(objects), func(o *object) bool { return s.past.deployed.Has(o.id()) || o.id().kind == crdKind })
+	if err := s.firstConflict(added); err != nil {
+		return err
+	}
+	s.manifest, s.accepted = objects, true
+	return s.bindManifest(objects)
 }
 
 // OwnedBy reports, without a request, whether Helm's record names the HelmRelease.

@@ -6,11 +6,12 @@ import (
 	"time"
 
 	helmrelease "helm.sh/helm/v3/pkg/release"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 )
 
 // past is what a release may have in the cluster: the objects of its last
-// successful revision and of every attempt since.
+// successful revision, of every attempt since, and their leftovers.
 type past struct {
 	// objects holds one entry per object, in the order of the newest manifests.
 	objects []*object
@@ -19,11 +20,24 @@ type past struct {
 	// deployed holds the objects of the successful revision.
 	deployed   sets.Set[objectID]
 	deployedAt time.Time
+	// hooks holds the hooks that may have left objects without the operator's mark, newest first.
+	hooks []*helmrelease.Hook
+	// origin is the release whose records these were, if they were copied from another namespace.
+	origin types.NamespacedName
+	// copied holds the objects that those records have in the release's own namespace.
+	copied sets.Set[objectID]
+}
+
+// copiedFrom reports whether an object that names the given release was copied
+// into this one's namespace along with that release's records.
+func (p *past) copiedFrom(release types.NamespacedName, id objectID) bool {
+	return release == p.origin && p.copied.Has(id)
 }
 
 // readPast must run before the action stores a revision of its own.
 func (s *session) readPast() error {
-	s.past = &past{versions: map[objectID][]*object{}, deployed: sets.New[objectID]()}
+	s.past = &past{versions: map[objectID][]*object{}, deployed: sets.New[objectID](), copied: sets.New[objectID]()}
+	var leftovers []*object
 	for _, each := range slices.Backward(s.history.current()) {
 		stored, err := s.load(s.ctx, each.version)
 		if err != nil {
@@ -33,17 +47,46 @@ func (s *session) readPast() error {
 		if err != nil {
 			return fmt.Errorf("revision %d: %w", each.version, err)
 		}
+		if s.isCopy(stored) {
+			objects = s.past.relocate(objects, stored.release.Namespace, s.release)
+		}
+		listed, err := s.leftoversOf(s.ctx, each)
+		if err != nil {
+			return fmt.Errorf("revision %d: %w", each.version, err)
+		}
+		leftovers = append(leftovers, listed...)
 		// An uninstall replaces the status of the revision that it removes, and
 		// only a deployed one is ever adopted.
 		wasDeployed := each.succeeded() || (each.status == helmrelease.StatusUninstalling && each.action == adopted)
-		if s.past.add(objects, wasDeployed); wasDeployed {
+		s.past.add(objects, wasDeployed)
+		if wasDeployed {
 			s.past.deployedAt = each.writtenAt
+		}
+		// Our own failed attempt may name a hook precisely because it could not have it.
+		if wasDeployed || each.action == "" {
+			s.past.hooks = append(s.past.hooks, stored.release.Hooks...)
 		}
 		if each.succeeded() && !stored.unreadable {
 			break
 		}
 	}
+	s.past.add(slices.DeleteFunc(leftovers, func(o *object) bool { return s.past.versions[o.id()] != nil }), false)
 	return nil
+}
+
+// relocate returns the objects of a record that was copied from another namespace, as
+// far as they were copied with it. All others are still the original release's.
+func (p *past) relocate(objects []*object, from string, release types.NamespacedName) (moved []*object) {
+	p.origin = types.NamespacedName{Namespace: from, Name: release.Name}
+	for _, o := range objects {
+		if namespace := o.GetNamespace(); namespace == from || namespace == release.Namespace {
+			o = &object{o.DeepCopy(), o.resource}
+			o.SetNamespace(release.Namespace)
+			p.copied.Insert(o.id())
+			moved = append(moved, o)
+		}
+	}
+	return moved
 }
 
 func (p *past) add(objects []*object, deployed bool) {

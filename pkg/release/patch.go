@@ -1,11 +1,9 @@
 package release
 
 import (
-	"encoding/base64"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
@@ -14,12 +12,10 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/apimachinery/pkg/util/jsonmergepatch"
-	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/strategicpatch"
 	"k8s.io/client-go/kubernetes/scheme"
 
 	"github.com/helmoperator/helm-operator/internal/cluster"
-	"github.com/helmoperator/helm-operator/internal/drift"
 )
 
 // merger combines JSON documents in the way that suits one kind.
@@ -31,7 +27,8 @@ type merger struct {
 
 func mergerFor(o *object) merger {
 	if typed, err := scheme.Scheme.New(o.GroupVersionKind()); err == nil {
-		if fields, err := strategicpatch.NewPatchMetaFromStruct(typed); err == nil {
+		if known, err := strategicpatch.NewPatchMetaFromStruct(typed); err == nil {
+			fields := lenientFields{known}
 			return merger{
 				patchType: types.StrategicMergePatchType,
 				overlay: func(base, top []byte) ([]byte, error) {
@@ -44,6 +41,33 @@ func mergerFor(o *object) merger {
 		}
 	}
 	return plainMerger
+}
+
+// lenientFields lets a strategic merge pass over a field that the kind's Go type
+// lacks, such as one of a newer Kubernetes. It merges like a field of plain JSON.
+type lenientFields struct {
+	known strategicpatch.LookupPatchMeta
+}
+
+func (f lenientFields) Name() string { return "object" }
+
+func (f lenientFields) LookupPatchMetadataForStruct(key string) (strategicpatch.LookupPatchMeta, strategicpatch.PatchMeta, error) {
+	return f.lookUp(strategicpatch.LookupPatchMeta.LookupPatchMetadataForStruct, key)
+}
+
+func (f lenientFields) LookupPatchMetadataForSlice(key string) (strategicpatch.LookupPatchMeta, strategicpatch.PatchMeta, error) {
+	return f.lookUp(strategicpatch.LookupPatchMeta.LookupPatchMetadataForSlice, key)
+}
+
+type fieldLookup func(strategicpatch.LookupPatchMeta, string) (strategicpatch.LookupPatchMeta, strategicpatch.PatchMeta, error)
+
+func (f lenientFields) lookUp(find fieldLookup, key string) (strategicpatch.LookupPatchMeta, strategicpatch.PatchMeta, error) {
+	if f.known != nil {
+		if below, meta, err := find(f.known, key); err == nil {
+			return lenientFields{below}, meta, nil
+		}
+	}
+	return lenientFields{}, strategicpatch.PatchMeta{}, nil
 }
 
 // plainMerger replaces lists whole.
@@ -61,30 +85,19 @@ var plainMerger = merger{
 // Helm patches a custom resource by the difference between two manifests, which
 // is wrong after an attempt that was applied only in part.
 func threeWayPatch(earlier []*object, wanted *object, live *unstructured.Unstructured) (types.PatchType, []byte, error) {
-	merge := mergerFor(wanted)
-	if slices.ContainsFunc(append(slices.Clip(earlier), wanted), func(form *object) bool { return hasTwinPorts(form.Object) }) {
-		merge = plainMerger
+	var forms []any
+	for _, form := range earlier {
+		forms = append(forms, form.Object)
 	}
-	original := []byte("{}")
-	for i, form := range slices.Backward(earlier) {
-		encoded := encodeJSON(withoutNulls(form.Object, true))
-		if i == len(earlier)-1 {
-			original = encoded
-		} else if both, err := merge.overlay(original, encoded); err == nil {
-			// A form that cannot be merged is one that the server refused.
-			original = both
-		}
+	merge, diff := mergerFor(wanted), merger.diff
+	if merge.patchType == types.StrategicMergePatchType && hasTwinPorts(append([]any{wanted.Object, live.Object}, forms...)) {
+		diff = merger.diffWithTwinPorts
 	}
-	modified := any(wanted.Object)
-	if merge.patchType == types.StrategicMergePatchType {
-		modified = withoutNulls(modified, false)
-	}
-	patch, err := merge.threeWay(original, encodeJSON(modified), encodeJSON(live.Object))
+	patchType, patch, err := diff(merge, forms, wanted.Object, live.Object)
 	if err != nil {
 		// A list item that lacks its key, such as a pull secret with no name,
 		// defeats a strategic merge. It must not block every upgrade.
-		merge = plainMerger
-		patch, err = merge.threeWay(original, encodeJSON(modified), encodeJSON(live.Object))
+		patchType, patch, err = plainMerger.diff(forms, withoutNulls(wanted.Object, false), live.Object)
 	}
 	if err != nil {
 		if wanted.id().kind == secretKind {
@@ -96,25 +109,27 @@ func threeWayPatch(earlier []*object, wanted *object, live *unstructured.Unstruc
 		return "", nil, nil
 	}
 	patch, err = onlyFor(live.GetUID(), patch)
-	return merge.patchType, patch, err
+	return patchType, patch, err
 }
 
-// hasTwinPorts finds one number with two protocols, as DNS has. A strategic merge
-// goes by the number alone, and would write the one's fields into the other.
-func hasTwinPorts(tree any) bool {
-	children, _ := tree.([]any)
-	if fields, ok := tree.(map[string]any); ok {
-		ports, _ := fields["ports"].([]any)
-		numbers := sets.New[string]()
-		for _, port := range ports {
-			numbers.Insert(fmt.Sprint(drift.Path{"port"}.In(port), drift.Path{"containerPort"}.In(port)))
+// diff is a three-way merge whose original is all earlier forms together. Those
+// are given newest first.
+func (m merger) diff(earlier []any, wanted, live any) (types.PatchType, []byte, error) {
+	original := []byte("{}")
+	for i, form := range slices.Backward(earlier) {
+		encoded := encodeJSON(withoutNulls(form, true))
+		if i == len(earlier)-1 {
+			original = encoded
+		} else if both, err := m.overlay(original, encoded); err == nil {
+			// A form that cannot be merged is one that the server refused.
+			original = both
 		}
-		if numbers.Len() < len(ports) {
-			return true
-		}
-		children = slices.Collect(maps.Values(fields))
 	}
-	return slices.ContainsFunc(children, hasTwinPorts)
+	if m.patchType == types.StrategicMergePatchType {
+		wanted = withoutNulls(wanted, false)
+	}
+	patch, err := m.threeWay(original, encodeJSON(wanted), encodeJSON(live))
+	return m.patchType, patch, err
 }
 
 // errSecretPatch replaces an error that would quote the live Secret.
@@ -166,7 +181,7 @@ var dryRun = []string{metav1.DryRunAll}
 // and webhooks applied. If the dry run is refused, it returns that error beside its
 // own best guess.
 func (s *session) tryPatch(o *object, live *unstructured.Unstructured, patchType types.PatchType, patch []byte) (*unstructured.Unstructured, error) {
-	patched, refusal := s.api(o).Patch(s.ctx, o.GetName(), patchType, patch, metav1.PatchOptions{DryRun: dryRun})
+	patched, refusal := s.api(o).Patch(s.writing(o), o.GetName(), patchType, patch, metav1.PatchOptions{DryRun: dryRun})
 	if refusal == nil {
 		return patched, nil
 	} else if cluster.IsOutage(refusal) {
@@ -182,22 +197,4 @@ func (s *session) tryPatch(o *object, live *unstructured.Unstructured, patchType
 	}
 	foldStringData(patched)
 	return patched, refusal
-}
-
-// foldStringData does to a Secret what the API server does when it stores one.
-func foldStringData(document *unstructured.Unstructured) {
-	texts, _ := document.Object["stringData"].(map[string]any)
-	if idOf(document).kind != secretKind || texts == nil {
-		return
-	}
-	data, _ := document.Object["data"].(map[string]any)
-	if data == nil {
-		data = map[string]any{}
-	}
-	for key, value := range texts {
-		text, _ := value.(string)
-		data[key] = base64.StdEncoding.EncodeToString([]byte(text))
-	}
-	document.Object["data"] = data
-	delete(document.Object, "stringData")
 }

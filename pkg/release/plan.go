@@ -22,6 +22,8 @@ type Plan struct {
 	// those that the API server would not take. Either makes the action fail.
 	Conflicts []string `json:"conflicts,omitempty"`
 	Refusals  []string `json:"refusals,omitempty"`
+	// Approval says why a person has to approve it, whatever spec.approval says.
+	Approval string `json:"approval,omitempty"`
 	// Notes tell of what does not stop it.
 	Notes []string `json:"notes,omitempty"`
 
@@ -76,25 +78,27 @@ func (c *Client) Plan(ctx context.Context, desired Desired) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	return r.plan(ctx)
+	return r.planWithApproval(ctx)
+}
+
+func (r *run) planWithApproval(ctx context.Context) (*Plan, error) {
+	plan, err := r.plan(ctx)
+	if err == nil && plan.Action != "" {
+		plan.Approval, err = r.change().NeedsApproval(ctx)
+	}
+	return plan, err
 }
 
 // isDeployed reports whether the desired release needs no new revision.
 func (r *run) isDeployed(ctx context.Context) (bool, error) {
 	latest := r.history.latest()
 	if latest.status != helmrelease.StatusDeployed || r.want.made(latest) || r.mismatch {
-		return latest.status == helmrelease.StatusDeployed && r.want.made(latest) && latest.digest == r.want.digest, nil
+		return latest.status == helmrelease.StatusDeployed && r.want.made(latest) && latest.digest == r.want.digest && !r.mismatch, nil
+	}
+	if err := r.noticeCopy(ctx); err != nil || r.mismatch {
+		return false, err
 	}
 	return r.matches(ctx, latest)
-}
-
-// checkSuccession fails if the release could not be made once its predecessor is gone.
-func (r *run) checkSuccession(ctx context.Context) error {
-	plan, err := r.plan(ctx)
-	if err == nil && plan.conflict != nil {
-		return &ActionError{Install, plan.conflict}
-	}
-	return err
 }
 
 func (p *Plan) addConflict(conflict *ConflictError) {

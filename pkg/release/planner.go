@@ -5,10 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	helmrelease "helm.sh/helm/v3/pkg/release"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
@@ -29,41 +27,78 @@ type planner struct {
 	freed sets.Set[types.UID]
 	// redefined holds the kinds whose CRD the action would write first.
 	redefined sets.Set[schema.GroupKind]
+	// freedServices holds the deleted Services as JSON, for the ports that they give back.
+	freedServices string
+	// made holds the objects that the action would make, hooks too.
+	made sets.Set[objectID]
+	// beforeMove is set where the old release goes on the strength of this plan. The
+	// plan is then made with the release's own rights, and covers hooks and the record.
+	beforeMove bool
+}
+
+func (r *run) newPlanner(ctx context.Context) *planner {
+	action := r.nextAction()
+	return &planner{
+		session: r.newSession(ctx, action), plan: &Plan{ID: r.change().ID, Action: action},
+		redefined: sets.New[schema.GroupKind](), freed: sets.New[types.UID](), made: sets.New[objectID](),
+	}
 }
 
 func (r *run) plan(ctx context.Context) (*Plan, error) {
-	action := Upgrade
-	if !r.history.installed() || decide(r.observed(), r.want).move == doInstall {
-		action = Install
-	}
-	p := &planner{session: r.newSession(ctx, action), plan: &Plan{ID: r.change().ID, Action: action}, redefined: sets.New[schema.GroupKind]()}
-	p.freed = sets.New[types.UID]()
-	deployed, err := r.isDeployed(ctx)
-	if err := cmp.Or(err, p.planLeaving()); err != nil {
+	p := r.newPlanner(ctx)
+	if err := r.fillPlan(p); err != nil {
 		return nil, err
+	}
+	return p.plan, nil
+}
+
+func (r *run) fillPlan(p *planner) error {
+	deployed, err := r.isDeployed(p.ctx)
+	if err := cmp.Or(err, r.planLeaving(p)); err != nil {
+		return err
 	}
 	if deployed {
-		if p.plan.Action = Uninstall; p.leaving.Name == "" {
-			p.plan.Action = ""
+		p.plan.Action = ""
+		if p.leaving.Name != "" {
+			p.plan.Action = Uninstall
 		}
-		return p.plan, nil
+		return nil
 	}
 	if err := p.readPast(); err != nil {
-		return nil, err
+		return err
 	}
 	rendered, shipped, objects, err := r.rehearse(p.session)
 	if err == nil {
-		err = p.planAll(shipped, objects)
+		err = p.planRelease(rendered, shipped, objects)
 	}
 	if err != nil {
-		return nil, &ActionError{action, err}
+		return &ActionError{p.action, err}
+	}
+	p.reportKept()
+	p.reportUnknownFields()
+	p.plan.Notes = append(p.plan.Notes, p.notes...)
+	return nil
+}
+
+func (p *planner) planRelease(rendered *helmrelease.Release, shipped, objects []*object) error {
+	for _, o := range objects {
+		p.made.Insert(o.id())
 	}
 	for _, hook := range rendered.Hooks {
 		if p.runs(hook) {
-			p.plan.Hooks = append(p.plan.Hooks, redact.From(ctx).Scrub(hook.Kind+" "+hook.Name))
+			p.made.Insert(objectID{kind: schema.GroupKind{Kind: hook.Kind}, name: hook.Name})
+			p.plan.Hooks = append(p.plan.Hooks, redact.From(p.ctx).Scrub(hook.Kind+" "+hook.Name))
 		}
 	}
-	return p.plan, nil
+	if p.beforeMove && p.hr.Spec.CreateNamespace {
+		if err := p.createNamespace(objects); err != nil {
+			return err
+		}
+	}
+	if err := p.planAll(shipped, objects); err != nil || !p.beforeMove {
+		return err
+	}
+	return p.tryRest(rendered)
 }
 
 func (p *planner) planAll(shipped, objects []*object) error {
@@ -75,16 +110,17 @@ func (p *planner) planAll(shipped, objects []*object) error {
 			return err
 		}
 	}
-	kept := sets.New[objectID]()
 	for _, o := range objects {
-		if kept.Insert(o.id()); o.id().kind == crdKind {
+		if o.id().kind == crdKind {
 			continue
 		}
 		if err := p.planObject(o); err != nil {
 			return err
 		}
 	}
-	return p.planPruning(kept)
+	doomed, err := p.foreseeDeletions(p.dropped(objects))
+	p.planDeletions(doomed)
+	return err
 }
 
 func (p *planner) planCRD(b *binding) error {
@@ -119,6 +155,9 @@ func (p *planner) planCRD(b *binding) error {
 		p.plan.addConflict(reservedConflict(refusal))
 	}
 	p.add(Add, nil, b.Unstructured)
+	if p.beforeMove {
+		return p.tryCreate(b.object)
+	}
 	return nil
 }
 
@@ -127,68 +166,48 @@ func (p *planner) planObject(o *object) error {
 	if err != nil {
 		return err
 	}
-	if live == nil || p.freed.Has(live.GetUID()) {
-		_, err := p.api(o).Create(p.ctx, o.Unstructured, metav1.CreateOptions{DryRun: dryRun})
-		p.noteRefusal(o, err)
+	if live == nil || p.freed.Has(live.GetUID()) || live.GetDeletionTimestamp() != nil {
 		p.add(Add, nil, o.Unstructured)
-	} else if conflict := p.conflict(o.id(), live); conflict != nil {
-		p.plan.addConflict(conflict)
-	} else {
-		return p.planUpdate(o, live, true, p.hr.Spec.ForceUpgrade)
+		return p.tryCreate(o)
 	}
-	return nil
+	if conflict := p.conflict(o.id(), live); conflict != nil {
+		p.plan.addConflict(conflict)
+		return nil
+	}
+	return p.planUpdate(o, live, true, p.hr.Spec.ForceUpgrade)
 }
 
 func (p *planner) planUpdate(o *object, live *unstructured.Unstructured, templated, force bool) error {
-	if o = (&object{o.DeepCopy(), o.resource}); templated {
+	o = objectOf(infoOf(o))
+	if templated {
 		p.mark(o)
 	}
 	p.annotate(o)
-	after := o.Unstructured
-	if force {
-		o.SetResourceVersion(live.GetResourceVersion())
-		replaced, err := p.api(o).Update(p.ctx, o.Unstructured, metav1.UpdateOptions{DryRun: dryRun})
-		if p.noteRefusal(o, err); err == nil {
-			after = replaced
-		}
-	} else {
-		patchType, patch, err := threeWayPatch(p.past.versions[o.id()], o, live)
+	after, replaced, refusal := p.forceReplace(o, live, force, dryRun)
+	if replaced && refusal != nil {
+		after = o.Unstructured
+	}
+	if !replaced {
+		patchType, patch, err := p.patchFor(o, live)
 		if err != nil || patch == nil {
 			return err
 		}
-		var refusal error
 		if after, refusal = p.tryPatch(o, live, patchType, patch); after == nil {
 			return refusal
 		}
-		p.noteRefusal(o, refusal)
 	}
 	p.add(Modify, live, after)
-	return nil
+	return p.noteRefusal(o.id(), refusal)
 }
 
-// noteRefusal passes over what says nothing of the action itself: the planner's own
-// lack of rights, or a namespace or CRD that the action would have made by then.
-func (p *planner) noteRefusal(o *object, err error) {
-	if (apierrors.IsInvalid(err) || (err != nil && strings.Contains(err.Error(), "denied"))) && !p.redefined.Has(o.id().kind) {
-		p.plan.Refusals = append(p.plan.Refusals, redact.From(p.ctx).Message(fmt.Sprintf("%s: %v", o.id(), err)))
-	}
-}
-
-func (p *planner) planPruning(kept sets.Set[objectID]) error {
-	for _, o := range p.past.objects {
-		if kept.Has(o.id()) {
-			continue
-		}
-		live, err := p.live(p.ctx, o)
-		if err != nil {
-			return err
-		}
-		if live != nil && p.removable(o, live) {
-			p.freed.Insert(live.GetUID())
-			p.add(Delete, live, nil)
+func (p *planner) planDeletions(doomed []*object) {
+	for _, live := range doomed {
+		p.freed.Insert(live.GetUID())
+		p.add(Delete, live.Unstructured, nil)
+		if live.GetKind() == "Service" {
+			p.freedServices += string(encodeJSON(live.Object["spec"]))
 		}
 	}
-	return nil
 }
 
 func (p *planner) add(verb Verb, before, after *unstructured.Unstructured) {
@@ -199,23 +218,12 @@ func (p *planner) add(verb Verb, before, after *unstructured.Unstructured) {
 }
 
 // planLeaving adds the end of a release that the spec no longer names.
-func (p *planner) planLeaving() (err error) {
-	old, installed := p.hr.InstalledRelease()
-	if !installed || old == p.release {
-		return nil
-	}
-	if p.hr.Spec.DeletionPolicy != v1.DeletionPolicyUninstall {
+func (r *run) planLeaving(p *planner) error {
+	leaving, doomed, err := r.foreseeLeaving(p.ctx)
+	p.leaving = leaving
+	p.planDeletions(doomed)
+	if old, installed := p.hr.InstalledRelease(); installed && old != p.release && p.hr.Spec.DeletionPolicy != v1.DeletionPolicyUninstall {
 		p.plan.Notes = append(p.plan.Notes, fmt.Sprintf("release %s is left running, and is no longer managed", old))
-		return nil
 	}
-	t := p.client.newTarget(p.hr, old, nil)
-	if t.history, err = p.client.readHistory(p.ctx, old); err != nil || !t.history.latest().owner.Is(p.hr.Key()) {
-		return err
-	}
-	leaving := &planner{session: t.newSession(p.ctx, Uninstall), plan: p.plan, freed: p.freed}
-	if err := leaving.readPast(); err != nil {
-		return err
-	}
-	leaving.final, p.leaving = true, old
-	return leaving.planPruning(nil)
+	return err
 }

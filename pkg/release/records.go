@@ -148,6 +148,11 @@ func (t *target) rewrite(ctx context.Context, release *helmrelease.Release, mark
 		}
 		return t.relabel(ctx, release.Version, labels, nil)
 	}
+	if t.isCopy(stored) {
+		// It has to stay known as a copy, so that nothing is rolled back to it.
+		release = new(*release)
+		release.Namespace = stored.release.Namespace
+	}
 	secret, err := t.secretFor(release, stored.meta, mark)
 	if err != nil {
 		return err

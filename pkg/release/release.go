@@ -91,6 +91,13 @@ type Observer interface {
 	Warn(reason, message string)
 }
 
+// WaitObserver is an Observer that also hears what a long wait is for.
+type WaitObserver interface {
+	Observer
+	// Waiting is given words that complete "waiting for".
+	Waiting(ctx context.Context, what string)
+}
+
 // ActionError is the failure of an action that left no record of it.
 type ActionError struct {
 	Action Action
@@ -115,6 +122,9 @@ type Options struct {
 	LogDiffs bool
 	// OwnNamespaceOnly keeps one namespace's objects from holding up another's releases.
 	OwnNamespaceOnly bool
+	// ProtectData makes a change that would destroy data wait for approval, and
+	// has a deletion or a rollback leave that data in place.
+	ProtectData bool
 	// Fetch reads a URL that a chart's values.schema.json refers to.
 	Fetch func(ctx context.Context, url string) ([]byte, error)
 }
@@ -141,6 +151,9 @@ type memory struct {
 	expected string
 	// removed is the first revision that was uninstalled after it failed.
 	removed *revision
+	prune   pruneRetry
+	// approval is the last change that was found to need one.
+	approval approvalNeed
 }
 
 // NewClient returns a Client. The watches must not have started yet.

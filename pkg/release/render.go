@@ -14,8 +14,6 @@ import (
 	helmrelease "helm.sh/helm/v3/pkg/release"
 	"helm.sh/helm/v3/pkg/releaseutil"
 	"k8s.io/apimachinery/pkg/runtime"
-
-	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
 )
 
 // values returns a copy for Helm, which writes into what it is given.
@@ -34,8 +32,8 @@ func (r *run) resolve(ctx context.Context) (*chart.Chart, map[string]any, error)
 		return nil, nil, err
 	}
 	values := r.values()
-	if r.history.installed() && !r.want.spec.GetResetValues() {
-		stored, err := r.load(ctx, r.history.latest().version)
+	if r.nextAction() == Upgrade && !r.want.spec.GetResetValues() {
+		stored, err := r.load(ctx, r.history.inService().version)
 		if err != nil {
 			return nil, nil, err
 		}
@@ -86,29 +84,6 @@ func (r *run) render(ctx context.Context, version int, asInstall bool) (*helmrel
 		}
 	}
 	return &helmrelease.Release{Chart: loaded, Config: values, Manifest: manifest.String(), Hooks: hooks}, nil
-}
-
-// Check reports why the desired release is held, or would not render or validate. It
-// changes nothing. It minds objects that exist already only where an uninstall is
-// about to rely on their being free.
-func (c *Client) Check(ctx context.Context, desired Desired) error {
-	r, err := c.newRun(ctx, desired, nil)
-	if err != nil {
-		return err
-	}
-	if err := r.checkTiller(); err != nil {
-		return err
-	}
-	if err := r.askGate(ctx); err != nil {
-		return err
-	}
-	if r.want.spec.DeletionPolicy == v1.DeletionPolicyUninstall {
-		return r.checkSuccession(ctx)
-	}
-	if _, _, _, err := r.rehearse(r.newSession(ctx, Install)); err != nil {
-		return &ActionError{Install, err}
-	}
-	return nil
 }
 
 // rehearse renders the next revision and makes every check that precedes its writes.

@@ -20,6 +20,11 @@ func (r *run) rollback(ctx context.Context) error {
 		mark.digest, mark.test, mark.ships = good.digest, good.test, good.ships
 	}
 	mark.secrets, mark.superseded = joinPaths(failed.secrets, good.secrets), false
+	mark.recordUID = ""
+	if mark.takeover == "" && (good.owner != r.want.owner || good.takeover == takeoverPending) {
+		// The upgrade that took the release over is being undone.
+		mark.takeover = takeoverPending
+	}
 	s := r.begin(ctx, Rollback, mark)
 	if err := errors.Join(s.readPast(), s.checkRestorable(good)); err != nil {
 		return &ActionError{Rollback, err}
@@ -40,6 +45,9 @@ func (s *session) checkRestorable(good revision) error {
 	}
 	if stored.unreadable {
 		return fmt.Errorf("revision %d cannot be restored: its record is corrupt", good.version)
+	}
+	if s.isCopy(stored) {
+		return fmt.Errorf("revision %d cannot be restored: its record was written for namespace %s", good.version, stored.release.Namespace)
 	}
 	if _, err := s.locate(s.ctx, stored.release.Manifest, toApply); err != nil {
 		return fmt.Errorf("revision %d cannot be restored: %w", good.version, err)
@@ -71,4 +79,12 @@ func (r *run) tidy(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// closeSeries ends the series of a rollback that has restored what is now wanted
+// anyway. If the failed change comes back later, it is a new request.
+func (r *run) closeSeries(ctx context.Context) error {
+	latest := r.history.latest()
+	latest.series, latest.failures = "", 0
+	return r.restamp(ctx, latest.version, latest.stamp)
 }

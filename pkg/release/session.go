@@ -19,10 +19,12 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/cli-runtime/pkg/resource"
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/rest"
 
 	"github.com/helmoperator/helm-operator/internal/cluster"
+	"github.com/helmoperator/helm-operator/internal/redact"
 	"github.com/helmoperator/helm-operator/internal/worker"
 	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
 )
@@ -91,8 +93,29 @@ type session struct {
 
 	// past is what the revisions before the action may have left in the cluster.
 	past *past
-	// built is the last manifest that was checked for this action.
-	built []*object
+	// manifest holds the objects of an install or upgrade, once they are accepted.
+	// manifestInfos holds the copies of them that Helm was given.
+	manifest      []*object
+	accepted      bool
+	manifestInfos sets.Set[*resource.Info]
+	// absent holds the objects that were found not to exist.
+	absent sets.Set[objectID]
+	// inherits is set if one was found to exist that the HelmRelease did not make.
+	inherits bool
+	// unapproved is set for an install or upgrade that may destroy no data.
+	unapproved bool
+	// hasWebhook is set once an admission webhook's configuration has been written.
+	hasWebhook bool
+	// namespacesInUse holds the namespaces of the manifest's objects.
+	namespacesInUse sets.Set[string]
+	// kept holds the objects that were spared a deletion, each with the reason.
+	kept map[objectID]string
+	// unreplaced lists the CRDs in crds/ that could be replaced if they had an owner.
+	unreplaced []string
+	// unknownFields names the fields that the API server has dropped from a write.
+	unknownFields sets.Set[string]
+	// notes collects the warnings of a session that has no observer.
+	notes []string
 	// parsed spares the work of reading a manifest that Helm asks for again.
 	parsed map[parsedKey][]*object
 	// deleted holds the objects whose deletion a wait has to see through.
@@ -108,6 +131,18 @@ func (t *target) newSession(ctx context.Context, action Action) *session {
 	return &session{
 		target: t, ctx: ctx, action: action, past: &past{},
 		parsed: map[parsedKey][]*object{}, deleted: map[objectID]types.UID{}, bindings: map[string]*binding{},
+		manifestInfos: sets.New[*resource.Info](), absent: sets.New[objectID](), namespacesInUse: sets.New[string](), kept: map[objectID]string{},
+		unknownFields: sets.New[string](),
+	}
+}
+
+// warn tells the user of something that does not stop the action.
+func (s *session) warn(reason, format string, args ...any) {
+	message := redact.From(s.ctx).Message(fmt.Sprintf(format, args...))
+	if s.observer == nil {
+		s.notes = append(s.notes, message)
+	} else {
+		s.observer.Warn(reason, message)
 	}
 }
 
@@ -149,8 +184,13 @@ func (s *session) note(err *error) {
 		*err = fmt.Errorf("internal error: %v", cause)
 	}
 	if *err != nil && s.failure == nil {
-		s.failure, s.outage = *err, isUnanswered(*err) || errors.Is(*err, worker.ErrInterrupted) || s.ctx.Err() != nil
+		s.failure, s.outage = *err, s.isOutage(*err)
 	}
+}
+
+// isOutage reports whether an error is no verdict on the chart.
+func (s *session) isOutage(err error) bool {
+	return isUnanswered(err) || errors.Is(err, worker.ErrInterrupted) || s.ctx.Err() != nil
 }
 
 // configuration wires Helm to the shared clients and discovery.
@@ -207,6 +247,8 @@ func (s *session) perform(act func(*action.Configuration) error) error {
 	if err == nil {
 		err = act(config)
 	}
+	s.reportKept()
+	s.reportUnknownFields()
 	s.observer.Finished(s.action, time.Since(started), err)
 	return err
 }

@@ -2,6 +2,7 @@ package release
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"fmt"
 	"strings"
@@ -64,6 +65,7 @@ func (r *run) applyShipped(s *session, shipped []*object) error {
 			return err
 		}
 	}
+	s.reportUnreplaced()
 	err := s.awaitServed()
 	// From here on it is the cluster that says what these kinds are.
 	clear(s.declared)
@@ -84,7 +86,7 @@ func (r *run) lookAhead(s *session) (objects []*object, hookCRDs []*binding) {
 func (s *session) applyShippedObject(o *object) (err error) {
 	if o.id().kind != crdKind {
 		// Some charts keep other objects there. Helm creates those too, once.
-		if err := s.awaitServed(); err != nil {
+		if err := s.awaitKind(o); err != nil {
 			return err
 		}
 		if _, err = s.createShipped(o); apierrors.IsForbidden(err) && s.action == Upgrade {
@@ -104,16 +106,47 @@ func (s *session) applyShippedObject(o *object) (err error) {
 	if err != nil || b.live == nil {
 		return err
 	}
-	if owner := bindings.OwnerOf(b.live); b.standing != crdOurs && owner != s.release.String() && !sameDefinition(o.Unstructured, b.live) {
-		s.observer.Warn(EventCRDDiffers, fmt.Sprintf("%s differs from the one in the chart, and is used as it is: its owner is %s",
-			o.id(), cmp.Or(owner, "no release")))
+	switch owner := bindings.OwnerOf(b.live); {
+	case b.standing == crdOurs || owner == s.release.String():
+	case owner == bindings.Outsider && s.hr.Spec.GetCRDs() == v1.CRDsCreateReplace:
+		s.unreplaced = append(s.unreplaced, o.GetName())
+	case !sameDefinition(o.Unstructured, b.live):
+		s.warn(EventCRDDiffers, "%s differs from the one in the chart, and is used as it is: its owner is %s", o.id(), cmp.Or(owner, "no release"))
 	}
 	s.wroteObject(b.live)
 	return nil
 }
 
+// reportUnreplaced tells how to hand over the CRDs that spec.crds asks to replace and
+// that name no owner. Helm and Flux v1 create them so, and they may as well be
+// someone else's.
+func (s *session) reportUnreplaced() {
+	if len(s.unreplaced) > 0 {
+		s.warn(EventCRDDiffers, "spec.crds is CreateReplace, but the CRDs' owner is no release, so they are used as they are. "+
+			"To have the next upgrade replace them, hand them over: kubectl annotate crd %s %s=%s",
+			strings.Join(s.unreplaced, " "), bindings.OwnerAnnotation, s.release)
+	}
+}
+
+// checkReplaceable is reportUnreplaced for a release that was adopted as it is.
+func (r *run) checkReplaceable(ctx context.Context) {
+	if r.want.spec.GetCRDs() != v1.CRDsCreateReplace {
+		return
+	}
+	s := r.newSession(ctx, adopted)
+	for name := range strings.SplitSeq(r.history.latest().ships, ",") {
+		if crd := r.client.watches.CRDs.Get("", name); crd != nil && bindings.OwnerOf(crd) == bindings.Outsider {
+			s.unreplaced = append(s.unreplaced, name)
+		}
+	}
+	s.reportUnreplaced()
+}
+
 // createShipped returns whatever has the name afterwards, ours or not.
 func (s *session) createShipped(o *object) (*unstructured.Unstructured, error) {
+	if err := checkMetadata(o); err != nil {
+		return nil, err
+	}
 	s.annotate(o)
 	live, err := s.post(o)
 	if apierrors.IsAlreadyExists(err) {
@@ -124,7 +157,7 @@ func (s *session) createShipped(o *object) (*unstructured.Unstructured, error) {
 
 func (s *session) replaceShipped(o *object, live *unstructured.Unstructured) (*unstructured.Unstructured, error) {
 	s.annotate(o)
-	return s.replace(o, live)
+	return s.replace(o, live, nil)
 }
 
 // sameDefinition compares what matters to a user of two CRDs.

@@ -27,9 +27,12 @@ const (
 	outcomeLabel        = stampPrefix + "outcome"
 	failedLabel         = stampPrefix + "failed"
 	testLabel           = stampPrefix + "test"
+	takeoverLabel       = stampPrefix + "takeover"
+	recordUIDLabel      = stampPrefix + "record-uid"
 
 	secretsAnnotation       = stampPrefix + "secret-values"
 	shipsAnnotation         = stampPrefix + "ships-crds"
+	leftoversAnnotation     = stampPrefix + "leftovers"
 	causeAnnotation         = stampPrefix + "cause"
 	rollbackCauseAnnotation = stampPrefix + "rollback-cause"
 )
@@ -90,6 +93,12 @@ type stamp struct {
 	ships string
 	// secrets lists where its values hold secrets.
 	secrets string
+	// leftovers lists, as JSON, the objects that are still to be deleted.
+	leftovers string
+	takeover  takeover
+	// recordUID is the UID that the record had when its objects were known to exist.
+	// A record with another UID has been restored or copied.
+	recordUID types.UID
 }
 
 // failedIn counts a failure against the series.
@@ -110,11 +119,11 @@ func (s stamp) interrupted(cause string) stamp {
 }
 
 // readStamp returns the stamp of a record. Helm copies labels to the revisions
-// that are made by hand, so all but the owner count only on the revision that
-// they name.
+// that are made by hand, so all but the owner and the takeover count only on the
+// revision that they name.
 func readStamp(record *metav1.ObjectMeta) stamp {
 	labels := record.Labels
-	read := stamp{owner: Owner{Namespace: labels[ownerNamespaceLabel], name: labels[ownerNameLabel]}}
+	read := stamp{owner: Owner{Namespace: labels[ownerNamespaceLabel], name: labels[ownerNameLabel]}, takeover: takeover(labels[takeoverLabel])}
 	if labels[revisionLabel] != labels["version"] {
 		return read
 	}
@@ -125,6 +134,7 @@ func readStamp(record *metav1.ObjectMeta) stamp {
 	read.superseded = labels[supersededLabel] != ""
 	read.cause, read.rollbackCause = record.Annotations[causeAnnotation], record.Annotations[rollbackCauseAnnotation]
 	read.ships, read.secrets = record.Annotations[shipsAnnotation], record.Annotations[secretsAnnotation]
+	read.leftovers, read.recordUID = record.Annotations[leftoversAnnotation], types.UID(labels[recordUIDLabel])
 	return read
 }
 
@@ -143,12 +153,15 @@ func (s stamp) labels(version int) map[string]string {
 		supersededLabel:     map[bool]string{true: "true"}[s.superseded],
 		failedLabel:         string(s.failed),
 		testLabel:           string(s.test),
+		takeoverLabel:       string(s.takeover),
+		recordUIDLabel:      string(s.recordUID),
 	}
 }
 
 func (s stamp) annotations() map[string]string {
 	return map[string]string{
 		causeAnnotation: s.cause, rollbackCauseAnnotation: s.rollbackCause, shipsAnnotation: s.ships, secretsAnnotation: s.secrets,
+		leftoversAnnotation: s.leftovers,
 	}
 }
 

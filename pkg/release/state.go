@@ -41,6 +41,8 @@ type State struct {
 	UpToDate bool
 	Why      string
 	RetryAt  time.Time
+	// PruneAt is when Sync should run again to retry a refused deletion, if there is one.
+	PruneAt time.Time
 	// Bound lists the CRDs that Sync found or made the release's own.
 	Bound []string
 }

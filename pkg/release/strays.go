@@ -6,7 +6,6 @@ import (
 	"strings"
 	"time"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -21,6 +20,7 @@ func (s *session) removeStrays() (warning string, err error) {
 	if err != nil {
 		return "", err
 	}
+	defer s.reportKept()
 	var left []string
 	for _, kind := range apis.Kinds() {
 		strays, err := s.straysOf(kind)
@@ -43,21 +43,11 @@ func (s *session) removeStrays() (warning string, err error) {
 }
 
 func (s *session) straysOf(kind cluster.Resource) ([]*object, error) {
-	if !slices.Contains(kind.Verbs, "list") || !slices.Contains(kind.Verbs, "delete") {
-		return nil, nil
-	}
-	list, err := s.clients.Metadata.Resource(kind.Resource).List(s.ctx, metav1.ListOptions{LabelSelector: managedByHelm})
-	if apierrors.IsForbidden(err) || apierrors.IsNotFound(err) || apierrors.IsServiceUnavailable(err) {
-		// A kind that cannot be read must not hold the namespace up for good.
-		return nil, nil
-	} else if err != nil {
-		return nil, requestError(err, "listing %s", kind.Resource.GroupResource())
-	}
+	items, err := s.listManaged(kind, metav1.NamespaceAll)
 	var strays []*object
-	for _, item := range list.Items {
-		// Controllers copy annotations to the objects that they own.
+	for _, item := range items {
 		ours := markedRelease(&item) == s.release && antecedentOf(&item) == s.hr.Key() && len(item.OwnerReferences) == 0
-		if !ours || item.Namespace == s.release.Namespace || item.DeletionTimestamp != nil {
+		if !ours || item.Namespace == s.release.Namespace {
 			continue
 		}
 		stray := &object{&unstructured.Unstructured{}, kind}
@@ -66,5 +56,5 @@ func (s *session) straysOf(kind cluster.Resource) ([]*object, error) {
 		stray.SetName(item.Name)
 		strays = append(strays, stray)
 	}
-	return strays, nil
+	return strays, err
 }

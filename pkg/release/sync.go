@@ -8,12 +8,13 @@ import (
 
 	"github.com/go-kit/log/level"
 
+	"github.com/helmoperator/helm-operator/internal/redact"
 	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
 )
 
 // maxSteps is more than the longest way from any state to rest. Reaching it
 // means that retries are falling due as fast as they fail.
-const maxSteps = 10
+const maxSteps = 12
 
 // run is one call of Sync.
 type run struct {
@@ -36,8 +37,11 @@ func (c *Client) Sync(ctx context.Context, desired Desired, observer Observer) (
 	}
 	for steps := 0; ; steps++ {
 		next := decide(r.observed(), r.want)
+		if next.move == doNothing && r.mayBeRestored() {
+			next = step{move: doCheckObjects, why: "the latest record may be new to this cluster"}
+		}
 		if next.move == doNothing || next.move == doGiveUp || next.move == doWait {
-			return r.state(next), nil
+			return r.rest(ctx, next)
 		}
 		if steps == maxSteps {
 			return r.state(step{move: doWait, why: next.why, until: time.Now()}), nil
@@ -50,6 +54,18 @@ func (c *Client) Sync(ctx context.Context, desired Desired, observer Observer) (
 			return r.state(next), err
 		}
 	}
+}
+
+// rest ends a Sync that has no step to take now.
+func (r *run) rest(ctx context.Context, last step) (State, error) {
+	pruneAt, err := r.retryPrune(ctx)
+	if err != nil {
+		// The release is as it should be, so this is no failure of it.
+		_ = level.Warn(r.logger).Log("msg", "leftover objects were not deleted", "err", redact.From(ctx).Message(err.Error()))
+	}
+	state := r.state(last)
+	state.PruneAt = pruneAt
+	return state, nil
 }
 
 func (c *Client) newRun(ctx context.Context, desired Desired, observer Observer) (*run, error) {
@@ -95,7 +111,7 @@ func (r *run) take(ctx context.Context, next move) error {
 	case doUpgrade:
 		return r.upgrade(ctx)
 	case doCompare:
-		return r.adoptIfEqual(ctx)
+		return r.compare(ctx)
 	case doTest:
 		return r.test(ctx)
 	case doRollback:
@@ -106,8 +122,24 @@ func (r *run) take(ctx context.Context, next move) error {
 		return r.markFailed(ctx)
 	case doTidy:
 		return r.tidy(ctx)
+	case doCloseSeries:
+		return r.closeSeries(ctx)
+	case doCheckObjects:
+		return r.checkObjects(ctx)
 	}
 	return errors.New("no code for the step " + string(next))
+}
+
+// compare adopts a revision that someone else deployed, or finds that it differs.
+func (r *run) compare(ctx context.Context) error {
+	if err := r.noticeCopy(ctx); err != nil || r.mismatch {
+		return err
+	}
+	if err := r.adoptIfEqual(ctx); err != nil || r.mismatch {
+		return err
+	}
+	r.checkReplaceable(ctx)
+	return nil
 }
 
 // nextStamp is the stamp of a new attempt. It carries the series' counts on.

@@ -17,6 +17,9 @@ import (
 func (r *run) test(ctx context.Context) error {
 	latest := r.history.latest()
 	s := r.begin(ctx, Test, stamp{})
+	if err := s.readPast(); err != nil {
+		return &ActionError{Test, err}
+	}
 	if err := s.starting(); err != nil {
 		return err
 	}
@@ -34,6 +37,7 @@ func (r *run) test(ctx context.Context) error {
 		if err := s.deleteTests(tested); err != nil {
 			_ = level.Warn(r.logger).Log("msg", "the test objects were not deleted", "err", redact.From(ctx).Message(err.Error()))
 		}
+		s.reportKept()
 	}
 	if err := r.restamp(ctx, latest.version, r.testedStamp(ctx, latest.stamp, cmp.Or(s.failure, err))); err != nil {
 		return err

@@ -50,6 +50,9 @@ func (c *Client) Remove(ctx context.Context, hr *v1.HelmRelease, release types.N
 		if !owner.Is(hr.Key()) {
 			return Removal{Warning: fmt.Sprintf("release %s was left in place: this HelmRelease neither made nor adopted it", release)}, nil
 		}
+		if isTakingOver(t.history, owner) {
+			return Removal{Warning: fmt.Sprintf("release %s was left in place: someone else made it, and this HelmRelease never succeeded in taking it over", release)}, nil
+		}
 		// A namespace that is being deleted lets no hook be created.
 		if err := s.uninstall(!ending); err != nil && len(t.history) > 0 {
 			return Removal{}, &ActionError{Uninstall, err}

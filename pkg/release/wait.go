@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"helm.sh/helm/v3/pkg/kube"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/cli-runtime/pkg/resource"
 
 	"github.com/helmoperator/helm-operator/internal/worker"
@@ -47,6 +48,7 @@ func poll(ctx context.Context, timeout time.Duration, check func(context.Context
 // awaitReady waits until Helm's rules call every object ready.
 func (s *session) awaitReady(infos kube.ResourceList, timeout time.Duration) error {
 	pending, reasons := infos, map[*resource.Info]string{}
+	progress := s.beginWait("%s to be ready")
 	err := poll(s.ctx, timeout, func(ctx context.Context) (bool, error) {
 		var still kube.ResourceList
 		for _, info := range pending {
@@ -59,6 +61,7 @@ func (s *session) awaitReady(infos kube.ResourceList, timeout time.Duration) err
 			}
 		}
 		pending = still
+		progress.note(ctx, objectsOf(pending)...)
 		return len(pending) == 0, nil
 	})
 	if !errors.Is(err, errTimedOut) {
@@ -81,6 +84,10 @@ func (s *session) isReady(ctx context.Context, info *resource.Info) (ready bool,
 			_, reason, _ = strings.Cut(line, ". ")
 		}
 	}, kube.PausedAsReady(true))
+	// The checker reads a CRD through the client of its info.
+	if info.Client, err = s.clients.Unstructured(info.Mapping.Resource.GroupVersion()); err != nil {
+		return false, "", err
+	}
 	ready, err = checker.IsReady(ctx, info)
 	return ready, strings.TrimSuffix(reason, "."), err
 }
@@ -91,7 +98,14 @@ func (s *session) awaitDeletion(o *object, timeout time.Duration) error {
 	if !deleted {
 		return nil
 	}
+	return s.awaitGone(o, uid, timeout)
+}
+
+// awaitGone waits until the object with that UID, which is being deleted, is gone.
+func (s *session) awaitGone(o *object, uid types.UID, timeout time.Duration) error {
+	progress := s.beginWait("the deletion of %s to finish")
 	err := poll(s.ctx, timeout, func(ctx context.Context) (bool, error) {
+		progress.note(ctx, o)
 		live, err := s.live(ctx, o)
 		return err == nil && (live == nil || live.GetUID() != uid), err
 	})
@@ -99,4 +113,36 @@ func (s *session) awaitDeletion(o *object, timeout time.Duration) error {
 		return fmt.Errorf("%s is still there %s after its deletion: check its finalizers", o.id(), timeout)
 	}
 	return err
+}
+
+// quietWait is how long a wait goes unreported. Most are over sooner, and then
+// cost no write.
+const quietWait = 2 * time.Second
+
+// waitProgress tells a WaitObserver what a wait is for, whenever that changes.
+type waitProgress struct {
+	observer WaitObserver
+	// format has a %s for the objects.
+	format, told string
+	began        time.Time
+}
+
+func (s *session) beginWait(format string) *waitProgress {
+	observer, _ := s.observer.(WaitObserver)
+	return &waitProgress{observer: observer, format: format, began: time.Now()}
+}
+
+func (w *waitProgress) note(ctx context.Context, pending ...*object) {
+	const shown = 3
+	if w.observer == nil || len(pending) == 0 || time.Since(w.began) < quietWait {
+		return
+	}
+	names := namesOf(pending[:min(len(pending), shown)])
+	if len(pending) > shown {
+		names += " and others"
+	}
+	if what := fmt.Sprintf(w.format, names); what != w.told {
+		w.told = what
+		w.observer.Waiting(ctx, what)
+	}
 }

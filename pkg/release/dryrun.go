@@ -1,0 +1,78 @@
+package release
+
+import (
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/helmoperator/helm-operator/internal/cluster"
+	"github.com/helmoperator/helm-operator/internal/redact"
+)
+
+// tryCreate asks the API server whether it would take a new object.
+func (p *planner) tryCreate(o *object) error {
+	o = objectOf(infoOf(o))
+	o.SetResourceVersion("")
+	_, err := p.api(o).Create(p.writing(o), o.Unstructured, metav1.CreateOptions{DryRun: dryRun})
+	if apierrors.IsNotFound(err) && p.beforeMove && p.made.Has(objectID{kind: namespaceKind, name: o.GetNamespace()}) {
+		// The chart has yet to make that namespace, so its own has to stand in.
+		standIn := objectOf(infoOf(o))
+		standIn.SetNamespace(p.release.Namespace)
+		_, err = p.api(standIn).Create(p.ctx, standIn.Unstructured, metav1.CreateOptions{DryRun: dryRun})
+	}
+	return p.noteRefusal(o.id(), err)
+}
+
+// noteRefusal enters the error of a dry run into the plan, unless it says nothing of
+// the action itself. It fails if the API server gave no verdict.
+func (p *planner) noteRefusal(id objectID, err error) error {
+	if cluster.IsOutage(err) {
+		return requestError(err, "trying out %s", id)
+	}
+	if err != nil && !p.passesLater(id, err) {
+		p.plan.Refusals = append(p.plan.Refusals, redact.From(p.ctx).Message(fmt.Sprintf("%s: %v", id, err)))
+	}
+	return nil
+}
+
+// allocatedValue finds the node port or cluster IP that a Service could not get.
+var allocatedValue = regexp.MustCompile(`Invalid value: \S*?([0-9a-f.:]+)"?[\]}]?: .*already allocated`)
+
+// passesLater reports whether a dry run failed only because it comes too early, or
+// because whoever plans has fewer rights than the release.
+func (p *planner) passesLater(id objectID, err error) bool {
+	text := err.Error()
+	allocated := allocatedValue.FindStringSubmatch(text)
+	switch {
+	case apierrors.IsAlreadyExists(err), apierrors.IsConflict(err), p.redefined.Has(id.kind):
+		return true
+	case allocated != nil:
+		return strings.Contains(p.freedServices, allocated[1])
+	case strings.Contains(text, "exceeded quota"):
+		// What the old release gives back may be enough.
+		return p.leaving.Namespace == id.namespace
+	case apierrors.IsNotFound(err) && !p.beforeMove, apierrors.IsForbidden(err) && !p.beforeMove && lacksRights(text):
+		return true
+	}
+	// Admission looks some objects up, such as a pod's ServiceAccount.
+	missesObject := strings.Contains(text, "not found") || strings.Contains(text, "was found")
+	for made := range p.made {
+		if missesObject && made != id && (strings.Contains(text, strconv.Quote(made.name)) || strings.Contains(text, "name "+made.name+" ")) && lookedUp.Has(made.kind.Kind) {
+			return true
+		}
+	}
+	return false
+}
+
+// lookedUp holds the kinds that admission needs to exist before what refers to them.
+var lookedUp = sets.New("ServiceAccount", "PriorityClass", "RuntimeClass", "Role", "ClusterRole")
+
+// lacksRights tells the refusals of RBAC from those of admission, which have the same code.
+func lacksRights(refusal string) bool {
+	return strings.Contains(refusal, " cannot ") || strings.Contains(refusal, "RBAC permissions not currently held")
+}

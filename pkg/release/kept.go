@@ -1,0 +1,152 @@
+package release
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/helmoperator/helm-operator/internal/cluster"
+)
+
+// EventObjectKept is the reason of the warning that an object which would
+// otherwise have been deleted was left in place.
+const EventObjectKept = "ObjectKept"
+
+// reasonToKeep says why an object of the release must stay although the release is
+// done with it, or returns "". The reason completes "kept X, because".
+func (s *session) reasonToKeep(o *object, live *unstructured.Unstructured) (string, error) {
+	kind := o.id().kind
+	// A hook that has only just made a claim may delete it again, as its policy says.
+	scratch := isHook(live) && s.created.Has(live.GetUID())
+	switch {
+	case live.GetDeletionTimestamp() != nil:
+		return "", nil
+	case s.keepsData() && storageKinds.Has(kind) && !scratch:
+		return protectedReason, nil
+	case kind == namespaceKind:
+		return s.namespaceUse(o.GetName())
+	case kind == crdKind:
+		return s.crdUse(live)
+	}
+	return "", nil
+}
+
+// namespaceUse says what else would go with a namespace, or returns "".
+func (s *session) namespaceUse(name string) (string, error) {
+	if !s.final && (name == s.release.Namespace || s.namespacesInUse.Has(name)) {
+		return "this release still uses it", nil
+	}
+	records, err := s.recordsIn(name)
+	if apierrors.IsForbidden(err) {
+		return "the operator may not list its Secrets, to see whether it holds another release", nil
+	} else if err != nil {
+		return "", err
+	}
+	if others := slices.SortedFunc(maps.Keys(records), compareNames); len(others) > 0 {
+		return fmt.Sprintf("it holds release %s", others[0]), nil
+	}
+	// Deleting a HelmRelease would uninstall its release, wherever that is.
+	for _, hr := range s.client.watches.HelmReleases.List() {
+		if hr.Namespace == name && hr.Key() != s.hr.Key() && hr.DeletionTimestamp == nil {
+			return fmt.Sprintf("it holds HelmRelease %s", hr.Key()), nil
+		}
+	}
+	apis, err := s.clients.Discovery.APIs(s.ctx, time.Time{})
+	if err != nil {
+		return "", unanswered{err}
+	}
+	return s.useAmong(slices.DeleteFunc(apis.Kinds(), func(kind cluster.Resource) bool { return !kind.Namespaced() }), name)
+}
+
+func compareNames(a, b types.NamespacedName) int { return strings.Compare(a.String(), b.String()) }
+
+// recordsIn returns the histories of the other releases that are installed in a namespace.
+func (s *session) recordsIn(namespace string) (map[types.NamespacedName]history, error) {
+	list, err := s.client.clients.Metadata.Resource(cluster.Secrets).Namespace(namespace).List(s.ctx, metav1.ListOptions{LabelSelector: "owner=helm"})
+	if err != nil {
+		return nil, readError(err, "looking for releases in namespace %s", namespace)
+	}
+	histories := map[types.NamespacedName]history{}
+	for _, record := range list.Items {
+		if other, ok := OfRecord(&record); ok && other != s.release {
+			histories[other] = histories[other].with(readRevision(&record.ObjectMeta))
+		}
+	}
+	maps.DeleteFunc(histories, func(_ types.NamespacedName, h history) bool { return !h.installed() })
+	return histories, nil
+}
+
+// crdUse says who else needs a CRD, or returns "".
+func (s *session) crdUse(crd *unstructured.Unstructured) (string, error) {
+	shared, err := s.shippedByAnother(crd.GetName())
+	if shared || err != nil {
+		return "another release may have it in its crds/ folder", err
+	}
+	apis, err := s.clients.Discovery.APIs(s.ctx, time.Time{})
+	if err != nil {
+		return "", unanswered{err}
+	}
+	for _, defined := range kindsDefinedBy(crd) {
+		if kind, served := apis.Find(defined.GroupVersionKind); served {
+			return s.useAmong([]cluster.Resource{kind}, metav1.NamespaceAll)
+		}
+	}
+	return "", nil
+}
+
+// useAmong looks for an object of these kinds that a release has and still wants.
+func (s *session) useAmong(kinds []cluster.Resource, namespace string) (string, error) {
+	for _, kind := range kinds {
+		items, err := s.listManaged(kind, namespace)
+		if err != nil {
+			return "", err
+		}
+		for _, item := range items {
+			id, owner := objectID{kind.GroupVersionKind.GroupKind(), item.Namespace, item.Name}, markedRelease(&item)
+			_, going := s.deleted[id]
+			if owner.Name != "" && !going && (owner != s.release || !s.final) {
+				return fmt.Sprintf("%s of release %s would go with it", id, owner), nil
+			}
+		}
+	}
+	return "", nil
+}
+
+// listManaged returns the objects of a kind that have Helm's label and are not being
+// deleted. It leaves out those of controllers, which copy their owner's marks to them.
+func (s *session) listManaged(kind cluster.Resource, namespace string) ([]cluster.Metadata, error) {
+	if !slices.Contains(kind.Verbs, "list") || !slices.Contains(kind.Verbs, "delete") {
+		return nil, nil
+	}
+	list, err := s.clients.Metadata.Resource(kind.Resource).Namespace(namespace).List(s.ctx, metav1.ListOptions{LabelSelector: managedByHelm})
+	noConverter := err != nil && strings.Contains(err.Error(), "conversion webhook")
+	if apierrors.IsForbidden(err) || apierrors.IsNotFound(err) || apierrors.IsServiceUnavailable(err) || noConverter {
+		// A kind that cannot be read must not hold a deletion up for good.
+		return nil, nil
+	} else if err != nil {
+		return nil, requestError(err, "listing %s", kind.Resource.GroupResource())
+	}
+	return slices.DeleteFunc(list.Items, func(item cluster.Metadata) bool {
+		return metav1.GetControllerOf(&item) != nil || item.DeletionTimestamp != nil
+	}), nil
+}
+
+// reportKept sends one warning for each reason for which objects were kept.
+func (s *session) reportKept() {
+	names := map[string][]string{}
+	for id, reason := range s.kept {
+		names[reason] = append(names[reason], id.String())
+	}
+	for _, reason := range slices.Sorted(maps.Keys(names)) {
+		slices.Sort(names[reason])
+		s.warn(EventObjectKept, "kept %s, because %s", strings.Join(names[reason], ", "), reason)
+	}
+	clear(s.kept)
+}
