@@ -45,6 +45,9 @@ updateChartDeps: true
 # fmt or json.
 logFormat: fmt
 logReleaseDiffs: false
+# Hold a change that would delete a PersistentVolumeClaim, PersistentVolume, StatefulSet or Namespace
+# until it is approved, and keep claims, volumes and namespaces when a HelmRelease is deleted.
+protectData: false
 helm:
   # Must include v3.
   versions: v3

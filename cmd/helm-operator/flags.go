@@ -82,6 +82,8 @@ func (o *options) addLoopFlags(flags *pflag.FlagSet) {
 	flags.DurationVar(&loop.StatusInterval, "status-update-interval", 10*time.Second,
 		"time between looks at a release or values outside --allow-namespace; all others are watched")
 	flags.DurationVar(&loop.RetryBackoff, "retry-backoff", 5*time.Second, "pause before a failed release is first retried; it triples, up to an hour")
+	flags.BoolVar(&loop.ProtectData, "protect-data", false,
+		"hold a change that would delete a claim, volume, StatefulSet or namespace until it is approved, and keep such data when a HelmRelease is deleted")
 	flags.BoolVar(&loop.LogDiffs, "log-release-diffs", false, "log what each upgrade changes, with Secrets masked")
 	flags.StringVar(&loop.ClaimNamespace, "claim-namespace", "", "namespace of the claims' Leases; by default the operator's own, or the kubeconfig's")
 	flags.StringVar(&loop.ChartClaimScope, "chart-claim-scope", string(claims.ScopeRelease),

@@ -73,5 +73,24 @@ func (p Policy) stale(lease *Lease, holder *v1.HelmRelease) bool {
 	if holder == nil || finishedWith(holder) {
 		return true
 	}
-	return !p.Wants(holder, lease.Name) && holder.Status.ObservedGeneration >= holder.Generation
+	return !p.Keeps(holder, lease.Name) && holder.Status.ObservedGeneration >= holder.Generation
+}
+
+// Keeps reports whether the holder of a Lease still has a use for it.
+func (p Policy) Keeps(holder *v1.HelmRelease, lease string) bool {
+	return p.Wants(holder, lease) || (isChartLease(lease) && mayRunFormerSource(holder))
+}
+
+func isChartLease(name string) bool { return strings.HasPrefix(name, "helm-"+string(Chart)+"-") }
+
+// mayRunFormerSource reports whether a HelmRelease has a release that is not known to
+// come from the source in its spec. A typo in that source must not hand the chart
+// that is running to another HelmRelease.
+func mayRunFormerSource(hr *v1.HelmRelease) bool {
+	if hr == nil || finishedWith(hr) {
+		return false
+	}
+	_, installed := hr.InstalledRelease()
+	ready := hr.Status.Condition(v1.ConditionReady)
+	return installed && ready != nil && ready.Reason != string(v1.PhaseSucceeded)
 }

@@ -199,6 +199,37 @@ func (m *Manager) confirmStale(ctx context.Context, lease *Lease) (bool, error) 
 	return err == nil && m.stale(lease, holder), err
 }
 
+// Confirm reports whether hr still holds a claim that it acquired a while ago. The
+// cache may answer unless ask is set. A claim that is lost is forgotten, so that the
+// next Acquire starts afresh.
+func (m *Manager) Confirm(ctx context.Context, hr *v1.HelmRelease, key Key, ask bool) (held bool, err error) {
+	lease := m.cache.Lease(key.Lease)
+	if ask || lease == nil || HolderOf(lease) != hr.Key() {
+		if lease, err = m.read(ctx, key.Lease); err != nil {
+			return false, fmt.Errorf("confirming the claim on %s: %w", key.What, err)
+		}
+	}
+	if lease == nil || HolderOf(lease) != hr.Key() {
+		m.forget(hr.Key(), key.Lease)
+		return false, nil
+	}
+	return true, nil
+}
+
+// FormerSources returns the claims on chart sources that hr has to keep beside the one
+// in its spec, because its release may still come from one of them.
+func (m *Manager) FormerSources(hr *v1.HelmRelease) (keys []Key) {
+	if !mayRunFormerSource(hr) {
+		return nil
+	}
+	for _, lease := range m.leasesOf(hr.Key()) {
+		if isChartLease(lease.Name) {
+			keys = append(keys, Key{Kind: Chart, Lease: lease.Name})
+		}
+	}
+	return keys
+}
+
 // ReleaseExcept gives up all of a HelmRelease's claims but the given ones.
 func (m *Manager) ReleaseExcept(ctx context.Context, holder types.NamespacedName, keep ...Key) error {
 	for _, lease := range m.leasesOf(holder) {

@@ -3,7 +3,9 @@ package inputs
 
 import (
 	"context"
+	"errors"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/helmoperator/helm-operator/internal/assemble"
@@ -11,6 +13,7 @@ import (
 	"github.com/helmoperator/helm-operator/internal/cluster"
 	"github.com/helmoperator/helm-operator/internal/memo"
 	"github.com/helmoperator/helm-operator/internal/web"
+	"github.com/helmoperator/helm-operator/internal/worker"
 	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
 	"github.com/helmoperator/helm-operator/pkg/mirror"
 )
@@ -88,7 +91,31 @@ type origin interface {
 type sharedSource struct {
 	origin
 	users int
+	// lastGood is the source's last answer, if that was a chart.
+	lastGood atomic.Pointer[Chart]
 }
+
+// chart falls back on the last good chart while the source is down, so that an
+// outage of a git host keeps no changed value or rotated Secret from a release.
+func (s *sharedSource) chart(ctx context.Context, notBefore time.Time) (Chart, error) {
+	chart, err := s.origin.chart(ctx, notBefore)
+	switch last := s.lastGood.Load(); {
+	case err == nil:
+		s.lastGood.Store(&chart)
+	case errors.Is(err, worker.ErrInterrupted) || ctx.Err() != nil:
+	case !IsOutage(err):
+		// The source has moved on from that chart, so it is no longer what is asked for.
+		s.lastGood.Store(nil)
+	case last != nil:
+		chart = *last
+		chart.Outage = err
+		return chart, nil
+	}
+	return chart, err
+}
+
+// ChartFiles returns a Chart that has nothing but files, for Values to read.
+func ChartFiles(readFile func(name string) ([]byte, error)) Chart { return Chart{readFile: readFile} }
 
 // Source reads the chart source of a HelmRelease, with its Secrets.
 func (r *Resolver) Source(ctx context.Context, request Request) (Source, error) {
@@ -125,7 +152,7 @@ func (r *Resolver) Open(source Source) *Checkout {
 		r.open[source.ID] = shared
 	}
 	shared.users++
-	return &Checkout{origin: shared.origin, close: sync.OnceFunc(func() {
+	return &Checkout{origin: shared, close: sync.OnceFunc(func() {
 		r.mu.Lock()
 		defer r.mu.Unlock()
 		if shared.users--; shared.users == 0 {

@@ -2,7 +2,9 @@ package status
 
 import (
 	"fmt"
+	"strings"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 
 	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
@@ -119,4 +121,18 @@ func (r *Report) concludeFailure(state release.State) {
 	} else {
 		r.Retrying(reason, message)
 	}
+}
+
+// SourceDown reports an outage that the release does not suffer from, and so leaves
+// the phase and Ready alone. The first cause stands for as long as the outage
+// lasts: its wording varies from try to try, and each change would be a write.
+func (r *Report) SourceDown(cause string) {
+	const prefix = "the source is unavailable, and its last good chart stays in use: "
+	message := prefix + cause
+	if before := r.hr.Status.Condition(v1.ConditionChartFetched); before != nil && strings.HasPrefix(before.Message, prefix) {
+		message = before.Message
+	} else {
+		r.Event(corev1.EventTypeWarning, EventSourceDown, message)
+	}
+	r.set(v1.ConditionChartFetched, no, string(v1.PhaseChartFetchFailed), message)
 }

@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/go-kit/log"
 	"github.com/go-kit/log/level"
@@ -24,9 +25,11 @@ import (
 
 // The reasons of Events. The first two are Flux v1's.
 const (
-	EventSynced   = "ReleaseSynced"
-	EventFailed   = "FailedReleaseSync"
-	EventOrphaned = "ReleaseOrphaned"
+	EventSynced     = "ReleaseSynced"
+	EventFailed     = "FailedReleaseSync"
+	EventOrphaned   = "ReleaseOrphaned"
+	EventSourceDown = "SourceUnavailable"
+	EventValues     = "ValuesWarning"
 )
 
 // Writer holds what all reports share.
@@ -46,6 +49,8 @@ type Report struct {
 	writer *Writer
 	hr     *v1.HelmRelease
 	stored *v1.HelmReleaseStatus
+	// unsure is set while the cluster may have another status than stored.
+	unsure bool
 }
 
 // Begin starts a report on the generation of hr. Errors must be scrubbed of
@@ -131,7 +136,7 @@ func (r *Report) Remove(kind v1.ConditionType) {
 // Flush writes the status, unless it is what the cluster has.
 func (r *Report) Flush(ctx context.Context) error {
 	r.stampTimes()
-	if equality.Semantic.DeepEqual(&r.HelmReleaseStatus, r.stored) {
+	if !r.unsure && equality.Semantic.DeepEqual(&r.HelmReleaseStatus, r.stored) {
 		return nil
 	}
 	// No resourceVersion: an edit of the spec must not cost this pass its
@@ -147,22 +152,50 @@ func (r *Report) Flush(ctx context.Context) error {
 	}
 	written, err := r.writer.Clients.HelmReleases(r.hr.Namespace).Patch(ctx, r.hr.Name, types.JSONPatchType, patch, metav1.PatchOptions{}, "status")
 	if err != nil {
-		r.stored = &v1.HelmReleaseStatus{}
+		r.unsure = true
 		r.writer.Wrote(r.hr.Key(), nil)
 		return fmt.Errorf("writing the status: %w", err)
 	}
-	r.stored = r.DeepCopy()
+	r.stored, r.unsure = r.DeepCopy(), false
 	r.writer.Wrote(r.hr.Key(), written)
 	return nil
 }
 
-// BeginRename stores the id, and none of the rest. A status that had moved on to
-// this generation would free the old release's claims before its teardown.
+// BeginRename stores the id at once.
 func (r *Report) BeginRename(ctx context.Context, id string) error {
+	r.Renaming = id
+	return r.flushOnly(ctx, func(early *Report) { early.Renaming = id })
+}
+
+// BeginUninstall has Ready stop saying that the release is deployed. A failure that
+// it reports stays, or each retry would hide the cause for a while.
+func (r *Report) BeginUninstall(ctx context.Context, release types.NamespacedName) error {
+	if ready := r.stored.Condition(v1.ConditionReady); ready != nil && ready.Reason == v1.ReasonUninstallFailed {
+		return nil
+	}
+	message := fmt.Sprintf("uninstalling release %s", release)
+	r.Progressing(v1.ReasonUninstalling, message)
+	return r.flushOnly(ctx, func(early *Report) { early.Progressing(v1.ReasonUninstalling, message) })
+}
+
+// Waiting adds what the action under way is waiting for to the stored message of Ready.
+func (r *Report) Waiting(ctx context.Context, what string) error {
+	const waiting = "; waiting for "
+	ready := r.stored.Condition(v1.ConditionReady)
+	if ready == nil || ready.Status != unknown {
+		return nil
+	}
+	action, _, _ := strings.Cut(ready.Message, waiting)
+	return r.flushOnly(ctx, func(early *Report) { early.Progressing(ready.Reason, action+waiting+what) })
+}
+
+// flushOnly stores one change, and none of the rest of the report. A status that had
+// moved on to this generation would free the old release's claims before its teardown.
+func (r *Report) flushOnly(ctx context.Context, change func(*Report)) error {
 	early := &Report{HelmReleaseStatus: *r.stored.DeepCopy(), writer: r.writer, hr: r.hr, stored: r.stored}
-	r.Renaming, early.Renaming = id, id
+	change(early)
 	err := early.Flush(ctx)
-	r.stored = early.stored
+	r.stored, r.unsure = early.stored, r.unsure || early.unsure
 	return err
 }
 

@@ -39,7 +39,7 @@ func (l *Loop) liveClaim(ctx context.Context, hr *v1.HelmRelease, key claims.Key
 		return nil, err
 	}
 	holder, err := l.clients.FindHelmRelease(ctx, name)
-	if apierrors.IsForbidden(err) || (holder != nil && holder.DeletionTimestamp == nil && l.policy.Wants(holder, key.Lease)) {
+	if apierrors.IsForbidden(err) || (holder != nil && holder.DeletionTimestamp == nil && l.policy.Keeps(holder, key.Lease)) {
 		return &claims.Conflict{Key: key, Holder: name}, nil
 	}
 	return nil, err

@@ -61,6 +61,22 @@ func (p *pass) claim(ctx context.Context) error {
 	return err
 }
 
+// confirmClaims makes sure that the claims from the start of the pass still stand: a
+// Lease may have been deleted, and gone to another, while the inputs were fetched.
+// Just before a write, ask has it check a source that others compete for uncached.
+func (p *pass) confirmClaims(ctx context.Context, ask bool) error {
+	for _, key := range p.claimed {
+		held, err := p.claims.Confirm(ctx, p.hr, key, ask && key.Contested)
+		if err != nil {
+			return err
+		}
+		if !held {
+			return p.claim(ctx)
+		}
+	}
+	return nil
+}
+
 // checkAccess keeps a tenant from claiming, and so blocking, what it could not install.
 func (p *pass) checkAccess(ctx context.Context, namespace string) error {
 	err := p.accounts.Of(p.hr).MayCreate(ctx, cluster.Secrets, namespace)
@@ -204,24 +220,27 @@ func (p *pass) lose(conflict *claims.Conflict, releaseKey, sourceKey claims.Key)
 	conflict.Detail = cmp.Or(conflict.Detail, p.advise(conflict))
 }
 
+// handOverAdvice is for someone who has renamed a HelmRelease, and so has two.
+const handOverAdvice = "if this HelmRelease is to replace that one, set spec.deletionPolicy: Orphan there and then delete it; without that, deleting it uninstalls its release with its data"
+
 func (p *pass) advise(conflict *claims.Conflict) string {
 	if conflict.Key.Kind == claims.Chart {
-		return "delete one of the two, or have the operator's --chart-claim-scope and --exclusive-chart allow both"
+		return "have the operator's --chart-claim-scope and --exclusive-chart allow both; or " + handOverAdvice
 	}
 	holder := p.watches.HelmReleases.Get(conflict.Holder.Namespace, conflict.Holder.Name)
 	if installed, _ := p.hr.InstalledRelease(); holder != nil && holder.WantedRelease() == installed && installed != p.hr.WantedRelease() {
 		return "each of the two asks for the release that the other has installed; give one a third releaseName first"
 	}
-	return "choose another spec.releaseName, or delete one of the two"
+	return "choose another spec.releaseName; or " + handOverAdvice
 }
 
 // releaseUnwanted gives up the claims that the pass did not ask for, but never
-// the one on the release that is installed.
+// those on the release that is installed and on the source that it came from.
 func (p *pass) releaseUnwanted(ctx context.Context) error {
 	if p.claimed == nil {
 		return nil
 	}
-	keep := p.claimed
+	keep := append(p.claims.FormerSources(p.reported()), p.claimed...)
 	if installed, ok := p.reported().InstalledRelease(); ok {
 		keep = append(keep, claims.ReleaseKey(installed))
 	}

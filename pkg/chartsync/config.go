@@ -40,6 +40,7 @@ type Config struct {
 	StatusInterval time.Duration
 	RetryBackoff   time.Duration
 	LogDiffs       bool
+	ProtectData    bool
 
 	// CacheDir holds the mirrors and the chart cache. No other Loop may use it.
 	CacheDir       string

@@ -149,11 +149,11 @@ func (p *pass) isUpToDate(ctx context.Context, hr *v1.HelmRelease, notBefore tim
 	}
 	checkout := p.inputs.Open(source)
 	defer checkout.Close()
-	_, desired, err := p.desired(ctx, request, checkout)
+	in, err := p.resolveInputs(ctx, request, checkout)
 	if err != nil {
 		return false, err
 	}
-	return p.releases.UpToDate(ctx, desired)
+	return p.releases.UpToDate(ctx, in.desired)
 }
 
 // awaitDependants holds an uninstall for the dependants that are being deleted too.

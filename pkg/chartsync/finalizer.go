@@ -18,6 +18,10 @@ import (
 // setFinalizer adds or removes ours. The resourceVersion guards others' entries.
 func (p *pass) setFinalizer(ctx context.Context, present bool) error {
 	hr := p.hr
+	if latest, _ := p.newest(); latest != nil && newer(latest, hr) {
+		// The pass has written a status since, and a patch on the older copy would conflict.
+		hr = latest
+	}
 	err := retry.RetryOnConflict(retry.DefaultRetry, func() (err error) {
 		if hr == nil || hr.UID != p.hr.UID || (present && hr.DeletionTimestamp != nil) {
 			return worker.ErrInterrupted

@@ -39,19 +39,29 @@ func isHold(err error) bool {
 // may not render, and so has no plan, without them.
 func (p *pass) gate(ctx context.Context, change release.Change) error {
 	p.change = change.ID
-	held := awaitApproval(p.hr, change.ID)
+	var window *hold
 	// A rename that was cut short may have left neither release running.
 	if p.report.Renaming != change.ID {
 		p.report.Renaming = ""
 		if err := p.awaitDependencies(ctx, change.ID); err != nil {
 			return err
 		}
-		held = cmp.Or(held, awaitWindow(p.hr, time.Now()))
+		window = awaitWindow(p.hr, time.Now())
 	}
+	var danger string
+	if !change.Approved() {
+		var err error
+		if danger, err = change.NeedsApproval(ctx); err != nil {
+			return err
+		}
+	}
+	held := cmp.Or(awaitApproval(p.hr, change.ID, danger), window)
 	if held == nil {
-		return nil
+		// The CRDs in crds/ are written before the action announces itself.
+		return p.confirmClaims(ctx, true)
 	}
-	if p.report.Plan = p.hr.Status.Plan; p.report.Plan == nil || p.report.Plan.ID != change.ID {
+	p.report.Plan = p.hr.Status.Plan
+	if p.report.Plan == nil || p.report.Plan.ID != change.ID {
 		p.report.Plan = nil
 		plan, err := change.Plan(ctx)
 		if err != nil {
@@ -64,11 +74,16 @@ func (p *pass) gate(ctx context.Context, change release.Change) error {
 	return held
 }
 
-func awaitApproval(hr *v1.HelmRelease, id string) *hold {
-	if hr.Spec.Approval != v1.ApprovalManual || strings.TrimSpace(hr.Annotations[v1.ApproveAnnotation]) == id {
+// awaitApproval holds a change that is not approved, if the spec asks for approval or
+// there is a danger: a reason for which it needs one whatever the spec says.
+func awaitApproval(hr *v1.HelmRelease, id, danger string) *hold {
+	if (hr.Spec.Approval != v1.ApprovalManual && danger == "") || strings.TrimSpace(hr.Annotations[v1.ApproveAnnotation]) == id {
 		return nil
 	}
-	const waits = "waits for approval"
+	waits := "waits for approval"
+	if danger != "" {
+		waits += ", because " + danger
+	}
 	return &hold{reason: v1.ReasonAwaitingApproval, event: waits, message: waits + ": set the annotation " + v1.ApproveAnnotation + " to its id"}
 }
 

@@ -126,8 +126,8 @@ func (l *Loop) connect(restConfig *rest.Config) (err error) {
 	l.claimCache = claims.NewCache(l.watches, l.config.ClaimNamespace)
 	l.bindings, l.bindingsDue = bindings.NewTable(l.clients, l.watches, l.config.ClaimNamespace), make(chan struct{}, 1)
 	l.releases = release.NewClient(l.accounts, l.watches, release.Options{
-		OwnNamespaceOnly: l.config.NoCrossNamespaceRefs,
-		Bindings:         l.bindings, Logger: l.config.Logger, RetryBackoff: l.config.RetryBackoff, LogDiffs: l.config.LogDiffs,
+		OwnNamespaceOnly: l.config.NoCrossNamespaceRefs, ProtectData: l.config.ProtectData,
+		Bindings: l.bindings, Logger: l.config.Logger, RetryBackoff: l.config.RetryBackoff, LogDiffs: l.config.LogDiffs,
 		Fetch: func(ctx context.Context, url string) ([]byte, error) { return l.inputs.Document(ctx, url, time.Time{}) },
 	})
 	return nil

@@ -21,7 +21,6 @@ import (
 	"github.com/helmoperator/helm-operator/internal/status"
 	"github.com/helmoperator/helm-operator/internal/worker"
 	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
-	"github.com/helmoperator/helm-operator/pkg/release"
 )
 
 // pass is the state of one pass over one HelmRelease.
@@ -37,6 +36,8 @@ type pass struct {
 	release types.NamespacedName
 	claimed []claims.Key
 	commit  string
+	// warnings tell of the values, and are sent when those are released.
+	warnings []string
 	// change is the id that the gates were last asked about.
 	change string
 	acting atomic.Pointer[acting]
@@ -46,12 +47,6 @@ type pass struct {
 
 	topicsMu sync.Mutex
 	topics   sets.Set[string]
-}
-
-// acting is what a pass is releasing.
-type acting struct {
-	clone   *clone
-	desired release.Desired
 }
 
 // runPass runs a pass, reports on it and schedules the next.
@@ -191,55 +186,4 @@ func (p *pass) read(topic string) {
 
 func (p *pass) comeBackIn(delay time.Duration) {
 	p.enqueue(p.key, routine, max(delay, time.Millisecond))
-}
-
-// interruptWhenOutdated ends the pass's waits as soon as what it is waiting for
-// is no longer wanted.
-func (p *pass) interruptWhenOutdated(ctx context.Context, slot *worker.Slot) (stop func()) {
-	ctx, cancel := context.WithCancel(ctx)
-	var watching sync.WaitGroup
-	pokes := p.tracker.pokes(p.key)
-	watching.Go(func() {
-		for {
-			select {
-			case <-ctx.Done():
-				return
-			case <-pokes:
-				p.poked.Store(true)
-			}
-			_ = guarded(p.Loop, func() error {
-				if hr, _ := p.newest(); hr == nil || !p.mine(hr) {
-					slot.Interrupt()
-				} else if p.outdated(ctx, hr) {
-					slot.Supersede()
-				}
-				return nil
-			})
-		}
-	})
-	return func() {
-		cancel()
-		watching.Wait()
-	}
-}
-
-// outdated goes by the digest, so that neither a commit elsewhere nor a source
-// that is down for a moment ends a wait.
-func (p *pass) outdated(ctx context.Context, hr *v1.HelmRelease) bool {
-	acting := p.acting.Load()
-	switch {
-	case acting != nil && hr.UID == p.hr.UID && p.wouldHold(hr):
-		return false
-	case newer(hr, p.hr) && requestOf(hr) != requestOf(p.hr):
-		return true
-	case acting == nil:
-		return false
-	}
-	_, desired, err := p.resolve(ctx, acting.clone)
-	if err != nil {
-		return false
-	}
-	before, _ := acting.desired.Digest()
-	now, err := desired.Digest()
-	return err == nil && now != before
 }

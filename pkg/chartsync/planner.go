@@ -128,7 +128,7 @@ func (p *Planner) forecast(ctx context.Context, applied *v1.HelmRelease, chartDi
 	}
 	plan.Notes = append(f.Notes, plan.Notes...)
 	if f.Plan = *plan; plan.Action != "" {
-		f.Waits = waitsOf(hr, plan.ID)
+		f.Waits = waitsOf(hr, plan)
 	}
 	if live == nil || chartDir != "" || plan.Action == "" {
 		// The operator's id will be another.
@@ -154,9 +154,10 @@ func (p *Planner) resolve(ctx context.Context, hr *v1.HelmRelease, chartDir stri
 	// It stays open, so that the next HelmRelease finds the mirror there.
 	checkout := p.loop.inputs.Open(source)
 	p.checkouts = append(p.checkouts, checkout)
-	chart, desired, err = p.loop.desired(ctx, p.request(hr), checkout)
-	f.Source, f.Revision = source.URL, chart.Revision
-	return chart, desired, err
+	in, err := p.loop.resolveInputs(ctx, p.request(hr), checkout)
+	f.Source, f.Revision, f.Notes = source.URL, in.chart.Revision, append(f.Notes, in.warnings...)
+	// A plan of an older chart would pass for the plan of the present one.
+	return in.chart, in.desired, cmp.Or(err, in.chart.Outage)
 }
 
 // checkAccount falls back on the user's own rights where it may not act as the account.
@@ -171,14 +172,14 @@ func (p *Planner) checkAccount(ctx context.Context, hr *v1.HelmRelease, f *Forec
 	return err
 }
 
-func waitsOf(hr *v1.HelmRelease, id string) (waits []string) {
+func waitsOf(hr *v1.HelmRelease, plan *release.Plan) (waits []string) {
 	if hr.Spec.Suspend {
 		waits = append(waits, "waits until it is resumed")
 	}
 	for _, key := range hr.Dependencies() {
 		waits = append(waits, fmt.Sprintf("needs HelmRelease %s to be ready", key))
 	}
-	for _, held := range []*hold{awaitApproval(hr, id), awaitWindow(hr, time.Now())} {
+	for _, held := range []*hold{awaitApproval(hr, plan.ID, plan.Approval), awaitWindow(hr, time.Now())} {
 		if held != nil {
 			waits = append(waits, held.event)
 		}

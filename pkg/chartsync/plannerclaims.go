@@ -47,5 +47,5 @@ func (p *Planner) keeps(ctx context.Context, holder types.NamespacedName, policy
 		return policy.Wants(planned, key.Lease)
 	}
 	live, err := p.loop.clients.FindHelmRelease(ctx, holder)
-	return err != nil || policy.Wants(live, key.Lease)
+	return err != nil || policy.Keeps(live, key.Lease)
 }

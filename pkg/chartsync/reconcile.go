@@ -6,9 +6,6 @@ import (
 	"fmt"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/types"
-
 	"github.com/helmoperator/helm-operator/internal/inputs"
 	"github.com/helmoperator/helm-operator/internal/spec"
 	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
@@ -49,24 +46,26 @@ func (p *pass) reconcileReleaseDef(ctx context.Context) error {
 		held = &clone{Checkout: p.inputs.Open(source), key: keyOf(wanted, source), source: source, holder: p.key}
 		p.clones.replace(held)
 	}
-	chart, desired, err := p.resolve(ctx, held)
-	if chart.Chart != nil {
-		p.report.Enter(v1.PhaseChartFetched, fmt.Sprintf("the chart was fetched from %s at %s", source.URL, source.Ref))
+	in, err := p.resolveInputs(ctx, p.inputsRequest(p.hr, p.requestedAt), held.Checkout)
+	if in.chart.Chart == nil && p.outlastsOutage(ctx, err) {
+		return nil
 	}
+	p.reportFetch(ctx, source, in.chart)
 	if err != nil {
 		return err
 	}
-
-	p.commit, desired.Gate = chart.Revision, p.gate
-	p.acting.Store(&acting{clone: held, desired: desired})
-	if p.poked.Load() {
-		// An input may have changed while there was nothing to compare it with.
-		p.tracker.signal(p.key)
-	}
-	if err := p.leaveOldRelease(ctx, &desired); err != nil {
+	if err := p.confirmClaims(ctx, false); err != nil {
 		return err
 	}
-	return p.sync(ctx, desired)
+
+	p.commit, p.warnings, in.desired.Gate = in.chart.Revision, in.warnings, p.gate
+	if err := p.beginActing(held, in.desired); err != nil {
+		return err
+	}
+	if err := p.leaveOldRelease(ctx, &in.desired); err != nil {
+		return err
+	}
+	return p.sync(ctx, in.desired)
 }
 
 // checkSpec refuses what no retry could mend.
@@ -84,18 +83,23 @@ func (l *Loop) checkSpec(hr *v1.HelmRelease) error {
 	return nil
 }
 
-// resolve reads the chart and the values. The chart is set if only they failed.
-func (p *pass) resolve(ctx context.Context, from *clone) (inputs.Chart, release.Desired, error) {
-	return p.desired(ctx, p.inputsRequest(p.hr, p.requestedAt), from.Checkout)
+// resolved is the chart and the values of a HelmRelease.
+type resolved struct {
+	chart   inputs.Chart
+	desired release.Desired
+	// warnings tell of values that may not be what the user meant.
+	warnings []string
 }
 
-func (l *Loop) desired(ctx context.Context, request inputs.Request, from *inputs.Checkout) (inputs.Chart, release.Desired, error) {
+// resolveInputs reads the chart and the values. The chart is set if only they failed.
+func (l *Loop) resolveInputs(ctx context.Context, request inputs.Request, from *inputs.Checkout) (resolved, error) {
 	chart, err := from.Chart(ctx, request.NotBefore)
 	if err != nil {
-		return inputs.Chart{}, release.Desired{}, &failure{phase: v1.PhaseChartFetchFailed, err: err}
+		return resolved{}, &failure{phase: v1.PhaseChartFetchFailed, err: err}
 	}
 	values, err := l.inputs.Values(ctx, request, chart)
-	return chart, release.Desired{HelmRelease: request.HelmRelease, Chart: chart.Chart, Values: values.Merged, Salt: values.Salt}, err
+	desired := release.Desired{HelmRelease: request.HelmRelease, Chart: chart.Chart, Values: values.Merged, Salt: values.Salt}
+	return resolved{chart: chart, desired: desired, warnings: values.Warnings}, err
 }
 
 func (p *pass) inputsRequest(hr *v1.HelmRelease, notBefore time.Time) inputs.Request {
@@ -124,8 +128,10 @@ func (p *pass) sync(ctx context.Context, desired release.Desired) error {
 		return err
 	}
 	p.report.Conclude(state, p.commit)
-	if !state.RetryAt.IsZero() {
-		p.comeBackIn(time.Until(state.RetryAt))
+	for _, due := range []time.Time{state.RetryAt, state.PruneAt} {
+		if !due.IsZero() {
+			p.comeBackIn(time.Until(due))
+		}
 	}
 	if !p.watches.Covers(p.hr.WantedRelease().Namespace) {
 		// No watch will tell of a change to this release.
@@ -137,23 +143,4 @@ func (p *pass) sync(ctx context.Context, desired release.Desired) error {
 func isRollback(err error) bool {
 	failed, ok := errors.AsType[*release.ActionError](err)
 	return ok && failed.Action == release.Rollback
-}
-
-// releaseObserver passes the actions on one release to the status and the metrics.
-type releaseObserver struct {
-	pass    *pass
-	release types.NamespacedName
-}
-
-func (o releaseObserver) Starting(ctx context.Context, action release.Action, before release.State) error {
-	o.pass.report.Starting(action, before, o.pass.commit)
-	return o.pass.report.Flush(ctx)
-}
-
-func (o releaseObserver) Finished(action release.Action, took time.Duration, err error) {
-	o.pass.metrics.Observe(o.release, string(action), took, err == nil)
-}
-
-func (o releaseObserver) Warn(reason, message string) {
-	o.pass.report.Event(corev1.EventTypeWarning, reason, message)
 }

@@ -105,6 +105,9 @@ func (p *pass) uninstall(ctx context.Context, name types.NamespacedName, expecte
 		if err := p.claims.Acquire(ctx, p.hr, claims.ReleaseKey(name)); err != nil {
 			return err
 		}
+		if err := p.report.BeginUninstall(ctx, name); err != nil {
+			return err
+		}
 	}
 	removal, err := p.releases.Remove(ctx, p.hr, name, releaseObserver{p, name})
 	if err != nil {
@@ -123,7 +126,7 @@ func (p *pass) uninstall(ctx context.Context, name types.NamespacedName, expecte
 }
 
 // leaveOldRelease deals with the installed release once the spec names another.
-// Nothing happens to it before the new one is claimed and known to render.
+// Nothing happens to it before the new one is claimed and has passed a dry run.
 func (p *pass) leaveOldRelease(ctx context.Context, desired *release.Desired) error {
 	old, installed := p.hr.InstalledRelease()
 	if !installed || old == p.hr.WantedRelease() {

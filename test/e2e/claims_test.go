@@ -226,10 +226,10 @@ func TestClaimOfAHolderThatPointsElsewhere(t *testing.T) {
 	})
 	w.ready(successor)
 
-	// Pointing back loses, and the release runs on until it is deleted.
+	// Pointing back loses, and the release runs on, with its claims, until it is deleted.
 	w.edit("holder", "chart: {path: %s}, values: {greeting: back}", chartPath)
 	w.reports("holder", v1.ReasonChartClaimConflict, w.ns+"/"+successor)
-	w.claimsBecome(fmt.Sprintf("chart:%s release:holder release:%[1]s", successor))
+	w.claimsBecome(fmt.Sprintf("chart:holder chart:%s release:holder release:%[1]s", successor))
 	w.Equal("hello", w.greeting("holder"))
 	w.delete("holder")
 	w.False(w.exists("Deployment", "holder"))

@@ -22,7 +22,7 @@ import (
 type tally struct {
 	mu     sync.Mutex
 	counts map[string]int
-	// lists are apart: the operator falls back on one when its watch lags, as on a busy machine.
+	// lists are apart, with reads of a Lease: the operator falls back on them when a watch lags, as on a busy machine.
 	lists atomic.Int64
 }
 
@@ -32,7 +32,7 @@ func countRequests(proxy *rig.Proxy) *tally {
 		if _, below, namespaced := strings.Cut(r.URL.Path, "/namespaces/"); r.URL.Query().Get("watch") == "" && namespaced {
 			// The path goes on with the namespace, the resource and the name.
 			parts, verb := append(strings.Split(below, "/"), "namespaces"), r.Method
-			if verb == http.MethodGet && len(parts) == 3 {
+			if verb == http.MethodGet && (len(parts) == 3 || parts[1] == "leases") {
 				t.lists.Add(1)
 				return rig.Forward
 			}

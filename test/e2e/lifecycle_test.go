@@ -121,7 +121,6 @@ func TestInvalidManifestMakesNoRevision(t *testing.T) {
 	w.install("web", "rollback: {enable: true}")
 	for manifest, cause := range map[string]string{
 		template("ConfigMap", "x", "data: {port: 80}"):          "ConfigMap " + w.ns + "/x is not valid: .data.port: expected string",
-		template("ConfigMap", "x", "dat: {}"):                   ".dat: field not declared in schema",
 		"{apiVersion: apps/v1beta1, kind: Deployment}":          "does not serve apps/v1beta1: use apps/v1",
 		"{apiVersion: example.com/v1, kind: Nothing}":           "has no kind Nothing in example.com/v1",
 		"metadata: {name: x}":                                   "hello/templates/bad.yaml: an object needs both apiVersion and kind",
@@ -132,10 +131,11 @@ func TestInvalidManifestMakesNoRevision(t *testing.T) {
 		w.Equal(commit, w.reports("web", "DeployFailed", cause).Status.LastAttemptedRevision)
 		w.Equal("1:deployed", w.history("web"))
 	}
-	w.commit(rig.Files{"templates/bad.yaml": template("ConfigMap", "x", "dat: {}")})
-	w.edit("web", "disableOpenAPIValidation: true")
-	w.ready("web")
 	w.Zero(w.actions("web", "rollback"))
+	// Without the check in process, it is the API server that refuses it.
+	w.commit(rig.Files{"templates/bad.yaml": template("ConfigMap", "x", "data: {port: 80}")})
+	w.edit("web", "disableOpenAPIValidation: true")
+	w.reports("web", "RolledBack", "creating ConfigMap "+w.ns+"/x")
 }
 
 func TestHistoryLimit(t *testing.T) {

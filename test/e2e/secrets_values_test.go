@@ -77,7 +77,8 @@ func (w *world) valueMishaps(secrets planted) []mishap {
 		},
 
 		deployFails("unknown-kind", template("{{ .Values.word }}", own), "has no kind ***"),
-		deployFails("unknown-field", template("ConfigMap", own, "{{ .Values.word }}: 1"), "***: field not declared"),
+		// The Event about the unknown field has to be masked as well as the refusal after it.
+		deployFails("unknown-field", template("ConfigMap", own, "{{ .Values.word }}: 1")+"---\n"+template("ServiceAccount", own, badLabel), "Invalid value", "***"),
 		deployFails("wrong-type", deployment(own, "image: fine, ports: [{containerPort: {{ quote .Values.phrase }} }]"), "containerPort"),
 		deployFails("refused", template("ConfigMap", own, badLabel), "Invalid value", "***"),
 		deployFails("refused-secret", rendered+template("ConfigMap", own, "  labels: {bad: '!"+generated+"'}"), "Invalid value", "***"),

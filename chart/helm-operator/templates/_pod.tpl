@@ -13,6 +13,7 @@
   "listen" ":3030"
   "log-format" $v.logFormat
   "log-release-diffs" $v.logReleaseDiffs
+  "protect-data" $v.protectData
   "status-update-interval" $v.statusUpdateInterval
   "update-chart-deps" (eq $v.updateChartDeps false | ternary "false" "")
   "watch-label-selector" $v.watchLabelSelector

@@ -96,6 +96,7 @@ const (
 	ReasonHelmVersionUnsupported = "HelmVersionUnsupported"
 	ReasonReleaseBusy            = "ReleaseBusy"
 	ReasonSuspended              = "Suspended"
+	ReasonUninstalling           = "Uninstalling"
 	ReasonUninstallFailed        = "UninstallFailed"
 
 	ReasonAwaitingApproval   = "AwaitingApproval"

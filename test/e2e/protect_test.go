@@ -1,0 +1,116 @@
+package e2e
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
+	"github.com/helmoperator/helm-operator/pkg/release"
+	"github.com/helmoperator/helm-operator/test/rig"
+)
+
+func TestNamespaceThatHoldsAnotherReleaseIsKept(t *testing.T) {
+	w := shared(t)
+	w.commit(rig.Files{"templates/spaces.yaml": "{{ range .Values.spaces }}\n---\n" + template("Namespace", "{{ . }}") + "{{ end }}",
+		"templates/abroad.yaml": "{{ with .Values.abroad }}" + template("ConfigMap", "{{ $.Release.Name }}", "  namespace: {{ . }}") + "{{ end }}"})
+	records, objects, own, empty, last := uniqueName(), uniqueName(), uniqueName(), uniqueName(), uniqueName()
+	w.install("host", fmt.Sprintf("values: {abroad: %s, spaces: [%s, %s, %[1]s, %[4]s, %[5]s]}", own, records, objects, empty, last))
+	w.in(records).helm("install", "guest", w.chartDir())
+	w.install("visitor", "values: {abroad: "+objects+"}")
+	w.install("lodger", "targetNamespace: "+last)
+
+	w.edit("host", "values: {spaces: [%s]}", last)
+	w.ready("host")
+	w.event("host", "Warning", release.EventObjectKept, "kept Namespace "+records+", because it holds release "+records+"/guest")
+	w.event("host", "Warning", release.EventObjectKept, "ConfigMap "+objects+"/visitor of release "+w.ns+"/visitor would go with it")
+	w.delete("host")
+	w.event("host", "Warning", release.EventObjectKept, "kept Namespace "+last)
+	for _, name := range []string{records, objects, own, last} {
+		w.NotNil(w.alive("Namespace", name))
+	}
+	w.Nil(w.alive("Namespace", empty))
+}
+
+func TestCRDWithAnotherReleasesResourcesIsKept(t *testing.T) {
+	w := shared(t)
+	name, crd := w.crd("Gizmo")
+	w.commit(rig.Files{"templates/gizmo.yaml": "{{ if .Values.defines }}" + crd + "{{ else }}{apiVersion: " + w.ns + ".example.com/v1, kind: Gizmo, metadata: {name: one}}{{ end }}"})
+	w.install("definer", "values: {defines: true}")
+	w.install("user")
+	w.delete("definer")
+	w.NotNil(w.alive("CustomResourceDefinition", name))
+	w.event("definer", "Warning", release.EventObjectKept, "Gizmo "+w.ns+"/one of release "+w.ns+"/user")
+}
+
+func TestObjectThatIsBeingDeletedIsWaitedForAndMadeAnew(t *testing.T) {
+	w := shared(t)
+	w.commit(rig.Files{"templates/claim.yaml": dataClaim})
+	w.install("web")
+	w.delete("web")
+	w.apply("web")
+	w.reports("web", "Installing", "waiting for the deletion of PersistentVolumeClaim "+w.ns+"/data")
+	w.True(w.exists("Deployment", "web"), "it holds up no other object")
+	w.patch("PersistentVolumeClaim", "data", "{metadata: {finalizers: null}}")
+	w.ready("web")
+	w.NotNil(w.alive("PersistentVolumeClaim", "data"))
+}
+
+var protectedChart = rig.Files{
+	"templates/claims.yaml": "{{ range .Values.claims }}\n---\n" + strings.Replace(dataClaim, "name: data", "name: {{ . }} ", 1) + "\n{{ end }}",
+	"templates/set.yaml": `{{ with .Values.set }}{apiVersion: apps/v1, kind: StatefulSet, metadata: {name: {{ . }} }, spec: {selector: {matchLabels: {a: b}},
+  persistentVolumeClaimRetentionPolicy: {whenDeleted: Delete}, template: {metadata: {labels: {a: b}}, spec: {containers: [{name: c, image: db}]}}}}{{ end }}`,
+	"templates/space.yaml": "{{ with .Values.space }}" + template("Namespace", "{{ . }}") + "{{ end }}",
+	"templates/hook.yaml":  "{{ with .Values.hook }}" + strings.Replace(dataClaim, "name: data", "name: {{ . }}, annotations: {helm.sh/hook: pre-upgrade}", 1) + "{{ end }}",
+}
+
+func TestProtectData(t *testing.T) {
+	w := private(t, "--protect-data").start()
+	space := uniqueName()
+	w.commit(protectedChart)
+	values := fmt.Sprintf("values: {claims: [data, spare], set: db, space: %s, hook: null, replicas: 1}", space)
+	w.install("web", values)
+	claim := w.alive("PersistentVolumeClaim", "data")
+	held := func(change, why string) {
+		w.t.Helper()
+		w.edit("web", "%s", change)
+		w.reports("web", v1.ReasonAwaitingApproval, why)
+		w.edit("web", "releaseName: web, %s", values)
+		w.ready("web")
+		w.Equal("1:deployed", w.history("web"))
+	}
+	held("values: {claims: [spare]}", "it would delete PersistentVolumeClaim "+w.ns+"/data:")
+	held("values: {set: renamed}", "it would delete StatefulSet "+w.ns+"/db:")
+	held("values: {space: null}", "it would delete Namespace "+space+":")
+	held("values: {claims: [spare], hook: data}", "recreate PersistentVolumeClaim "+w.ns+"/data for a hook")
+	held("releaseName: shop, deletionPolicy: Uninstall", "PersistentVolumeClaim "+w.ns+"/data")
+
+	w.commitAt("empty", rig.Files{"Chart.yaml": "{apiVersion: v2, name: hello, version: 1.0.0}"})
+	w.install("plain")
+	w.edit("plain", "chart: {path: empty}")
+	w.reports("plain", v1.ReasonAwaitingApproval, "it renders nothing", "Deployment "+w.ns+"/plain")
+
+	// A change that destroys nothing is not held, and an approved one is made.
+	w.edit("web", "values: {greeting: harmless}")
+	w.ready("web")
+	w.edit("web", "values: {claims: [data]}")
+	w.approve("web", w.planned("web").ID)
+	w.ready("web")
+	w.Nil(w.alive("PersistentVolumeClaim", "spare"))
+
+	w.edit("web", "wait: false, rollback: {enable: true}, values: {claims: [data, added], replicas: -1}")
+	w.reports("web", "RolledBack")
+	w.NotNil(w.alive("PersistentVolumeClaim", "added"))
+
+	// No controller runs here, so the test makes the StatefulSet's claim.
+	w.create(strings.Replace(dataClaim, "name: data", fmt.Sprintf("name: db-0, ownerReferences: [{apiVersion: apps/v1, kind: StatefulSet, name: db, uid: %s}]", w.uid("StatefulSet", "db")), 1))
+	w.delete("web")
+	w.False(w.exists("StatefulSet", "db") || w.exists("Deployment", "web"))
+	w.Equal(claim, w.alive("PersistentVolumeClaim", "data"))
+	w.NotNil(w.alive("Namespace", space))
+	w.Empty(w.get("PersistentVolumeClaim", "db-0").GetOwnerReferences())
+	w.event("web", "Warning", release.EventObjectKept, fmt.Sprintf("kept Namespace %s, PersistentVolumeClaim %s/data, PersistentVolumeClaim %[2]s/db-0,", space, w.ns))
+
+	w.install("web", "values: {claims: [data]}")
+	w.Equal(claim, w.alive("PersistentVolumeClaim", "data"), "the release finds its data again")
+}
