@@ -76,10 +76,17 @@ func Repository(raw string) (*url.URL, error) {
 
 func parse(raw, kind string) (*url.URL, error) {
 	u, err := url.Parse(raw)
-	if err != nil || strings.ContainsFunc(u.Path, unicode.IsControl) {
+	if err != nil || strings.ContainsFunc(u.Path, unicode.IsControl) || endsInPassword(u) {
 		return nil, fmt.Errorf("the %s URL cannot be parsed: check its port, and percent-encode special characters", kind)
 	}
 	return u, nil
+}
+
+// endsInPassword finds a URL that parses only by chance, because an unencoded "#" or
+// a leading "/" in its password ended the host early. Requests and messages would
+// carry a part of that password.
+func endsInPassword(u *url.URL) bool {
+	return strings.Contains(u.Fragment, "@") || (strings.HasSuffix(u.Host, ":") && strings.Contains(u.Path, "@"))
 }
 
 // Display is a URL as messages show it: without credentials or query.

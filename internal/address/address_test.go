@@ -38,6 +38,18 @@ func TestGit(t *testing.T) {
 	}
 }
 
+func TestPasswordThatWasNotEncodedIsRefusedUnquoted(t *testing.T) {
+	for _, password := range []string{"a/hunter2", "/hunter2", "12/hunter2#x", "a@b/hunter2#x", "a hunter2", "%hunter2"} {
+		raw := "https://user:" + password + "@example.com/repo"
+		_, gitErr := Git(raw)
+		_, repositoryErr := Repository(raw)
+		for _, err := range []error{gitErr, repositoryErr} {
+			require.ErrorContains(t, err, "percent-encode", raw)
+			require.NotContains(t, err.Error(), "hunter2")
+		}
+	}
+}
+
 func FuzzGit(f *testing.F) {
 	for _, test := range gitURLs {
 		f.Add(test.raw)
