@@ -94,11 +94,12 @@ func (m *mirror) resolve(found target, advertised *packp.AdvRefs) (resolution, e
 		found.hash = matches[0]
 	}
 	commit, err := m.commitOf(found)
-	if errors.Is(err, errNoAncestor) {
+	switch {
+	case errors.Is(err, errNoAncestor):
 		return resolution{err: fmt.Errorf("%s in %s has no such ancestor as the ref asks for", cmp.Or(found.name, found.commit), m.remote)}, nil
-	} else if errors.Is(err, errNoCommit) {
+	case errors.Is(err, errNoCommit):
 		return resolution{err: fmt.Errorf("%s in %s does not point at a commit", found.name, m.remote)}, nil
-	} else if err != nil {
+	case err != nil:
 		return resolution{}, fmt.Errorf("reading %s: %w", found.hash, err)
 	}
 	commit.Reference = found.name

@@ -73,11 +73,12 @@ func TestOneIndexServesAllAndOutlastsAnOutage(t *testing.T) {
 	w.LessOrEqual(int(fetches), passes/3, "fetches are shared")
 	w.Zero(w.metric("git_clones"))
 
-	before := w.helmRelease("r0")
 	repo.status.Store(http.StatusBadGateway)
 	becomes(w, "the outage is logged", true, func() bool { return strings.Contains(w.operator.Log(), "its last listing stays in use") })
+	becomes(w, "the outage is reported", "ChartFetched=False Deployed=True Ready=True Released=True", func() string { return conditions(w.helmRelease("r0")) })
+	reported := w.helmRelease("r0")
 	ticks(2)
-	w.Equal(before.ResourceVersion, w.helmRelease("r0").ResourceVersion)
+	w.Equal(reported.ResourceVersion, w.helmRelease("r0").ResourceVersion, "the same outage is reported once")
 	w.install("during", fromRepository(repo.URL, "1.0.0"))
 	w.apply("unknown", fromRepository(repo.URL, "1.1.0"))
 	w.reports("unknown", "ChartFetchFailed", "502 Bad Gateway")
@@ -85,7 +86,7 @@ func TestOneIndexServesAllAndOutlastsAnOutage(t *testing.T) {
 	repo.publish(sample("1.1.0"))
 	repo.status.Store(0)
 	w.released("unknown", "1.1.0")
-	w.released("r0", "1.1.0")
+	w.Equal("ChartFetched=True Deployed=True Ready=True Released=True", conditions(w.released("r0", "1.1.0")))
 
 	repo.status.Store(http.StatusUnauthorized)
 	w.reports("r0", "ChartFetchFailed", "401 Unauthorized")
