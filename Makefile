@@ -1,7 +1,7 @@
 TOOLS := .cache/bin
 APIS := ./pkg/apis/...
 
-.PHONY: build demo dev test chaos parity bench bench-crds lint generate check-generated tools image image-test dist
+.PHONY: build demo dev test chaos parity bench bench-crds lint generate check-generated check-api tools image image-test dist
 
 build:
 	go build -o bin/helm-operator ./cmd/helm-operator
@@ -68,3 +68,6 @@ check-generated:
 	$(TOOLS)/controller-gen crd paths=$(APIS) output:crd:stdout | diff -u deploy/crds.yaml -
 	hack/manifests.sh check
 	go mod tidy -diff
+
+check-api:
+	hack/api.sh check

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Puts the named programs, at pinned versions, into .cache/bin.
-# Usage: hack/tools.sh cluster | helm | helm4 | openssh | prometheus | golangci-lint | controller-gen ...
+# Usage: hack/tools.sh cluster | helm | helm4 | openssh | prometheus | golangci-lint | controller-gen | apidiff ...
 set -euo pipefail
 
 KUBERNETES=1.34.3
@@ -11,6 +11,7 @@ OPENSSH=10.5p1
 PROMETHEUS=2.42.0
 GOLANGCI_LINT=2.12.2
 CONTROLLER_GEN=0.22.0
+APIDIFF=0.0.0-20261211212107-2c960c75c82f
 SETUP_ENVTEST=0.25.3
 ENVTEST_KUBERNETES=1.34.1
 
@@ -144,6 +145,7 @@ for tool; do
     helm4) helm4 ;;
     golangci-lint) from_either golangci-lint "$GOLANGCI_LINT" golangci-lint github.com/golangci/golangci-lint/v2/cmd/golangci-lint ;;
     controller-gen) from_go controller-gen sigs.k8s.io/controller-tools/cmd/controller-gen "$CONTROLLER_GEN" ;;
+    apidiff) from_go apidiff golang.org/x/exp/cmd/apidiff "$APIDIFF" ;;
     *) echo "unknown tool: $tool" >&2; exit 2 ;;
   esac
 done
