@@ -14,14 +14,10 @@ import (
 	"github.com/spf13/pflag"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/rest"
-	"k8s.io/client-go/tools/cache"
 	"k8s.io/client-go/tools/clientcmd"
-	watchtools "k8s.io/client-go/tools/watch"
 
 	"github.com/helmoperator/helm-operator/internal/cluster"
 	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
@@ -109,20 +105,21 @@ func (a *app) choose(ctx context.Context, clients *cluster.Clients, s selection,
 // follow calls see with each HelmRelease as it is, and then with each change, until
 // see is done or ctx ends. It rides out a restart of the API server.
 func follow(ctx context.Context, clients *cluster.Clients, namespace, labels string, see func(hr *v1.HelmRelease, deleted bool) (done bool)) error {
-	api := clients.HelmReleases(namespace)
-	_, err := watchtools.UntilWithSync(ctx, &cache.ListWatch{
-		ListWithContextFunc: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
-			options.LabelSelector = labels
-			return api.List(ctx, options)
-		},
-		WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
-			options.LabelSelector = labels
-			return api.Watch(ctx, options)
-		},
-	}, &v1.HelmRelease{}, nil, func(event watch.Event) (bool, error) {
-		return see(event.Object.(*v1.HelmRelease), event.Type == watch.Deleted), nil
+	watching, stop := context.WithCancel(ctx)
+	defer stop()
+	done := false
+	helmReleases := cluster.NewWatch("helmreleases", &v1.HelmRelease{}, clients.HelmReleases(namespace), labels, func(*v1.HelmRelease) {})
+	helmReleases.OnChange(func(before, after *v1.HelmRelease) {
+		done = done || see(cmp.Or(after, before), after == nil)
+		if done {
+			stop()
+		}
 	})
-	return err
+	helmReleases.Run(watching)
+	if done {
+		return nil
+	}
+	return ctx.Err()
 }
 
 func (a *app) completeNames(command *cobra.Command, given []string, _ string) ([]string, cobra.ShellCompDirective) {

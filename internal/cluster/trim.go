@@ -13,7 +13,8 @@ import (
 
 // Trim reduces metadata to what the operator reads. Other annotations must not
 // stay in memory: kubectl's holds a copy of a Secret's body. A record of Helm's
-// gets WrittenAt as its creation time, in place of the managed fields.
+// gets WrittenAt as its creation time, in place of the managed fields. Trimming
+// twice changes nothing more.
 func Trim(object *Metadata) {
 	kept := metav1.ObjectMeta{
 		Name: object.Name, Namespace: object.Namespace, UID: object.UID,

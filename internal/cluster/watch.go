@@ -1,13 +1,15 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"slices"
+	"sync/atomic"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/tools/cache"
 )
 
@@ -21,49 +23,35 @@ type Object interface {
 // Watch is a typed, indexed copy of some objects, kept current by a watch.
 // What it returns is shared and must not be changed.
 type Watch[T Object] struct {
-	what     string
-	informer cache.SharedIndexInformer
-	probe    func(context.Context) error
-	handlers []cache.ResourceEventHandlerRegistration
+	what    string
+	objects cache.Indexer
+	probe   func(context.Context) error
+	run     func(context.Context)
+
+	onChange  []func(before, after T)
+	onRestore []func()
+	// running is set once the first listing is in objects, and told is closed once
+	// the handlers have heard of it.
+	running atomic.Bool
+	told    chan struct{}
+	// interrupted is set while the copy waits to be listed again.
+	interrupted atomic.Bool
 }
 
-type listWatcher[L runtime.Object] interface {
-	List(context.Context, metav1.ListOptions) (L, error)
-	Watch(context.Context, metav1.ListOptions) (watch.Interface, error)
-}
-
-// newWatch watches what client lists. trim drops what is not worth keeping.
-func newWatch[T Object, L runtime.Object](what string, example T, client listWatcher[L], selector string, trim func(T)) *Watch[T] {
-	source := &cache.ListWatch{
-		ListWithContextFunc: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
-			options.LabelSelector = selector
-			// "0" would let a lagging API server answer, and the operator
-			// could start from a past that it has already acted on.
-			if options.ResourceVersion == "0" {
-				options.ResourceVersion = ""
-			}
-			return client.List(ctx, options)
-		},
-		WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
-			options.LabelSelector = selector
-			return client.Watch(ctx, options)
-		},
-	}
-	informer := cache.NewSharedIndexInformer(source, example, 0, cache.Indexers{})
-	mustSetUp(informer.SetTransform(func(item any) (any, error) {
-		if object, ok := item.(T); ok {
-			trim(object)
-			object.SetManagedFields(nil)
-		}
-		return item, nil
-	}))
-	return &Watch[T]{what: what, informer: informer, probe: func(ctx context.Context) error {
+// NewWatch prepares a watch on what client lists. trim drops what is not worth keeping.
+func NewWatch[T Object, L runtime.Object](what string, example T, client ListWatcher[L], selector string, trim func(T)) *Watch[T] {
+	w := &Watch[T]{what: what, objects: cache.NewIndexer(cache.MetaNamespaceKeyFunc, cache.Indexers{}), told: make(chan struct{})}
+	w.probe = func(ctx context.Context) error {
 		_, err := client.List(ctx, metav1.ListOptions{Limit: 1})
 		return err
-	}}
+	}
+	w.run = func(ctx context.Context) {
+		KeepCurrent(ctx, what, client, selector, example, &watchStore[T]{Watch: w, trim: trim})
+	}
+	return w
 }
 
-// mustSetUp checks the informer calls that fail only after it has started.
+// mustSetUp checks the calls that fail only if an index is missing, or added twice.
 func mustSetUp(err error) {
 	if err != nil {
 		panic(err)
@@ -72,51 +60,36 @@ func mustSetUp(err error) {
 
 // Index adds an index. Call it before the watch starts.
 func (w *Watch[T]) Index(name string, values func(T) []string) {
-	mustSetUp(w.informer.AddIndexers(cache.Indexers{name: func(item any) ([]string, error) {
+	mustSetUp(w.objects.AddIndexers(cache.Indexers{name: func(item any) ([]string, error) {
 		return values(item.(T)), nil
 	}}))
 }
 
-// OnChange calls fn for each change. before is nil for an added object, and
-// after for a deleted one. Call it before the watch starts.
-func (w *Watch[T]) OnChange(fn func(before, after T)) {
-	var none T
-	handler, err := w.informer.AddEventHandler(cache.ResourceEventHandlerFuncs{
-		AddFunc: func(item any) { fn(none, item.(T)) },
-		UpdateFunc: func(before, after any) {
-			if before.(T).GetResourceVersion() != after.(T).GetResourceVersion() {
-				fn(before.(T), after.(T))
-			}
-		},
-		DeleteFunc: func(item any) {
-			if missed, ok := item.(cache.DeletedFinalStateUnknown); ok {
-				item = missed.Obj
-			}
-			if object, ok := item.(T); ok {
-				fn(object, none)
-			}
-		},
-	})
-	mustSetUp(err)
-	w.handlers = append(w.handlers, handler)
-}
+// OnChange calls fn for each change. before is nil for an added object, and after
+// for a deleted one. The watch waits while fn runs. Call it before the watch starts.
+func (w *Watch[T]) OnChange(fn func(before, after T)) { w.onChange = append(w.onChange, fn) }
+
+// OnRestore calls fn when the cluster has gone back to an earlier state, as after a
+// restore of etcd. The copy then shows that state, and its changes are told next.
+// Call it before the watch starts.
+func (w *Watch[T]) OnRestore(fn func()) { w.onRestore = append(w.onRestore, fn) }
 
 // Running reports whether the watch has had its first listing.
-func (w *Watch[T]) Running() bool { return w.informer.HasSynced() }
+func (w *Watch[T]) Running() bool { return w.running.Load() }
 
 // Get returns the object, or nil.
 func (w *Watch[T]) Get(namespace, name string) T {
-	item, _, _ := w.informer.GetStore().GetByKey(cache.NewObjectName(namespace, name).String())
+	item, _, _ := w.objects.GetByKey(cache.NewObjectName(namespace, name).String())
 	object, _ := item.(T)
 	return object
 }
 
 // List returns all objects.
-func (w *Watch[T]) List() []T { return asType[T](w.informer.GetStore().List()) }
+func (w *Watch[T]) List() []T { return asType[T](w.objects.List()) }
 
 // ByIndex returns the objects that an index files under value.
 func (w *Watch[T]) ByIndex(name, value string) []T {
-	items, err := w.informer.GetIndexer().ByIndex(name, value)
+	items, err := w.objects.ByIndex(name, value)
 	mustSetUp(err)
 	return asType[T](items)
 }
@@ -129,18 +102,123 @@ func asType[T any](items []any) []T {
 	return objects
 }
 
-// start begins to watch. An informer would retry a refusal for ever, so the
-// permission is tried first.
-func (w *Watch[T]) start(ctx context.Context) (synced []cache.DoneChecker, err error) {
+// Run watches until ctx ends. It retries every failure, even a refusal.
+func (w *Watch[T]) Run(ctx context.Context) { w.run(ctx) }
+
+// start tries the permission, and then runs the watch in the background. The channel
+// is closed once the handlers have heard of the first listing.
+func (w *Watch[T]) start(ctx context.Context) (<-chan struct{}, error) {
 	if err := w.probe(ctx); apierrors.IsForbidden(err) {
 		return nil, fmt.Errorf("grant the operator's account list and watch on %s: %w", w.what, err)
 	} else if err != nil {
 		return nil, fmt.Errorf("listing %s: %w", w.what, err)
 	}
-	go w.informer.RunWithContext(ctx)
-	synced = append(synced, w.informer.HasSyncedChecker())
-	for _, handler := range w.handlers {
-		synced = append(synced, handler.HasSyncedChecker())
+	go w.Run(ctx)
+	return w.told, nil
+}
+
+// watchStore is the side of a Watch that KeepCurrent writes to.
+type watchStore[T Object] struct {
+	*Watch[T]
+	trim func(T)
+	// reached is the resourceVersion up to which the copy was complete when it was
+	// last interrupted.
+	reached string
+}
+
+func (s *watchStore[T]) trimmed(item any) T {
+	object := item.(T)
+	s.trim(object)
+	object.SetManagedFields(nil)
+	return object
+}
+
+// Transformer keeps a listing that is streamed from piling up untrimmed.
+func (s *watchStore[T]) Transformer() cache.TransformFunc {
+	return func(item any) (any, error) { return s.trimmed(item), nil }
+}
+
+func (s *watchStore[T]) Interrupted(reached string) {
+	s.reached = cmp.Or(reached, s.reached)
+	s.interrupted.Store(true)
+}
+
+func (s *watchStore[T]) Resync() error      { return nil }
+func (s *watchStore[T]) Add(item any) error { return s.Update(item) }
+
+func (s *watchStore[T]) Update(item any) error {
+	after := s.trimmed(item)
+	before := s.Get(after.GetNamespace(), after.GetName())
+	err := s.objects.Update(after)
+	s.tell(before, after)
+	return err
+}
+
+func (s *watchStore[T]) Delete(item any) error {
+	var none T
+	last := s.trimmed(item)
+	err := s.objects.Delete(last)
+	s.tell(last, none)
+	return err
+}
+
+func (s *watchStore[T]) Replace(items []any, version string) error {
+	changes := s.changesTo(items)
+	restored := Older(version, s.reached) || slices.ContainsFunc(changes, s.goesBack)
+	if err := s.objects.Replace(items, version); err != nil {
+		return err
 	}
-	return synced, nil
+	first := !s.running.Swap(true)
+	if restored {
+		for _, fn := range s.onRestore {
+			fn()
+		}
+	}
+	for _, each := range changes {
+		s.tell(each.before, each.after)
+	}
+	s.interrupted.Store(false)
+	if first {
+		close(s.told)
+	}
+	return nil
+}
+
+// change has nil on the side where the object does not exist.
+type change[T Object] struct{ before, after T }
+
+// changesTo trims a listing, and returns how it differs from the copy.
+func (s *watchStore[T]) changesTo(items []any) (changes []change[T]) {
+	var none T
+	unlisted := map[cache.ObjectName]T{}
+	for _, object := range s.List() {
+		unlisted[cache.MetaObjectToName(object)] = object
+	}
+	for _, item := range items {
+		after := s.trimmed(item)
+		name := cache.MetaObjectToName(after)
+		before := unlisted[name]
+		delete(unlisted, name)
+		if before == none || before.GetResourceVersion() != after.GetResourceVersion() {
+			changes = append(changes, change[T]{before, after})
+		}
+	}
+	for _, gone := range unlisted {
+		changes = append(changes, change[T]{gone, none})
+	}
+	return changes
+}
+
+// goesBack reports whether a listed object is new to the copy although it was written
+// before the copy was interrupted. That gives a restore away even when etcd's revision
+// was raised, or has overtaken the old one since.
+func (s *watchStore[T]) goesBack(c change[T]) bool {
+	var none T
+	return c.after != none && Older(c.after.GetResourceVersion(), s.reached)
+}
+
+func (s *watchStore[T]) tell(before, after T) {
+	for _, fn := range s.onChange {
+		fn(before, after)
+	}
 }

@@ -2,13 +2,14 @@ package cluster
 
 import (
 	"context"
+	"time"
 
 	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/client-go/tools/cache"
+	"k8s.io/apimachinery/pkg/util/wait"
 
 	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
 )
@@ -65,12 +66,12 @@ func NewWatches(c *Clients, scope WatchScope) (*Watches, error) {
 		return nil, err
 	}
 	metadataOf := func(resource schema.GroupVersionResource, namespace string) *Watch[*Metadata] {
-		return newWatch(resource.Resource, &Metadata{}, streams.Metadata.Resource(resource).Namespace(namespace), "", Trim)
+		return NewWatch(resource.Resource, &Metadata{}, streams.Metadata.Resource(resource).Namespace(namespace), "", Trim)
 	}
 	w := &Watches{
 		namespace: scope.Namespace, never: scope.Never,
-		HelmReleases: newWatch("helmreleases", &v1.HelmRelease{}, streams.HelmReleases(scope.Namespace), "", scope.trim),
-		Leases: newWatch("leases in namespace "+scope.LeaseNamespace, &coordinationv1.Lease{},
+		HelmReleases: NewWatch("helmreleases", &v1.HelmRelease{}, streams.HelmReleases(scope.Namespace), "", scope.trim),
+		Leases: NewWatch("leases in namespace "+scope.LeaseNamespace, &coordinationv1.Lease{},
 			streams.Core.CoordinationV1().Leases(scope.LeaseNamespace), scope.LeaseSelector, func(*coordinationv1.Lease) {}),
 		Secrets:    metadataOf(Secrets, scope.Namespace),
 		ConfigMaps: metadataOf(ConfigMaps, scope.Namespace),
@@ -83,6 +84,25 @@ func NewWatches(c *Clients, scope WatchScope) (*Watches, error) {
 	return w, nil
 }
 
+// OnRestore calls fn when one of the watches finds that the cluster has gone back to
+// an earlier state. One restore may be found by each of them.
+func (w *Watches) OnRestore(fn func()) {
+	w.HelmReleases.OnRestore(fn)
+	w.Leases.OnRestore(fn)
+	w.Secrets.OnRestore(fn)
+	w.ConfigMaps.OnRestore(fn)
+}
+
+// AwaitCurrent waits while one of the watches has yet to list again after an interruption.
+// They come back one by one, and after a restore of etcd a mix of old and new copies
+// would describe a cluster that never existed.
+func (w *Watches) AwaitCurrent(ctx context.Context) error {
+	return wait.PollUntilContextCancel(ctx, 20*time.Millisecond, true, func(context.Context) (bool, error) {
+		interrupted := w.HelmReleases.interrupted.Load() || w.Leases.interrupted.Load() || w.Secrets.interrupted.Load() || w.ConfigMaps.interrupted.Load()
+		return !interrupted, nil
+	})
+}
+
 // Covers reports whether the watches see the namespace's objects.
 func (w *Watches) Covers(namespace string) bool {
 	return !w.never && (w.namespace == "" || w.namespace == namespace)
@@ -92,27 +112,32 @@ func (w *Watches) Covers(namespace string) bool {
 // handlers. The watches run until ctx ends.
 func (w *Watches) Start(ctx context.Context) error {
 	type starter interface {
-		start(context.Context) ([]cache.DoneChecker, error)
+		start(context.Context) (<-chan struct{}, error)
 	}
-	var pending []cache.DoneChecker
+	var pending []<-chan struct{}
 	for _, required := range []starter{w.HelmReleases, w.Leases, w.Secrets, w.ConfigMaps} {
 		synced, err := required.start(ctx)
 		if err != nil {
 			return err
 		}
-		pending = append(pending, synced...)
+		pending = append(pending, synced)
 	}
 	for _, api := range w.apis {
 		// An operator confined to one namespace may not watch these. Its
 		// discovery then ages out instead.
 		synced, err := api.start(ctx)
-		if err != nil && !apierrors.IsForbidden(err) {
+		if err == nil {
+			pending = append(pending, synced)
+		} else if !apierrors.IsForbidden(err) {
 			return err
 		}
-		pending = append(pending, synced...)
 	}
-	if !cache.WaitFor(ctx, "", pending...) {
-		return ctx.Err()
+	for _, synced := range pending {
+		select {
+		case <-synced:
+		case <-ctx.Done():
+			return ctx.Err()
+		}
 	}
 	return nil
 }

@@ -11,6 +11,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/dynamic"
+
+	"github.com/helmoperator/helm-operator/internal/cluster"
 )
 
 // Copy is the essence of one object.
@@ -23,7 +25,10 @@ type Copy struct {
 	// body is JSON, which takes a fraction of a decoded tree's memory. It is nil
 	// if the object is absent or unknown.
 	body []byte
-	// changes counts the events that altered body.
+	// asOf is the resourceVersion at which body held. The watch and Read race, and
+	// whichever brings an older state is ignored.
+	asOf string
+	// changes is the number that Cached returns.
 	changes int
 }
 
@@ -50,8 +55,14 @@ func encode(object *unstructured.Unstructured) []byte {
 	return body
 }
 
-func (c *Copy) see(object *unstructured.Unstructured) {
-	if body := encode(object); !bytes.Equal(body, c.body) {
+// see takes in what the watch tells. object is nil if there is none at that version.
+func (c *Copy) see(object *unstructured.Unstructured, resourceVersion string) {
+	if cluster.Older(resourceVersion, c.asOf) {
+		return
+	}
+	c.asOf = resourceVersion
+	// A nil body may stand for "unknown", with a Read on its way that still found the object.
+	if body := encode(object); body == nil || !bytes.Equal(body, c.body) {
 		c.body = body
 		c.changes++
 		c.onChange()
@@ -59,15 +70,22 @@ func (c *Copy) see(object *unstructured.Unstructured) {
 }
 
 // Cached returns the copy as JSON, or nil, and a number that changes when it does.
+// While the watch is down the copy may be stale, so it is nil, with a new number each time.
 func (c *Copy) Cached() (body []byte, version int) {
 	c.stream.set.mu.Lock()
 	defer c.stream.set.mu.Unlock()
+	if !c.stream.current {
+		c.changes++
+		return nil, c.changes
+	}
 	return c.body, c.changes
 }
 
 // Read asks the API server for the whole object. It is nil if there is none.
 func (c *Copy) Read(ctx context.Context) (*unstructured.Unstructured, error) {
-	_, before := c.Cached()
+	c.stream.set.mu.Lock()
+	before := c.asOf
+	c.stream.set.mu.Unlock()
 	object, err := c.api.Get(ctx, c.name.Name, metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {
 		object = nil
@@ -76,9 +94,12 @@ func (c *Copy) Read(ctx context.Context) (*unstructured.Unstructured, error) {
 	}
 	c.stream.set.mu.Lock()
 	defer c.stream.set.mu.Unlock()
-	// An event that came meanwhile may be the newer of the two.
-	if c.changes == before {
-		c.body = encode(object)
+	switch {
+	case object != nil && !cluster.Older(object.GetResourceVersion(), c.asOf):
+		c.body, c.asOf = encode(object), object.GetResourceVersion()
+	case object == nil && c.asOf == before:
+		// "Not found" has no version, so an event that came meanwhile may be the newer.
+		c.body = nil
 	}
 	return object, nil
 }

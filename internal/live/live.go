@@ -11,14 +11,11 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/fields"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
-	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
-	"k8s.io/client-go/tools/cache"
 
 	"github.com/helmoperator/helm-operator/internal/cluster"
 )
@@ -46,6 +43,8 @@ type stream struct {
 	scope  scope
 	stop   context.CancelFunc
 	copies map[types.NamespacedName]sets.Set[*Copy]
+	// current is false until the first listing, and from an interruption to the next.
+	current bool
 }
 
 // Follow starts to keep a copy of an object. onChange must not block.
@@ -99,16 +98,7 @@ func (s *Set) open(ctx context.Context, clients *cluster.Clients, where scope, f
 		s.streams = map[scope]*stream{}
 	}
 	s.streams[where], first.stream = opened, opened
-	go cache.NewReflector(&cache.ListWatch{
-		ListWithContextFunc: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
-			options.LabelSelector = s.Selector
-			return api.List(ctx, options)
-		},
-		WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
-			options.LabelSelector = s.Selector
-			return api.Watch(ctx, options)
-		},
-	}, &unstructured.Unstructured{}, opened, 0).RunWithContext(running)
+	go cluster.KeepCurrent(running, where.resource.GroupResource().String(), api, s.Selector, &unstructured.Unstructured{}, opened)
 	return nil
 }
 
@@ -144,10 +134,11 @@ func (st *stream) Add(item any) error { return st.Update(item) }
 func (st *stream) Resync() error      { return nil }
 
 func (st *stream) Update(item any) error {
+	object := item.(*unstructured.Unstructured)
 	st.set.mu.Lock()
 	defer st.set.mu.Unlock()
 	for c := range st.copies[nameOf(item)] {
-		c.see(item.(*unstructured.Unstructured))
+		c.see(object, object.GetResourceVersion())
 	}
 	return nil
 }
@@ -157,12 +148,12 @@ func (st *stream) Delete(item any) error {
 	st.set.mu.Lock()
 	defer st.set.mu.Unlock()
 	for c := range st.copies[nameOf(item)] {
-		c.see(nil)
+		c.see(nil, item.(*unstructured.Unstructured).GetResourceVersion())
 	}
 	return nil
 }
 
-func (st *stream) Replace(items []any, _ string) error {
+func (st *stream) Replace(items []any, version string) error {
 	listed := map[types.NamespacedName]*unstructured.Unstructured{}
 	for _, item := range items {
 		listed[nameOf(item)] = item.(*unstructured.Unstructured)
@@ -171,8 +162,21 @@ func (st *stream) Replace(items []any, _ string) error {
 	defer st.set.mu.Unlock()
 	for name, copies := range st.copies {
 		for c := range copies {
-			c.see(listed[name])
+			c.see(listed[name], version)
 		}
 	}
+	st.current = true
 	return nil
+}
+
+// Interrupted forgets the order of what was seen, since etcd may be restored meanwhile.
+func (st *stream) Interrupted(string) {
+	st.set.mu.Lock()
+	defer st.set.mu.Unlock()
+	st.current = false
+	for _, copies := range st.copies {
+		for c := range copies {
+			c.asOf = ""
+		}
+	}
 }

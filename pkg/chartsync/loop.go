@@ -60,11 +60,13 @@ type Loop struct {
 	tracker  *tracker
 	accounts *cluster.Accounts
 
-	// election is nil, and shard empty, for an operator that is alone.
+	// An operator that is meant to be alone has a presence, no election and an empty shard.
+	presence *election.Presence
 	election *election.Election
 	shard    string
 	selector labels.Selector
 	relay    *relay
+	restores restores
 
 	standingBy, ready atomic.Bool
 
@@ -106,6 +108,8 @@ func New(restConfig *rest.Config, config Config) (*Loop, error) {
 		QueueLength: l.queue.Len, Clones: l.clones.countGit, Mirrors: l.mirrors.Len,
 	})
 	l.subscribe()
+	l.watches.OnRestore(l.readAfresh)
+	l.subscribeToRelay()
 	return l, nil
 }
 
@@ -151,20 +155,35 @@ func (l *Loop) Ready() bool { return l.ready.Load() || l.standingBy.Load() }
 func (l *Loop) Run(ctx context.Context) error {
 	defer l.mirrors.Close()
 	defer l.releases.Close()
-	if l.election == nil {
-		return l.lead(ctx, context.WithoutCancel(ctx))
-	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	l.standingBy.Store(true)
 	context.AfterFunc(ctx, func() { l.standingBy.Store(false) })
 	go l.runRelay(ctx)
+	lead := func(term context.Context) error {
+		context.AfterFunc(term, cancel)
+		return l.lead(ctx, term)
+	}
+	if l.election == nil {
+		return l.runAlone(ctx, lead)
+	}
+	l.standingBy.Store(ctx.Err() == nil)
 	_ = level.Info(l.config.Logger).Log("msg", "standing by", "election", l.shard)
 	return l.election.Run(ctx, func(term context.Context) error {
 		_ = level.Info(l.config.Logger).Log("msg", "leading", "election", l.shard)
-		context.AfterFunc(term, cancel)
-		return l.lead(ctx, term)
+		return lead(term)
 	})
+}
+
+// runAlone leads unless another process without an election does. It then stands by
+// and is ready, so that a rolling update goes on to stop the other.
+func (l *Loop) runAlone(ctx context.Context, lead func(term context.Context) error) error {
+	identity, err := identityIn(l.config.CacheDir)
+	if err != nil {
+		return err
+	}
+	l.presence.Namespace, l.presence.Identity, l.presence.Logger = l.config.Namespace, identity, l.config.Logger
+	l.presence.OnStandby = func() { l.standingBy.Store(true) }
+	return l.presence.Run(ctx, lead)
 }
 
 // lead takes on work until ctx ends, and drops it when the term does. The watches
@@ -256,10 +275,16 @@ func (l *Loop) dispatch(ctx, work context.Context, running *sync.WaitGroup) {
 		if err != nil {
 			return
 		}
+		if err := l.watches.AwaitCurrent(ctx); err != nil {
+			slot.Release()
+			return
+		}
 		running.Go(func() {
 			defer l.queue.Done(key)
 			defer slot.Release()
 			defer context.AfterFunc(ctx, slot.Interrupt)()
+			// What the pass waits for may be gone, with the revision that it belongs to.
+			defer l.restores.onNext(slot.Interrupt)()
 			l.runPass(work, key, slot)
 		})
 	}

@@ -75,7 +75,16 @@ func (l *Loop) SyncRepository(urls ...string) int {
 	return l.mirrors.RefreshRepository(urls...)
 }
 
-func (l *Loop) relayLease() string { return l.shard + "-relay" }
+func (l *Loop) relayLease() string { return electionName(l.config.Namespace, l.selector) + "-relay" }
+
+// subscribeToRelay covers the operator without an election. With one, leaseChanged does.
+func (l *Loop) subscribeToRelay() {
+	l.watches.Leases.OnChange(func(_, after *claims.Lease) {
+		if l.election == nil && after != nil && after.Name == l.relayLease() {
+			l.receiveRelayed(after)
+		}
+	})
+}
 
 // runRelay writes the refreshes to a Lease that the leader watches.
 func (l *Loop) runRelay(ctx context.Context) {

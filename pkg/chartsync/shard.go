@@ -6,8 +6,10 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"time"
 
@@ -31,7 +33,8 @@ func (l *Loop) joinElection(config *rest.Config) (_ *rest.Config, err error) {
 		return nil, fmt.Errorf("--watch-label-selector: %w", err)
 	}
 	if !l.config.LeaderElect && l.selector.Empty() {
-		return config, nil
+		l.presence, err = election.NewPresence(config, l.config.ClaimNamespace)
+		return config, err
 	}
 	identity, err := identityIn(l.config.CacheDir)
 	if err != nil {
@@ -64,15 +67,21 @@ func identityIn(dir string) (string, error) {
 		return "", err
 	}
 	file := filepath.Join(dir, "identity")
-	suffix, _ := os.ReadFile(file) // An unreadable one is replaced.
-	if len(suffix) == 0 {
-		suffix = []byte(rand.Text()[:10])
-		if err := errors.Join(os.MkdirAll(dir, 0o700), os.WriteFile(file, suffix, 0o600)); err != nil {
+	stored, err := os.ReadFile(file)
+	if identitySuffix.Match(stored) {
+		return host + "_" + string(stored), nil
+	}
+	suffix := rand.Text()[:10]
+	// A file of that name with anything else in it is not ours to publish or to replace.
+	if errors.Is(err, fs.ErrNotExist) {
+		if err := errors.Join(os.MkdirAll(dir, 0o700), os.WriteFile(file, []byte(suffix), 0o600)); err != nil {
 			return "", fmt.Errorf("set --cache-dir to a writable folder: %w", err)
 		}
 	}
-	return host + "_" + string(suffix), nil
+	return host + "_" + suffix, nil
 }
+
+var identitySuffix = regexp.MustCompile(`^[A-Z2-7]{10}$`)
 
 // mine reports whether a HelmRelease belongs to this shard. Those of the others
 // are watched too, since they compete for the same claims.

@@ -125,7 +125,7 @@ func (r *run) checkExactly(resource schema.GroupVersionResource, want []string) 
 }
 
 func (r *run) checkLeases(want []string) error {
-	list, err := r.cluster.Core.CoordinationV1().Leases(namespace).List(r.ctx, metav1.ListOptions{})
+	list, err := r.cluster.Core.CoordinationV1().Leases(namespace).List(r.ctx, metav1.ListOptions{LabelSelector: "helm.fluxcd.io/claim"})
 	if err != nil {
 		return err
 	}
