@@ -22,12 +22,12 @@ const Mask = "***"
 // would hide little and make every message unreadable.
 const shortestSecret = 6
 
-var sensitiveKey = regexp.MustCompile(`(?i)(password|passwd|passphrase|pass|pwd|secret|token|credentials?|key)$`)
-
 // Secrets collects the secrets that one pass has handled.
 type Secrets struct {
 	mu    sync.Mutex
 	known map[string]struct{}
+	// words are masked only after a sensitive key, where their pattern finds them.
+	words map[string]*regexp.Regexp
 }
 
 type secretsKey struct{}
@@ -59,10 +59,29 @@ func (s *Secrets) Add(secret string) {
 }
 
 // AddAll remembers every string and number in a tree of decoded JSON.
-func (s *Secrets) AddAll(tree any) { s.addTree(tree, true) }
+func (s *Secrets) AddAll(tree any) {
+	switch node := tree.(type) {
+	case map[string]any:
+		for _, child := range node {
+			s.AddAll(child)
+		}
+	case []any:
+		for _, child := range node {
+			s.AddAll(child)
+		}
+	case string:
+		s.Add(node)
+	case float64:
+		s.Add(strconv.FormatFloat(node, 'f', -1, 64))
+		// A template prints a large number with an exponent.
+		s.Add(fmt.Sprint(node))
+	case int64:
+		s.Add(strconv.FormatInt(node, 10))
+	}
+}
 
 // AddSensitive remembers what stands under keys like "password" or "apiKey".
-func (s *Secrets) AddSensitive(tree any) { s.addTree(tree, false) }
+func (s *Secrets) AddSensitive(tree any) { s.addSensitive("", tree, false) }
 
 // Within reports whether a tree holds a remembered secret.
 func (s *Secrets) Within(tree any) bool {
@@ -90,50 +109,70 @@ func (s *Secrets) AddChanged(tree, other any) {
 	}
 }
 
-func (s *Secrets) addTree(tree any, secret bool) {
+// addSensitive takes the tree that is under the key parent.
+func (s *Secrets) addSensitive(parent string, tree any, inSecret bool) {
 	switch node := tree.(type) {
 	case map[string]any:
-		// In a list of environment variables, the name is the value's key.
-		name, _ := node["name"].(string)
 		for key, child := range node {
-			s.addTree(child, secret || isSensitive(key) || (key == "value" && isSensitive(name)))
+			verdict := judge(parent, node, key, inSecret)
+			if verdict == secretInPlace {
+				s.addWord(child.(string))
+			}
+			s.addSensitive(key, child, verdict == secretEverywhere)
 		}
 	case []any:
 		for _, child := range node {
-			s.addTree(child, secret)
+			s.addSensitive(parent, child, inSecret)
 		}
-	case string:
-		if secret {
-			s.Add(node)
+	default:
+		if inSecret {
+			s.AddAll(node)
 		}
-	case float64:
-		s.addTree(strconv.FormatFloat(node, 'f', -1, 64), secret)
-		// A template prints a large number with an exponent.
-		s.addTree(fmt.Sprint(node), secret)
-	case int64:
-		s.addTree(strconv.FormatInt(node, 10), secret)
 	}
 }
 
-// isSensitive spares existingSecret and its kin, which hold only a name.
-func isSensitive(key string) bool {
-	return sensitiveKey.MatchString(key) && !strings.HasPrefix(key, "existing")
+func (s *Secrets) addWord(word string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if len(word) < shortestSecret || s.words[word] != nil {
+		return
+	}
+	if s.words == nil {
+		s.words = map[string]*regexp.Regexp{}
+	}
+	s.words[word] = afterSensitiveKey(word)
 }
 
 // Scrub masks the remembered secrets and the credentials of URLs in text.
 func (s *Secrets) Scrub(text string) string {
 	s.mu.Lock()
-	secrets := slices.Collect(maps.Keys(s.known))
+	secrets, words := slices.Collect(maps.Keys(s.known)), maps.Clone(s.words)
 	s.mu.Unlock()
 
-	if len(secrets) == 0 {
-		return URLs(text)
+	if len(secrets) > 0 {
+		masking := newMasking(text)
+		for _, secret := range secrets {
+			masking.mark(secret)
+		}
+		text = masking.String()
 	}
-	masking := newMasking(text)
-	for _, secret := range secrets {
-		masking.mark(secret)
+	for word, inPlace := range words {
+		if strings.Contains(text, word) {
+			text = inPlace.ReplaceAllString(text, "${1}"+Mask)
+		}
 	}
-	return URLs(masking.String())
+	return URLs(text)
+}
+
+// ScrubField is Scrub for the value of a field, whose key is not part of the text.
+func (s *Secrets) ScrubField(key, text string) string {
+	s.mu.Lock()
+	isWord := s.words[text] != nil
+	s.mu.Unlock()
+	if isWord && isSensitive(key) {
+		return Mask
+	}
+	return s.Scrub(text)
 }
 
 // maxMessage fits a status, an Event and a screen.

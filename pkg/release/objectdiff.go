@@ -28,7 +28,7 @@ func diffObjects(ctx context.Context, before, after *unstructured.Unstructured) 
 		}
 		masked := map[string]any{}
 		for field, value := range own {
-			masked[field] = masker{secrets, secret && field == "data", side}.mask(value, other[field])
+			masked[field] = masker{secrets, secret && field == "data", side, field}.mask(value, other[field])
 		}
 		text, _ := yaml.Marshal(masked) // It was decoded from JSON.
 		return slices.Collect(strings.Lines(string(text)))
@@ -57,6 +57,8 @@ type masker struct {
 	// all is set inside a Secret's data.
 	all  bool
 	side string
+	// key is that of the value at hand.
+	key string
 }
 
 func (m masker) mask(value, counterpart any) any {
@@ -64,6 +66,7 @@ func (m masker) mask(value, counterpart any) any {
 	case map[string]any:
 		masked := map[string]any{}
 		for key, child := range node {
+			m.key = redact.KeyOf(node, key)
 			masked[m.secrets.Scrub(key)] = m.mask(child, drift.Path{key}.In(counterpart))
 		}
 		return masked
@@ -88,5 +91,5 @@ func (m masker) hide(value any) string {
 	if m.all {
 		return redact.Mask
 	}
-	return m.secrets.Scrub(fmt.Sprint(value))
+	return m.secrets.ScrubField(m.key, fmt.Sprint(value))
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"slices"
+	"strconv"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -21,12 +22,20 @@ const maxSecretPaths = 4 << 10
 func secretPaths(secrets *redact.Secrets, values map[string]any) string {
 	var walk func(drift.Path, any) []string
 	walk = func(at drift.Path, node any) (paths []string) {
-		fields, isMap := node.(map[string]any)
-		if !isMap && secrets.Within(node) {
-			return []string{at.String()}
-		}
-		for key, child := range fields {
-			paths = append(paths, walk(append(slices.Clip(at), key), child)...)
+		switch parent := node.(type) {
+		case map[string]any:
+			for key, child := range parent {
+				paths = append(paths, walk(append(slices.Clip(at), key), child)...)
+			}
+		case []any:
+			// One secret in a list of variables must not make secrets of the others.
+			for i, child := range parent {
+				paths = append(paths, walk(append(slices.Clip(at), strconv.Itoa(i)), child)...)
+			}
+		default:
+			if secrets.Within(node) {
+				return []string{at.String()}
+			}
 		}
 		return paths
 	}
@@ -50,6 +59,10 @@ func joinPaths(lists ...string) string {
 func (t *target) rememberStored(ctx context.Context, version int, stored map[string]any) {
 	secrets, spec := redact.From(ctx), t.hr.Spec
 	secrets.AddSensitive(stored)
+	var inline map[string]any
+	if spec.Values != nil {
+		_ = json.Unmarshal(spec.Values.Raw, &inline) // Without them, more is masked.
+	}
 	// A revision by hand may have reused the values of any before it.
 	made, _ := t.history.find(version)
 	for _, each := range t.history {
@@ -58,7 +71,9 @@ func (t *target) rememberStored(ctx context.Context, version int, stored map[str
 		}
 		for pointer := range strings.Lines(each.secrets) {
 			path, _ := drift.ParsePath(strings.TrimSuffix(pointer, "\n")) // allValues is no pointer, and so the whole.
-			secrets.AddAll(path.In(stored))
+			// What the spec still states in the open is judged by its key alone. Otherwise a
+			// word that was once taken for a secret would be passed on from revision to revision.
+			secrets.AddChanged(path.In(stored), path.In(inline))
 		}
 	}
 	usesSecrets := len(spec.ValueFileSecrets) > 0 || slices.ContainsFunc(spec.ValuesFrom, func(source v1.ValuesFromSource) bool { return source.SecretKeyRef != nil })
@@ -68,8 +83,8 @@ func (t *target) rememberStored(ctx context.Context, version int, stored map[str
 	// Another's record does not say which came from a Secret, so all count but
 	// those whose source this pass knows.
 	known := t.present
-	if known == nil && spec.Values != nil {
-		_ = json.Unmarshal(spec.Values.Raw, &known) // Without them, more is masked.
+	if known == nil {
+		known = inline
 	}
 	secrets.AddChanged(stored, known)
 }
