@@ -26,8 +26,6 @@ var adviceByReason = map[string]string{
 	v1.ReasonOutsideWindow:          "Wait for the window. To release sooner, change spec.windows.",
 	v1.ReasonDependencyCycle:        "Take one link of the cycle out of spec.dependsOn.",
 	v1.ReasonAwaitingDependants:     "Wait for that uninstall. To leave this release in place instead, set spec.deletionPolicy to Orphan.",
-	v1.ReasonReleaseClaimConflict:   "Choose another spec.releaseName, or delete the HelmRelease that holds the claim.",
-	v1.ReasonChartClaimConflict:     "The operator allows this chart only once there. Delete one of the two HelmReleases.",
 	v1.ReasonResourceConflict:       "Have only one release render that object.",
 	v1.ReasonAccessDenied:           "Bind the ServiceAccount to a role in the target namespace. The operator keeps trying.",
 	v1.ReasonInvalidSpec:            "Correct the field that the message names.",
@@ -46,7 +44,11 @@ func (a *app) advise(hr *v1.HelmRelease, now state) advice {
 	case now.reason == v1.ReasonSuspended:
 		return advice{"Resume it when it may change again.", []string{a.commandFor(hr.Key(), "resume")}}
 	case now.reason == v1.ReasonAwaitingApproval && hr.Status.Plan != nil:
-		return advice{"Look at the change, and approve it.", []string{a.commandFor(hr.Key(), "plan"), a.commandFor(hr.Key(), "approve", hr.Status.Plan.ID)}}
+		text := "Look at the change, and approve it."
+		if hr.Spec.Approval != v1.ApprovalManual {
+			text = "This change is held whatever spec.approval says, because it could destroy something. Look at it, and approve it only if that is meant."
+		}
+		return advice{text, []string{a.commandFor(hr.Key(), "plan"), a.commandFor(hr.Key(), "approve", hr.Status.Plan.ID)}}
 	case dependency != nil && strings.HasSuffix(now.message, "does not exist"):
 		return advice{Text: "Apply that HelmRelease, or correct spec.dependsOn."}
 	case dependency != nil:
@@ -61,7 +63,15 @@ func (a *app) advise(hr *v1.HelmRelease, now state) advice {
 
 // commandFor writes a command that acts on the same cluster as this one.
 func (a *app) commandFor(key types.NamespacedName, verb string, args ...string) string {
-	words := slices.Concat([]string{a.name, verb, key.Name}, args, []string{"-n", key.Namespace})
+	return a.inThisCluster(slices.Concat([]string{a.name, verb, key.Name}, args, []string{"-n", key.Namespace}))
+}
+
+// kubectlFor is commandFor with kubectl. Flux 2's kind has the same name, hence the group.
+func (a *app) kubectlFor(key types.NamespacedName, verb string, args ...string) string {
+	return a.inThisCluster(slices.Concat([]string{"kubectl", verb, "helmreleases.helm.fluxcd.io", key.Name, "-n", key.Namespace}, args))
+}
+
+func (a *app) inThisCluster(words []string) string {
 	for _, flag := range [][2]string{{"--context", a.overrides.CurrentContext}, {"--kubeconfig", a.rules.ExplicitPath}} {
 		if flag[1] != "" {
 			words = append(words, flag[0], shellWord(flag[1]))

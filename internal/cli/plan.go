@@ -167,7 +167,7 @@ func isChartOf(hr *v1.HelmRelease, dir string) bool {
 
 func (a *app) offerApproval(hr *v1.HelmRelease, f *chartsync.Forecast) {
 	switch published := hr.Status.Plan; {
-	case f.ID == "" || hr.Spec.Approval != v1.ApprovalManual || hr.Annotations[v1.ApproveAnnotation] == f.ID:
+	case f.ID == "" || !needsApproval(hr) || hr.Annotations[v1.ApproveAnnotation] == f.ID:
 	case published != nil && published.ID == f.ID:
 		a.out.printf("To approve it:\n  %s\n", a.out.paint(cyan, a.commandFor(hr.Key(), "approve", f.ID)))
 	default:

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"regexp"
+	"slices"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -23,10 +24,23 @@ const (
 	reasonDrifted  = "Drifted"
 )
 
+// underWay holds the reasons of Ready during an action.
+var underWay = []string{string(v1.PhaseInstalling), string(v1.PhaseUpgrading), string(v1.PhaseRollingBack), string(v1.PhaseTesting)}
+
+// needsApproval reports whether changes wait for a person. The operator also holds some
+// whatever spec.approval says, such as one that would lose data.
+func needsApproval(hr *v1.HelmRelease) bool {
+	ready := hr.Status.Condition(v1.ConditionReady)
+	return hr.Spec.Approval == v1.ApprovalManual || (ready != nil && ready.Reason == v1.ReasonAwaitingApproval)
+}
+
 func stateOf(hr *v1.HelmRelease) state {
 	ready, drifted := hr.Status.Condition(v1.ConditionReady), hr.Status.Condition(v1.ConditionDrifted)
 	behind := ready == nil || hr.Status.ObservedGeneration != hr.Generation
 	switch {
+	case behind && hr.DeletionTimestamp == nil && ready != nil && slices.Contains(underWay, ready.Reason):
+		// The newer spec has joined this attempt, or is about to end it.
+		return state{metav1.ConditionUnknown, ready.Reason, ready.Message}
 	case behind && hr.DeletionTimestamp != nil:
 		return state{metav1.ConditionUnknown, reasonDeleting, "the release is being uninstalled"}
 	case behind:
@@ -57,4 +71,5 @@ func short(revision string) string {
 	return revision
 }
 
-func age(since time.Time) string { return duration.HumanDuration(time.Since(since)) }
+// age allows for a cluster whose clock is ahead of this machine's.
+func age(since time.Time) string { return duration.HumanDuration(max(0, time.Since(since))) }

@@ -100,8 +100,8 @@ func (a *app) approve(ctx context.Context, name, id string) error {
 	}
 	plan := hr.Status.Plan
 	switch {
-	case hr.Spec.Approval != v1.ApprovalManual:
-		return fmt.Errorf("%s needs no approval: its spec.approval is not Manual", hr.Key())
+	case !needsApproval(hr):
+		return fmt.Errorf("%s needs no approval: its spec.approval is not Manual, and the operator holds no change for one", hr.Key())
 	case plan == nil:
 		return fmt.Errorf("%s has no plan waiting: see %s", hr.Key(), a.commandFor(hr.Key(), "why"))
 	case id != "" && id != plan.ID:

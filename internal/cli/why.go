@@ -10,6 +10,8 @@ import (
 	"github.com/spf13/cobra"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/helmoperator/helm-operator/internal/cluster"
+	"github.com/helmoperator/helm-operator/internal/lint"
 	"github.com/helmoperator/helm-operator/internal/redact"
 	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
 	"github.com/helmoperator/helm-operator/pkg/release"
@@ -30,7 +32,9 @@ type explanation struct {
 	Attempted   string                 `json:"attemptedRevision,omitempty"`
 	LastError   string                 `json:"lastError,omitempty"`
 	Drift       string                 `json:"drift,omitempty"`
-	History     []release.Entry        `json:"history,omitempty"`
+	// Warnings tell of what is amiss although Ready does not say so.
+	Warnings []string        `json:"warnings,omitempty"`
+	History  []release.Entry `json:"history,omitempty"`
 	// HistoryError is why the history is not known.
 	HistoryError string `json:"historyError,omitempty"`
 	Next         advice `json:"next"`
@@ -69,12 +73,32 @@ func (a *app) why(ctx context.Context, name string) error {
 	if drifted := hr.Status.Condition(v1.ConditionDrifted); drifted != nil && drifted.Status != metav1.ConditionFalse {
 		e.Drift = drifted.Message
 	}
-	e.LastError = lastError(hr, e.History)
+	e.LastError, e.Warnings = lastError(hr, e.History), warningsOf(ctx, clients, hr, now)
+	if now.reason == v1.ReasonReleaseClaimConflict || now.reason == v1.ReasonChartClaimConflict {
+		e.Next = a.adviseOnClaim(hr, holderOf(ctx, clients, now.message), now.reason)
+	} else if now.reason == string(v1.PhaseSucceeded) && len(e.Warnings) > 0 {
+		e.Next.Text = "The release is deployed. See to the warnings above."
+	}
 	if a.structured() {
 		return a.printStructured(e)
 	}
 	a.explain(e, now)
 	return nil
+}
+
+func warningsOf(ctx context.Context, clients *cluster.Clients, hr *v1.HelmRelease, now state) (warnings []string) {
+	fetched := hr.Status.Condition(v1.ConditionChartFetched)
+	if fetched != nil && fetched.Status == metav1.ConditionFalse && !strings.Contains(now.message, fetched.Message) {
+		warnings = append(warnings, "the chart cannot be fetched: "+fetched.Message)
+	}
+	for _, key := range hr.Dependencies() {
+		// Ready tells of one that is missing, and the user may not be allowed to read it.
+		dependency, _ := clients.FindHelmRelease(ctx, key)
+		if warning := lint.WaitWarning(dependency); warning != "" {
+			warnings = append(warnings, warning)
+		}
+	}
+	return warnings
 }
 
 func sourceOf(chart v1.ChartSource) string {
@@ -118,6 +142,9 @@ func (a *app) explain(e explanation, now state) {
 	}
 	if e.Drift != e.Message {
 		row("Drift", yellow, e.Drift)
+	}
+	for _, warning := range e.Warnings {
+		row("Warning", yellow, warning)
 	}
 	label := "History"
 	row(label, plain, e.HistoryError)

@@ -37,11 +37,11 @@ func (s *Set) Check() {
 			byRelease[m.WantedRelease()] = m
 		}
 	}
-	s.checkCycles(byKey)
+	s.checkDependencies(byKey)
 	slices.SortStableFunc(s.Findings, func(a, b Finding) int { return cmp.Or(strings.Compare(a.File, b.File), a.Line-b.Line) })
 }
 
-func (s *Set) checkCycles(byKey map[types.NamespacedName]Manifest) {
+func (s *Set) checkDependencies(byKey map[types.NamespacedName]Manifest) {
 	reported := sets.New[types.NamespacedName]()
 	for _, m := range s.Manifests {
 		_, cycle := depends.Walk(m.HelmRelease, func(key types.NamespacedName) *v1.HelmRelease { return byKey[key].HelmRelease })
@@ -49,7 +49,23 @@ func (s *Set) checkCycles(byKey map[types.NamespacedName]Manifest) {
 			reported.Insert(cycle...)
 			s.Findings = append(s.Findings, byKey[cycle[0]].finding("spec.dependsOn makes a cycle: "+cycle.String(), "spec", "dependsOn"))
 		}
+		for _, key := range m.Dependencies() {
+			if warning := WaitWarning(byKey[key].HelmRelease); warning != "" && cycle == nil {
+				finding := m.finding(warning, "spec", "dependsOn")
+				finding.Warning = true
+				s.Findings = append(s.Findings, finding)
+			}
+		}
 	}
+}
+
+// WaitWarning is for a HelmRelease that depends on the given one. It is empty if that
+// one waits for its pods, or is nil.
+func WaitWarning(dependency *v1.HelmRelease) string {
+	if dependency == nil || dependency.Spec.GetWait() {
+		return ""
+	}
+	return fmt.Sprintf("spec.dependsOn names %s, which counts as ready before its pods are: set spec.wait to true on it", dependency.Key())
 }
 
 func (m Manifest) finding(message string, path ...string) Finding {

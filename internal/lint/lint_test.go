@@ -133,3 +133,15 @@ func FuzzRead(f *testing.F) {
 		}
 	})
 }
+
+func TestDependencyThatDoesNotWaitIsAWarning(t *testing.T) {
+	for spec, want := range map[string]string{
+		"":                           "-:7: warning: spec.dependsOn names shop/db, which counts as ready before its pods are: set spec.wait to true on it",
+		"  wait: true":               "",
+		"  rollback: {enable: true}": "",
+	} {
+		set, got := check(t, clean+"  dependsOn: [{name: db}, {name: in-other-files}]\n---\n"+strings.Replace(clean, "name: web", "name: db", 1)+spec)
+		require.Equal(t, want, got, spec)
+		require.Zero(t, set.Errors())
+	}
+}
