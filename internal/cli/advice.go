@@ -22,6 +22,7 @@ var adviceByReason = map[string]string{
 	string(v1.PhaseSucceeded):       "Nothing: the release is as the spec asks.",
 	reasonPending:                   "Wait a moment. If this stays, check that an operator runs, and that it watches this namespace and these labels.",
 	reasonDeleting:                  "Wait for the uninstall. If this stays, check that an operator runs.",
+	v1.ReasonUninstalling:           "Wait for the uninstall.",
 	reasonDrifted:                   "Undo the change, set spec.driftDetection.mode to enabled, or add its path to spec.driftDetection.ignore.",
 	v1.ReasonOutsideWindow:          "Wait for the window. To release sooner, change spec.windows.",
 	v1.ReasonDependencyCycle:        "Take one link of the cycle out of spec.dependsOn.",

@@ -64,6 +64,7 @@ func (o *planOptions) operatorFlags() *pflag.FlagSet {
 	flags.StringArrayVar(&o.config.ExclusiveCharts, "exclusive-chart", nil, "")
 	flags.StringVar(&o.config.DefaultServiceAccount, "default-service-account", "", "")
 	flags.BoolVar(&o.config.NoCrossNamespaceRefs, "no-cross-namespace-refs", false, "")
+	flags.BoolVar(&o.config.ProtectData, "protect-data", false, "")
 	flags.StringVar(&o.config.GitDefaultRef, "git-default-ref", "master", "")
 	flags.DurationVar(&o.config.GitTimeout, "git-timeout", 20*time.Second, "")
 	flags.BoolVar(&o.config.GitAllowHTTPCredentials, "git-allow-http-credentials", false, "")
@@ -167,7 +168,7 @@ func isChartOf(hr *v1.HelmRelease, dir string) bool {
 
 func (a *app) offerApproval(hr *v1.HelmRelease, f *chartsync.Forecast) {
 	switch published := hr.Status.Plan; {
-	case f.ID == "" || !needsApproval(hr) || hr.Annotations[v1.ApproveAnnotation] == f.ID:
+	case f.ID == "" || (!needsApproval(hr) && f.Approval == "") || hr.Annotations[v1.ApproveAnnotation] == f.ID:
 	case published != nil && published.ID == f.ID:
 		a.out.printf("To approve it:\n  %s\n", a.out.paint(cyan, a.commandFor(hr.Key(), "approve", f.ID)))
 	default:

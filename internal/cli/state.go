@@ -41,6 +41,8 @@ func stateOf(hr *v1.HelmRelease) state {
 	case behind && hr.DeletionTimestamp == nil && ready != nil && slices.Contains(underWay, ready.Reason):
 		// The newer spec has joined this attempt, or is about to end it.
 		return state{metav1.ConditionUnknown, ready.Reason, ready.Message}
+	case behind && ready != nil && ready.Reason == v1.ReasonUninstalling:
+		return state{ready.Status, ready.Reason, ready.Message}
 	case behind && hr.DeletionTimestamp != nil:
 		return state{metav1.ConditionUnknown, reasonDeleting, "the release is being uninstalled"}
 	case behind:

@@ -117,7 +117,9 @@ func (r *watchRound[L]) watch(ctx context.Context, options metav1.ListOptions) (
 // serverHasReached is false if the server is away, or was restored to before that
 // version. It would accept a watch from the future, and stay silent until then.
 func (r *watchRound[L]) serverHasReached(ctx context.Context, version string) bool {
-	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	// A server that is starting holds requests instead of refusing them. The store must
+	// hear of that before any other watch can have listed again.
+	ctx, cancel := context.WithTimeout(ctx, outagePause)
 	defer cancel()
 	list, err := r.client.List(ctx, metav1.ListOptions{Limit: 1})
 	return err == nil && !Older(any(list).(metav1.ListInterface).GetResourceVersion(), version)

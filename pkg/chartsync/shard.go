@@ -2,14 +2,10 @@ package chartsync
 
 import (
 	"context"
-	"crypto/rand"
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
-	"path/filepath"
-	"regexp"
 	"slices"
 	"time"
 
@@ -18,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
 
+	"github.com/helmoperator/helm-operator/internal/cachedir"
 	"github.com/helmoperator/helm-operator/internal/claims"
 	"github.com/helmoperator/helm-operator/internal/election"
 	"github.com/helmoperator/helm-operator/internal/worker"
@@ -66,22 +63,9 @@ func identityIn(dir string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	file := filepath.Join(dir, "identity")
-	stored, err := os.ReadFile(file)
-	if identitySuffix.Match(stored) {
-		return host + "_" + string(stored), nil
-	}
-	suffix := rand.Text()[:10]
-	// A file of that name with anything else in it is not ours to publish or to replace.
-	if errors.Is(err, fs.ErrNotExist) {
-		if err := errors.Join(os.MkdirAll(dir, 0o700), os.WriteFile(file, []byte(suffix), 0o600)); err != nil {
-			return "", fmt.Errorf("set --cache-dir to a writable folder: %w", err)
-		}
-	}
-	return host + "_" + suffix, nil
+	suffix, err := cachedir.Identity(dir)
+	return host + "_" + suffix, err
 }
-
-var identitySuffix = regexp.MustCompile(`^[A-Z2-7]{10}$`)
 
 // mine reports whether a HelmRelease belongs to this shard. Those of the others
 // are watched too, since they compete for the same claims.

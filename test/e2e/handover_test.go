@@ -34,11 +34,6 @@ func TestAdviceAfterARenameHandsTheReleaseOver(t *testing.T) {
 	w.install("web", exclusive)
 	deployment := w.uid("Deployment", "web")
 
-	w.apply("same-release", exclusive, "releaseName: web")
-	w.reports("same-release", v1.ReasonReleaseClaimConflict)
-	w.followAdvice("same-release")
-	w.ready("same-release")
-
 	w.apply("same-chart", exclusive)
 	w.reports("same-chart", v1.ReasonChartClaimConflict)
 	w.followAdvice("same-chart")
@@ -47,9 +42,29 @@ func TestAdviceAfterARenameHandsTheReleaseOver(t *testing.T) {
 	w.Equal("1:deployed", w.history("web"))
 	w.Empty(w.history("same-chart"))
 
+	w.install("old")
+	w.apply("same-release", "releaseName: old")
+	w.reports("same-release", v1.ReasonReleaseClaimConflict)
+	w.followAdvice("same-release")
+	w.ready("same-release")
+	w.Equal("1:deployed", w.history("old"))
+
 	w.install("other", "dependsOn: [{name: same-chart}]")
 	w.Contains(w.cli(0, "", "why", "other", "-o", "json"), "counts as ready before its pods are")
-	w.edit("other", "releaseName: web")
+	w.edit("other", "releaseName: old")
 	w.reports("other", v1.ReasonReleaseClaimConflict)
 	w.NotContains(w.cli(0, "", "why", "other"), "kubectl", "taking the release over would uninstall its own")
+}
+
+func TestCommandsServeAHoldThatTheSpecDidNotAskFor(t *testing.T) {
+	w := private(t, "--protect-data").start()
+	w.commitAt("empty", rig.Files{"Chart.yaml": "{apiVersion: v2, name: hello, version: 1.0.0}"})
+	w.install("web")
+	w.edit("web", "chart: {path: empty}")
+	id := w.planned("web").ID
+	w.Contains(w.cli(1, "", "plan", "web", "--protect-data"), "it renders nothing")
+	w.Contains(w.cli(1, "", "plan", "web"), "approve web "+id)
+	w.Contains(w.cli(0, "", "why", "web"), "approve web "+id)
+	w.cli(0, "", "approve", "web", id)
+	w.historyBecomes("web", "1:superseded 2:deployed")
 }
