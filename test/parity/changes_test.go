@@ -43,11 +43,16 @@ func (g *generator) populate() {
 // changeChart makes a few changes, as between two versions of a chart.
 func (g *generator) changeChart() {
 	changes := []func(){
-		g.addObject, g.addHook, g.drop, g.drop, g.changeContent, g.changeContent, g.changeContent, g.changeContent,
+		g.addObject, g.addHook, g.drop, g.drop,
 		g.toggleKeep, g.moveFile, g.moveNamespace, g.changeKind, g.becomeHook, g.stopBeingHook, g.changeHook,
 	}
-	for range 1 + g.IntN(4) {
+	for range 1 + g.IntN(3) {
 		pick(g, changes...)()
+	}
+	for i, r := range g.chart.resources {
+		if r.kind != kindCRD && g.chance(35) {
+			g.changeContent(&g.chart.resources[i])
+		}
 	}
 	if g.chart.index(gadgetCRD) >= 0 && g.chance(60) {
 		g.changeCRD()
@@ -152,11 +157,7 @@ func (g *generator) change(what string, fits func(resource) bool, fn func(*resou
 
 // changeContent keeps about half of the entries, so that items are added,
 // removed, changed and reordered.
-func (g *generator) changeContent() {
-	r := g.choose(g.chart, notCRD)
-	if r == nil {
-		return
-	}
+func (g *generator) changeContent(r *resource) {
 	var entries []entry
 	for _, key := range some(g, 1, 4, entryKeys...) {
 		i := slices.IndexFunc(r.entries, func(e entry) bool { return e.key == key })

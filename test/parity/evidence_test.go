@@ -53,12 +53,9 @@ func (o outcome) untouched(id objectID) bool {
 	return before.uid == after.uid && maps.Equal(before.fields, after.fields)
 }
 
-// failedOn returns what a pattern's first group matches in the failure, or "".
-func (o outcome) failedOn(pattern *regexp.Regexp) string {
-	if match := pattern.FindStringSubmatch(o.failure); match != nil {
-		return match[1]
-	}
-	return ""
+// failedOn reports whether the failure has the pattern, with the name as its group.
+func (o outcome) failedOn(pattern *regexp.Regexp, name string) bool {
+	return slices.ContainsFunc(pattern.FindAllStringSubmatch(o.failure, -1), func(match []string) bool { return match[1] == name })
 }
 
 // everStated reports whether the manifest of any revision that fits had the object.
@@ -124,6 +121,11 @@ func (c *comparison) operatorPruned(d difference) bool {
 	if d.aspect != aspectPresence || d.operator != "" || d.id.kind == kindCRD || c.helm.after.objects[d.id].isKept() {
 		return false
 	}
+	// A claim that was deployed as a hook holds data that no manifest ever owned.
+	deployed := c.operator.before.records.deployed()
+	if d.id.kind == kindClaim && deployed.hook(d.id) != nil && !c.operator.ran(d.id) && c.step.action == release {
+		return false
+	}
 	// A step that did not deploy may have got as far as pruning.
 	attempts := c.operator.newRecords()
 	if c.operator.completed() != nil {
@@ -156,11 +158,17 @@ func (c *comparison) followsChart(d difference) bool {
 	if live == nil {
 		return c.operatorPruned(d) && o.everStated(d.id, anyRevision)
 	}
-	if before != nil && before.uid != live.uid && !o.ran(d.id) && len(o.newRecords()) < 2 {
-		return false
+	if before != nil && before.uid != live.uid && !o.ran(d.id) {
+		// That is right only if a failed upgrade pruned it, and the rollback made it again.
+		made := o.newRecords()
+		return len(made) == 2 && made[0].stated(d.id) == nil && live.holds(made[1].stated(d.id))
 	}
 	if d.id.kind == kindCRD && c.shipsCRD() {
 		return d.aspect == aspectPresence
+	}
+	if before == nil && len(o.after.records) == 0 {
+		// A first install failed, and its clean-up had to leave this.
+		return c.step.chart.index(d.id) >= 0 && (live.isKept() || d.id.kind == kindCRD)
 	}
 	forms := o.wanted(d.id)
 	if len(forms) == 0 && (live.isKept() || d.id.kind == kindCRD) && len(o.newRecords()) == 2 {
@@ -190,14 +198,27 @@ func (c *comparison) shipsCRD() bool {
 	return i >= 0 && c.step.chart.resources[i].shipped
 }
 
-// existed returns the objects of that name that were there before the step.
-func (c *comparison) existed(name string) (found []*object) {
-	for id, live := range c.operator.before.objects {
-		if id.name == name {
-			found = append(found, live)
+// helmFailedOn reports whether Helm's failure names an object that was there before the step, and that fits.
+func (c *comparison) helmFailedOn(pattern *regexp.Regexp, fits func(*object) bool) bool {
+	for id, live := range c.helm.before.objects {
+		if fits(live) && c.helm.failedOn(pattern, id.name) {
+			return true
 		}
 	}
-	return found
+	return false
+}
+
+// hadTwinPorts reports whether an object had one port number on two protocols,
+// in one revision or across several.
+func (c *comparison) hadTwinPorts(id objectID) bool {
+	keys := c.operator.before.objects[id].portKeys()
+	for _, r := range c.operator.allRecords() {
+		keys = append(keys, r.stated(id).portKeys()...)
+	}
+	return slices.ContainsFunc(keys, func(key string) bool {
+		number, isTCP := strings.CutSuffix(key, "/TCP")
+		return isTCP && slices.Contains(keys, number+"/UDP")
+	})
 }
 
 // portKeys returns an object's ports, each as number/protocol.
@@ -211,14 +232,6 @@ func (o *object) portKeys() (keys []string) {
 		}
 	}
 	return keys
-}
-
-// hasTwinPorts finds one number on two protocols.
-func hasTwinPorts(keys []string) bool {
-	return slices.ContainsFunc(keys, func(key string) bool {
-		number, isTCP := strings.CutSuffix(key, "/TCP")
-		return isTCP && slices.Contains(keys, number+"/UDP")
-	})
 }
 
 // uninstallIsStuck reports a step after which the operator keeps trying, so that the sequence ends there.

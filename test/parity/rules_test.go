@@ -34,6 +34,7 @@ var rules = []rule{
 	{"object-to-hook", newHookNotPruned},
 	{"leftover-hook", leftoverHookReplaced},
 	{"foreign-object", foreignObjectSpared},
+	{"never-applied", unappliedObjectSpared},
 	{"post-delete-failure", uninstalledDespiteHook},
 	{"uninstall-retry", uninstallRetried},
 	{"crd-kept", crdKept},
@@ -55,9 +56,10 @@ func (c *comparison) explain(differences []difference) (used []string, unexplain
 	return used, unexplained
 }
 
-// What Helm says when it fails. The group is the object's name, or else the kind.
+// What Helm says when it fails. A group is an object's name, or its kind.
 var (
-	helmCannotPatchPorts = regexp.MustCompile(`cannot patch "([^"]+)" with kind \w+: [^&]*(?:ports|Port)`)
+	helmCannotPatchPorts = regexp.MustCompile(`cannot patch "([^"]+)" with kind \w+: [^&]*[Pp]ort`)
+	helmCannotOrderPorts = regexp.MustCompile(`failed to create patch: The order in patch list:[^&]*[Pp]ort:`)
 	helmCannotReplace    = regexp.MustCompile(`failed to replace object: PersistentVolumeClaim "([^"]+)" is invalid: spec: Forbidden`)
 	helmLacksOriginal    = regexp.MustCompile(`no \w+ with the name "([^"]+)" found`)
 	helmCannotImport     = regexp.MustCompile(`"([^"]+)" in namespace "[^"]*" exists and cannot be imported`)
@@ -77,21 +79,13 @@ func stringDataKeyRemoved(c *comparison, d difference) bool {
 }
 
 func twinPortsMerged(c *comparison, d difference) bool {
-	hadTwins := func(id objectID) bool {
-		// Two revisions may each have one of the two.
-		var ports []string
-		for _, r := range c.operator.allRecords() {
-			ports = append(ports, r.stated(id).portKeys()...)
-		}
-		return hasTwinPorts(ports)
-	}
-	name := c.helm.failedOn(helmCannotPatchPorts)
 	for id := range c.operator.before.objects {
-		if id.name == name && hadTwins(id) {
+		stoppedHelm := c.helm.failedOn(helmCannotPatchPorts, id.name) || helmCannotOrderPorts.MatchString(c.helm.failure)
+		if stoppedHelm && c.hadTwinPorts(id) {
 			return c.onlyHelmWasStopped(d)
 		}
 	}
-	return strings.Contains(d.path, ".ports") && hadTwins(d.id) && (c.operatorHasStated(d) || c.operatorDropped(d, c.operator.allRecords()))
+	return strings.Contains(d.path, ".ports") && c.hadTwinPorts(d.id) && (c.operatorHasStated(d) || c.operatorDropped(d, c.operator.allRecords()))
 }
 
 func customResourceRestored(c *comparison, d difference) bool {
@@ -99,8 +93,15 @@ func customResourceRestored(c *comparison, d difference) bool {
 }
 
 func claimSparedByForce(c *comparison, d difference) bool {
-	bound := slices.ContainsFunc(c.existed(c.helm.failedOn(helmCannotReplace)), func(claim *object) bool { return claim.has("spec.volumeName") })
-	return c.step.force && bound && c.onlyHelmWasStopped(d)
+	if !c.step.force {
+		return false
+	}
+	if c.helmFailedOn(helmCannotReplace, func(claim *object) bool { return claim.has("spec.volumeName") }) {
+		return c.onlyHelmWasStopped(d)
+	}
+	// The replacement went through, and dropped what someone else had put on the claim.
+	return d.id.kind == kindClaim && d.aspect == aspectField && d.helm == "" && d.operator == c.operator.before.objects[d.id].field(d.path) &&
+		!c.operator.everStated(d.id, func(r *record) bool { return r.stated(d.id).has(d.path) })
 }
 
 func liveKeepHonoured(c *comparison, d difference) bool {
@@ -125,12 +126,12 @@ func wentPastRefusedCreate(c *comparison, d difference) bool {
 }
 
 func rolledBackDroppedObject(c *comparison, d difference) bool {
-	made, name := c.operator.newRecords(), c.helm.failedOn(helmLacksOriginal)
+	made := c.operator.newRecords()
 	if len(made) < 2 {
 		return false
 	}
 	for id := range made[1].manifest {
-		if id.name == name && made[0].stated(id) == nil {
+		if c.helm.failedOn(helmLacksOriginal, id.name) && made[0].stated(id) == nil {
 			return c.followsChart(d)
 		}
 	}
@@ -142,7 +143,22 @@ func failedRollbackRecorded(_ *comparison, d difference) bool {
 }
 
 func hookTakenOver(c *comparison, d difference) bool {
-	return slices.ContainsFunc(c.existed(c.helm.failedOn(helmCannotImport)), (*object).isHook) && c.onlyHelmWasStopped(d)
+	if c.helmFailedOn(helmCannotImport, (*object).isHook) {
+		return c.onlyHelmWasStopped(d)
+	}
+	// Helm takes over a hook that has its marks, and leaves on it what only the hook had.
+	o := c.operator
+	return d.aspect == aspectField && d.operator == "" && o.before.objects[d.id].isHook() && slices.ContainsFunc(o.wanted(d.id), func(wanted *object) bool {
+		return slices.ContainsFunc(o.allRecords(), func(r *record) bool { return dropped(d.path, r.hook(d.id), wanted) }) ||
+			strings.HasPrefix(d.path, annotationPath(hookAnnotation))
+	})
+}
+
+func unappliedObjectSpared(c *comparison, d difference) bool {
+	o := c.operator
+	unmarked := !o.before.objects[d.id].has(annotationPath("meta.helm.sh/release-name"))
+	onlyAttempted := o.everStated(d.id, anyRevision) && o.before.records.deployed().stated(d.id) == nil
+	return d.aspect == aspectPresence && d.helm == "" && o.untouched(d.id) && unmarked && onlyAttempted
 }
 
 func newHookNotPruned(c *comparison, d difference) bool {
@@ -151,14 +167,13 @@ func newHookNotPruned(c *comparison, d difference) bool {
 }
 
 func leftoverHookReplaced(c *comparison, d difference) bool {
-	name := c.helm.failedOn(helmFindsNameTaken)
 	for _, id := range c.operator.hooksRun() {
 		hasPolicy := slices.ContainsFunc(c.operator.allRecords(), func(r *record) bool {
 			return strings.Contains(r.hook(id).field(annotationPath("helm.sh/hook-delete-policy")), "hook-succeeded")
 		})
 		// What had the name must be a hook itself, of an earlier step or of this one.
 		before := c.operator.before.objects[id]
-		if id.name == name && hasPolicy && (before == nil || before.isHook()) {
+		if c.helm.failedOn(helmFindsNameTaken, id.name) && hasPolicy && (before == nil || before.isHook()) {
 			return c.onlyHelmWasStopped(d)
 		}
 	}
@@ -204,10 +219,10 @@ func shippedCRDCreated(c *comparison, d difference) bool {
 }
 
 func crdInstalledWithResources(c *comparison, d difference) bool {
-	return c.helm.failedOn(helmLacksKind) == kindGadget && c.step.chart.index(gadgetCRD) >= 0 && c.onlyHelmWasStopped(d)
+	return c.helm.failedOn(helmLacksKind, kindGadget) && c.step.chart.index(gadgetCRD) >= 0 && c.onlyHelmWasStopped(d)
 }
 
 func shippedCRDTakenOver(c *comparison, d difference) bool {
 	wasShipped := c.operator.before.objects[gadgetCRD].has(annotationPath("helm.fluxcd.io/from-crds-folder"))
-	return c.helm.failedOn(helmCannotImport) == gadgetCRD.name && wasShipped && c.onlyHelmWasStopped(d)
+	return c.helm.failedOn(helmCannotImport, gadgetCRD.name) && wasShipped && c.onlyHelmWasStopped(d)
 }
