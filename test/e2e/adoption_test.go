@@ -79,7 +79,8 @@ func TestReleaseThatWouldRenderDifferentlyNowIsAdopted(t *testing.T) {
 	}
 	upgrade := func(w *world) { w.helm("upgrade", "web", w.chartDir()) }
 	const hasKind = `{{ .Capabilities.APIVersions.Has "GROUP/v1" }} {{ .Capabilities.APIVersions.Has "GROUP/v1/Widget" }}`
-	const action = "{{ .Release.IsInstall }} {{ .Release.IsUpgrade }} {{ .Release.Revision }}"
+	action := subchartWith(template("ConfigMap", "shown",
+		`data: {install: "{{ .Release.IsInstall }}", upgrade: "{{ .Release.IsUpgrade }}", revision: "{{ .Release.Revision }}"}`))
 	for name, test := range map[string]test{
 		"checksum of a kept password": {files: keptPassword("db")},
 		"lookup of a later object": {
@@ -96,12 +97,12 @@ func TestReleaseThatWouldRenderDifferentlyNowIsAdopted(t *testing.T) {
 		"Helm's version":    {files: subchartShowing("{{ .Capabilities.HelmVersion | toJson }}")},
 		"number from --set": {files: subchartShowing("{{ .Values.size }}"), set: "db.size=1000000", values: "db: {size: 1000000}"},
 		"order of keys":     {files: subchartShowing(`{{ keys (dict "a" 1 "b" 1 "c" 1 "d" 1 "e" 1 "f" 1 "g" 1 "h" 1) }}`)},
-		"upgrade":           {files: subchartShowing(action), then: upgrade},
-		"rollback to the install": {files: subchartShowing(action), then: func(w *world) {
+		"upgrade":           {files: action, then: upgrade},
+		"rollback to the install": {files: action, then: func(w *world) {
 			upgrade(w)
 			w.helm("rollback", "web", "1")
 		}},
-		"install after an uninstall": {files: subchartShowing(action), then: func(w *world) {
+		"install after an uninstall": {files: action, then: func(w *world) {
 			w.helm("uninstall", "web", "--keep-history")
 			w.helm("install", "web", w.chartDir(), "--replace")
 		}},
