@@ -102,3 +102,10 @@ func fieldsOfItem(fields map[string]any, item any) any {
 	}
 	return nil
 }
+
+// WrittenByHelm reports whether Helm or the operator may have written an object. It is
+// false only if the object names its managers, and neither is among them.
+func WrittenByHelm(object metav1.Object) bool {
+	entries := object.GetManagedFields()
+	return len(entries) == 0 || slices.ContainsFunc(entries, func(entry metav1.ManagedFieldsEntry) bool { return helmManagers.Has(entry.Manager) })
+}

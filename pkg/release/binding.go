@@ -104,7 +104,11 @@ func (s *session) bindManifest(objects []*object, more ...*binding) error {
 }
 
 func (s *session) runs(hook *helmrelease.Hook) bool {
-	return slices.ContainsFunc(hook.Events, func(event helmrelease.HookEvent) bool { return strings.HasSuffix(string(event), "-"+string(s.action)) })
+	suffix := "-" + string(s.action)
+	if s.action == Uninstall {
+		suffix = "-delete"
+	}
+	return slices.ContainsFunc(hook.Events, func(event helmrelease.HookEvent) bool { return strings.HasSuffix(string(event), suffix) })
 }
 
 // hookCRDs returns the CRDs that the action's hooks will create.

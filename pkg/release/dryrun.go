@@ -8,9 +8,11 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/helmoperator/helm-operator/internal/cluster"
+	"github.com/helmoperator/helm-operator/internal/drift"
 	"github.com/helmoperator/helm-operator/internal/redact"
 )
 
@@ -19,13 +21,45 @@ func (p *planner) tryCreate(o *object) error {
 	o = objectOf(infoOf(o))
 	o.SetResourceVersion("")
 	_, err := p.api(o).Create(p.writing(o), o.Unstructured, metav1.CreateOptions{DryRun: dryRun})
-	if apierrors.IsNotFound(err) && p.beforeMove && p.made.Has(objectID{kind: namespaceKind, name: o.GetNamespace()}) {
+	if apierrors.IsNotFound(err) && p.beforeMove && p.added.Has(objectID{kind: namespaceKind, name: o.GetNamespace()}) {
 		// The chart has yet to make that namespace, so its own has to stand in.
 		standIn := objectOf(infoOf(o))
 		standIn.SetNamespace(p.release.Namespace)
 		_, err = p.api(standIn).Create(p.ctx, standIn.Unstructured, metav1.CreateOptions{DryRun: dryRun})
 	}
+	if err == nil || apierrors.IsAlreadyExists(err) {
+		err = p.tryPod(o)
+	}
 	return p.noteRefusal(o.id(), err)
+}
+
+// tryPod returns Pod Security's refusal of a workload's pods, before a move. The API
+// server would accept the workload itself, and it would then never run.
+func (p *planner) tryPod(workload *object) error {
+	template, isMap := drift.Path{"spec", "template"}.In(workload.Object).(map[string]any)
+	if group := workload.id().kind.Group; !p.beforeMove || !isMap || (group != "apps" && group != "batch") {
+		return nil
+	}
+	pod := &object{&unstructured.Unstructured{Object: template}, cluster.NewResource(podKind.WithVersion("v1"), "pods", true)}
+	pod.SetGroupVersionKind(pod.resource.GroupVersionKind)
+	pod.SetNamespace(workload.GetNamespace())
+	pod.SetName(workload.GetName())
+	// What these name may not exist yet, and admission would stop there.
+	for _, field := range []string{"serviceAccountName", "serviceAccount", "priorityClassName", "runtimeClassName"} {
+		unstructured.RemoveNestedField(pod.Object, "spec", field)
+	}
+	// A StatefulSet's controller adds a volume for each claim template.
+	claims, _, _ := unstructured.NestedSlice(workload.Object, "spec", "volumeClaimTemplates")
+	volumes, _, _ := unstructured.NestedSlice(pod.Object, "spec", "volumes")
+	for _, claim := range claims {
+		volumes = append(volumes, map[string]any{"name": drift.Path{"metadata", "name"}.In(claim), "emptyDir": map[string]any{}})
+	}
+	_ = unstructured.SetNestedSlice(pod.Object, volumes, "spec", "volumes") // The API server has accepted the spec.
+	_, err := p.api(pod).Create(p.ctx, pod.Unstructured, metav1.CreateOptions{DryRun: dryRun})
+	if err != nil && strings.Contains(err.Error(), "violates PodSecurity") {
+		return err
+	}
+	return nil
 }
 
 // noteRefusal enters the error of a dry run into the plan, unless it says nothing of
@@ -61,7 +95,7 @@ func (p *planner) passesLater(id objectID, err error) bool {
 	}
 	// Admission looks some objects up, such as a pod's ServiceAccount.
 	missesObject := strings.Contains(text, "not found") || strings.Contains(text, "was found")
-	for made := range p.made {
+	for made := range p.added {
 		if missesObject && made != id && (strings.Contains(text, strconv.Quote(made.name)) || strings.Contains(text, "name "+made.name+" ")) && lookedUp.Has(made.kind.Kind) {
 			return true
 		}

@@ -57,7 +57,8 @@ func (s *session) createHook(info *resource.Info) error {
 	}
 	// What an attempt that was cut short has left must not block every later one.
 	deletedOnSuccess := strings.Contains(o.GetAnnotations()[helmrelease.HookDeleteAnnotation], string(helmrelease.HookSucceeded))
-	if !deletedOnSuccess || !isHook(live) {
+	leftByLastAttempt := s.resumed && (o.id().kind == podKind || o.id().kind == jobKind)
+	if (!deletedOnSuccess && !leftByLastAttempt) || !isHook(live) {
 		return taken
 	}
 	if err := errors.Join(s.deleteHook(o), s.awaitDeletion(o, s.hr.Spec.GetTimeout())); err != nil {
@@ -91,7 +92,7 @@ func (s *session) deleteHook(o *object) error {
 func (s *session) hookConflict(id objectID, live *unstructured.Unstructured) error {
 	owner, helmRelease := ownerOf(live), antecedentOf(live)
 	switch {
-	case s.owns(id, live), s.madeAsHook(id, live):
+	case s.made(id, live), s.madeAsHook(id, live):
 		return nil
 	case owner.Name != "":
 		return &ConflictError{object: id, owner: owner, helmRelease: helmRelease}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	helmrelease "helm.sh/helm/v3/pkg/release"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -122,4 +123,55 @@ func (r *hookRun) see(live *unstructured.Unstructured) {
 			r.trouble = "failed (" + condition.Reason + ")"
 		}
 	}
+}
+
+// resumes reports whether the action repeats one that a stop, a crash or an outage cut
+// short. It must be asked before the action stores anything.
+func (s *session) resumes() bool {
+	latest := s.history.latest()
+	if s.action == Uninstall {
+		return latest.outcome == outcomeRemoving || latest.outcome == outcomeDeleting
+	}
+	return s.action != Test && latest.outcome == outcomeInterrupted && !latest.superseded && latest.digest == s.stamp.digest
+}
+
+// awaitInterruptedHooks lets the Pods and Jobs of such an attempt finish, before
+// the hooks run again and replace them. A migration must not die of a restart.
+func (s *session) awaitInterruptedHooks() error {
+	stored, err := s.load(s.ctx, s.history.latest().version)
+	if err != nil {
+		return err
+	}
+	for _, hook := range stored.release.Hooks {
+		if phase := hook.LastRun.Phase; phase == "" || phase == helmrelease.HookPhaseSucceeded || !s.runs(hook) {
+			continue
+		}
+		objects, _ := s.read(hook.Manifest, applied) // One that cannot be read has started nothing.
+		for _, o := range objects {
+			if err := s.awaitIfRunning(o); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// awaitIfRunning does not mind how the hook ends, or whether it does in time.
+func (s *session) awaitIfRunning(hook *object) error {
+	if kind := hook.id().kind; hook.GetName() == "" || (kind != podKind && kind != jobKind) {
+		return nil
+	}
+	live, err := s.live(s.ctx, hook)
+	if err != nil || live == nil || !s.madeAsHook(hook.id(), live) {
+		return err
+	}
+	run := &hookRun{session: s, hook: hook}
+	run.see(live)
+	if run.finished {
+		return nil
+	}
+	if err := s.awaitHook(run.hook, s.hr.Spec.GetTimeout()); s.isOutage(err) {
+		return err
+	}
+	return nil
 }

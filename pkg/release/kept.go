@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/helmoperator/helm-operator/internal/cluster"
+	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
 )
 
 // EventObjectKept is the reason of the warning that an object which would
@@ -53,8 +54,15 @@ func (s *session) namespaceUse(name string) (string, error) {
 		return fmt.Sprintf("it holds release %s", others[0]), nil
 	}
 	// Deleting a HelmRelease would uninstall its release, wherever that is.
-	for _, hr := range s.client.watches.HelmReleases.List() {
-		if hr.Namespace == name && hr.Key() != s.hr.Key() && hr.DeletionTimestamp == nil {
+	helmReleases, err := s.client.clients.HelmReleases(name).List(s.ctx, metav1.ListOptions{})
+	if apierrors.IsForbidden(err) {
+		helmReleases = &v1.HelmReleaseList{}
+	} else if err != nil {
+		return "", readError(err, "looking for HelmReleases in namespace %s", name)
+	}
+	for _, hr := range helmReleases.Items {
+		_, going := s.deleted[objectID{v1.SchemeGroupVersion.WithKind("HelmRelease").GroupKind(), name, hr.Name}]
+		if hr.Key() != s.hr.Key() && hr.DeletionTimestamp == nil && !going {
 			return fmt.Sprintf("it holds HelmRelease %s", hr.Key()), nil
 		}
 	}

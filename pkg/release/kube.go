@@ -15,6 +15,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
+
+	"github.com/helmoperator/helm-operator/internal/worker"
 )
 
 // kubeClient is the cluster as Helm sees it during one action. Helm's own
@@ -125,6 +127,10 @@ func (k kubeClient) Update(_, infos kube.ResourceList, force bool) (result *kube
 
 // Delete is how Helm removes hooks.
 func (k kubeClient) Delete(infos kube.ResourceList) (*kube.Result, []error) {
+	if k.hookRunsOn {
+		// Helm takes the hook for failed, but it is only the operator that cannot go on.
+		return &kube.Result{}, nil
+	}
 	return k.deleteEach(infos, k.deleteHook)
 }
 
@@ -156,6 +162,7 @@ func (k kubeClient) WatchUntilReady(infos kube.ResourceList, timeout time.Durati
 	defer k.note(&err)
 	for _, info := range infos {
 		if err := k.awaitHook(objectOf(info), timeout); err != nil {
+			k.hookRunsOn = k.isOutage(err) && !errors.Is(err, worker.ErrSuperseded)
 			return err
 		}
 	}

@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/helmoperator/helm-operator/internal/bindings"
+	"github.com/helmoperator/helm-operator/internal/drift"
 	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
 )
 
@@ -91,6 +92,12 @@ func (s *session) owns(id objectID, live metav1.Object) bool {
 	// A CRD that is newer than that revision is someone else's of the same name.
 	hadIt := s.past.deployed.Has(id) || slices.Contains(s.hr.Status.BoundResources, id.name)
 	return hadIt && !live.GetCreationTimestamp().After(s.past.deployedAt)
+}
+
+// made is owns for a deletion, which needs more than a name in a manifest. Someone may
+// have deleted the release's object, and created one of their own in its place.
+func (s *session) made(id objectID, live metav1.Object) bool {
+	return s.owns(id, live) && (ownerOf(live).Name != "" || drift.WrittenByHelm(live))
 }
 
 // conflict returns nil for an object that the release owns, or made as a hook.

@@ -29,8 +29,8 @@ type planner struct {
 	redefined sets.Set[schema.GroupKind]
 	// freedServices holds the deleted Services as JSON, for the ports that they give back.
 	freedServices string
-	// made holds the objects that the action would make, hooks too.
-	made sets.Set[objectID]
+	// added holds the objects that the action would make, hooks too.
+	added sets.Set[objectID]
 	// beforeMove is set where the old release goes on the strength of this plan. The
 	// plan is then made with the release's own rights, and covers hooks and the record.
 	beforeMove bool
@@ -40,7 +40,7 @@ func (r *run) newPlanner(ctx context.Context) *planner {
 	action := r.nextAction()
 	return &planner{
 		session: r.newSession(ctx, action), plan: &Plan{ID: r.change().ID, Action: action},
-		redefined: sets.New[schema.GroupKind](), freed: sets.New[types.UID](), made: sets.New[objectID](),
+		redefined: sets.New[schema.GroupKind](), freed: sets.New[types.UID](), added: sets.New[objectID](),
 	}
 }
 
@@ -82,11 +82,11 @@ func (r *run) fillPlan(p *planner) error {
 
 func (p *planner) planRelease(rendered *helmrelease.Release, shipped, objects []*object) error {
 	for _, o := range objects {
-		p.made.Insert(o.id())
+		p.added.Insert(o.id())
 	}
 	for _, hook := range rendered.Hooks {
 		if p.runs(hook) {
-			p.made.Insert(objectID{kind: schema.GroupKind{Kind: hook.Kind}, name: hook.Name})
+			p.added.Insert(objectID{kind: schema.GroupKind{Kind: hook.Kind}, name: hook.Name})
 			p.plan.Hooks = append(p.plan.Hooks, redact.From(p.ctx).Scrub(hook.Kind+" "+hook.Name))
 		}
 	}

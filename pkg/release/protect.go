@@ -94,7 +94,7 @@ func (s *session) replacedByHooks(hooks []*helmrelease.Hook) (replaced []*object
 				continue
 			}
 			live, err := s.doomed(o, func(live *unstructured.Unstructured) bool {
-				return live.GetDeletionTimestamp() == nil && (s.owns(o.id(), live) || s.madeAsHook(o.id(), live))
+				return live.GetDeletionTimestamp() == nil && (s.made(o.id(), live) || s.madeAsHook(o.id(), live))
 			})
 			if err != nil {
 				return nil, err

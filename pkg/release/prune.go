@@ -73,7 +73,7 @@ func (s *session) deleteDropped(dropped []*object, applied sets.Set[types.UID]) 
 // release's manifests.
 func (s *session) removable(o *object, live metav1.Object) bool {
 	switch kind := o.id().kind; {
-	case !s.owns(o.id(), live), keep(live), live.GetAnnotations()[shippedAnnotation] != "":
+	case !s.made(o.id(), live), keep(live), live.GetAnnotations()[shippedAnnotation] != "":
 		return false
 	case s.final:
 		return true

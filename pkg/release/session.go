@@ -104,6 +104,10 @@ type session struct {
 	inherits bool
 	// unapproved is set for an install or upgrade that may destroy no data.
 	unapproved bool
+	// resumed is set if the action repeats one that was cut short by no fault of its own.
+	resumed bool
+	// hookRunsOn is set if a stop or an outage ended the wait for a hook that is still wanted.
+	hookRunsOn bool
 	// hasWebhook is set once an admission webhook's configuration has been written.
 	hasWebhook bool
 	// namespacesInUse holds the namespaces of the manifest's objects.
@@ -244,6 +248,10 @@ func (s *session) perform(act func(*action.Configuration) error) error {
 	defer s.end()
 	started := time.Now()
 	config, err := s.configuration()
+	s.resumed = s.resumes()
+	if err == nil && s.resumed {
+		err = s.awaitInterruptedHooks()
+	}
 	if err == nil {
 		err = act(config)
 	}

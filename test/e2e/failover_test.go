@@ -110,8 +110,8 @@ func TestLeaderThatCannotRenewStopsBeforeTheStandbyStarts(t *testing.T) {
 	standby := w.beside()
 	w.edit("web", "wait: true, values: {image: missing}")
 	w.historyBecomes("web", "1:deployed 2:pending-upgrade")
-	// The Deployment is the upgrade's last write before it waits.
-	becomes[any](w, "the Deployment's generation", 2, func() any { return w.field("Deployment", "web", "metadata.generation") })
+	// This is the upgrade's last write for as long as it waits.
+	w.reports("web", "Upgrading", "waiting for Deployment")
 
 	writes := new(atomic.Int64)
 	proxy.Judge(func(r *http.Request) rig.Fate {

@@ -189,7 +189,7 @@ func TestRenameThatACrashCutShortIsFinishedWithTheGatesShut(t *testing.T) {
 	} {
 		var reached atomic.Bool
 		proxy.Judge(func(r *http.Request) rig.Fate {
-			if reached.Load() || (r.Method == crash.method && strings.Contains(r.URL.Path, crash.path)) {
+			if reached.Load() || (r.Method == crash.method && strings.Contains(r.URL.Path, crash.path) && !r.URL.Query().Has("dryRun")) {
 				reached.Store(true)
 				return rig.Refuse
 			}

@@ -140,3 +140,24 @@ func TestOnlyANewDigestEndsARunningHook(t *testing.T) {
 	join("web-pre-delete", v1.ReasonUninstalling)
 	w.gone("HelmRelease", "web")
 }
+
+func TestRestartLetsARunningHookFinish(t *testing.T) {
+	w := private(t).start()
+	w.commit(rig.Files{"templates/hook.yaml": strings.Replace(hookPod("pre-upgrade", "hookImage"), "pre-upgrade}", "pre-upgrade, helm.sh/hook-delete-policy: hook-failed}", 1)})
+	w.install("web")
+	w.edit("web", "values: {hookImage: endless}")
+	becomes(w, "the hook runs", true, func() bool { return w.exists("Pod", "web-pre-upgrade") })
+	first := w.alive("Pod", "web-pre-upgrade")
+	w.Zero(w.operator.Terminate())
+	w.patch("HelmRelease", "web", "{status: {conditions: [{type: Ready, status: Unknown, reason: Upgrading}]}}", "status")
+	w.start().reports("web", "Upgrading", "waiting for hook Pod")
+	w.Equal(first, w.alive("Pod", "web-pre-upgrade"))
+
+	w.patch("Pod", "web-pre-upgrade", "{status: {phase: Succeeded}}", "status")
+	becomes(w, "the hook runs again", true, func() bool {
+		pod := w.get("Pod", "web-pre-upgrade")
+		return pod != nil && string(pod.GetUID()) != first && pod.Object["status"].(map[string]any)["phase"] == "Running"
+	})
+	w.patch("Pod", "web-pre-upgrade", "{status: {phase: Succeeded}}", "status")
+	w.ready("web")
+}

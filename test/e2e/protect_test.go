@@ -114,3 +114,21 @@ func TestProtectData(t *testing.T) {
 	w.install("web", "values: {claims: [data]}")
 	w.Equal(claim, w.alive("PersistentVolumeClaim", "data"), "the release finds its data again")
 }
+
+func TestObjectThatSomeoneElseMadeAnewIsNotDeleted(t *testing.T) {
+	w := shared(t)
+	w.commit(listed)
+	w.install("web", "values: {objects: [pruned, uninstalled, unmarked]}")
+	w.remove("ConfigMap", "pruned")
+	w.kubectl("create", "configmap", "pruned", "--from-literal=theirs=yes")
+	w.edit("web", "values: {objects: [uninstalled, unmarked]}")
+	w.ready("web")
+	w.True(w.exists("ConfigMap", "pruned"))
+
+	w.remove("ConfigMap", "uninstalled")
+	w.kubectl("create", "configmap", "uninstalled", "--from-literal=theirs=yes")
+	w.patch("ConfigMap", "unmarked", "{metadata: {annotations: null, labels: null}}")
+	w.delete("web")
+	w.True(w.exists("ConfigMap", "uninstalled"))
+	w.False(w.exists("ConfigMap", "unmarked"))
+}

@@ -130,7 +130,7 @@ func TestMoveWaitsUntilTheServerAcceptsTheNewRelease(t *testing.T) {
 	claim, target := w.alive("PersistentVolumeClaim", "data"), w.in(uniqueName())
 	w.create(template("Namespace", target.ns, "  labels: {pod-security.kubernetes.io/enforce: restricted}"))
 	w.edit("web", "targetNamespace: %s", target.ns)
-	w.reports("web", "DeployFailed", "keeps running", "violates PodSecurity", "To undo the move")
+	w.reports("web", "DeployFailed", "keeps running", "Deployment "+target.ns+"/web: ", "Pod "+target.ns+"/web-post-install: ", "violates PodSecurity", "To undo the move")
 
 	// A namespace that is yet to be made hides no refusal.
 	w.edit("web", "targetNamespace: %s, createNamespace: true, "+refusedByServer, uniqueName())
