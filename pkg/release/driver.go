@@ -112,12 +112,13 @@ func (d recordDriver) completeStamp(release *helmrelease.Release) (err error) {
 			return err
 		}
 	}
+	d.hooks = release.Hooks
 	d.stamp.leftovers = d.leftoversBeside(d.manifest)
 	if d.inherits && len(d.history.current()) == 0 {
 		// Its records are gone, but a release is running here that someone else made.
 		d.stamp.takeover = takeoverPending
 	}
-	return d.checkUnapproved(release.Hooks)
+	return d.checkUnapproved()
 }
 
 func (d recordDriver) Update(_ string, release *helmrelease.Release) (err error) {

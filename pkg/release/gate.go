@@ -70,11 +70,11 @@ func (r *run) lossByChange(ctx context.Context) (string, error) {
 	if err := s.readPast(); err != nil {
 		return "", err
 	}
-	rendered, _, objects, err := r.rehearse(s)
+	_, _, objects, err := r.rehearse(s)
 	if err != nil {
 		return "", err
 	}
-	return s.dataLoss(objects, rendered.Hooks)
+	return s.dataLoss(objects)
 }
 
 func (r *run) lossByLeaving(ctx context.Context) (string, error) {

@@ -31,12 +31,25 @@ func (s *session) reasonToKeep(o *object, live *unstructured.Unstructured) (stri
 		return "", nil
 	case s.keepsData() && storageKinds.Has(kind) && !scratch:
 		return protectedReason, nil
+	case !isHook(live) && takesData(live) && s.past.versions[o.id()] != nil && !s.past.helmKnows.Has(o.id()):
+		return "it may hold data, and after a failed attempt Helm would leave it too", nil
 	case kind == namespaceKind:
 		return s.namespaceUse(o.GetName())
 	case kind == crdKind:
 		return s.crdUse(live)
 	}
 	return "", nil
+}
+
+// takesData reports whether deleting an object can destroy data.
+func takesData(live *unstructured.Unstructured) bool {
+	kind := idOf(live).kind
+	return storageKinds.Has(kind) || kind == crdKind || (kind == statefulSetKind && deletesClaims(live))
+}
+
+func deletesClaims(statefulSet *unstructured.Unstructured) bool {
+	policy, _, _ := unstructured.NestedString(statefulSet.Object, "spec", "persistentVolumeClaimRetentionPolicy", "whenDeleted")
+	return policy == "Delete"
 }
 
 // namespaceUse says what else would go with a namespace, or returns "".

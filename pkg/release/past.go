@@ -20,6 +20,8 @@ type past struct {
 	// deployed holds the objects of the successful revision.
 	deployed   sets.Set[objectID]
 	deployedAt time.Time
+	// helmKnows holds the objects of the one manifest that Helm itself would prune or uninstall.
+	helmKnows sets.Set[objectID]
 	// hooks holds the hooks that may have left objects without the operator's mark, newest first.
 	hooks []*helmrelease.Hook
 	// origin is the release whose records these were, if they were copied from another namespace.
@@ -36,7 +38,11 @@ func (p *past) copiedFrom(release types.NamespacedName, id objectID) bool {
 
 // readPast must run before the action stores a revision of its own.
 func (s *session) readPast() error {
-	s.past = &past{versions: map[objectID][]*object{}, deployed: sets.New[objectID](), copied: sets.New[objectID]()}
+	s.past = &past{versions: map[objectID][]*object{}, deployed: sets.New[objectID](), copied: sets.New[objectID](), helmKnows: sets.New[objectID]()}
+	base := s.history.inService()
+	if s.action == Rollback || s.action == Uninstall {
+		base = s.history.latest()
+	}
 	var leftovers []*object
 	for _, each := range slices.Backward(s.history.current()) {
 		stored, err := s.load(s.ctx, each.version)
@@ -49,6 +55,11 @@ func (s *session) readPast() error {
 		}
 		if s.isCopy(stored) {
 			objects = s.past.relocate(objects, stored.release.Namespace, s.release)
+		}
+		for _, o := range objects {
+			if each.version == base.version {
+				s.past.helmKnows.Insert(o.id())
+			}
 		}
 		listed, err := s.leftoversOf(s.ctx, each)
 		if err != nil {

@@ -34,7 +34,7 @@ func (s *session) keepsData() bool {
 }
 
 // dataLoss says which data a rendered release would destroy, or returns "".
-func (s *session) dataLoss(manifest []*object, hooks []*helmrelease.Hook) (string, error) {
+func (s *session) dataLoss(manifest []*object) (string, error) {
 	emptied := len(manifest) == 0 && s.past.deployed.Len() > 0
 	dropped := s.dropped(manifest)
 	// A namespace is judged by what would be left in it, so what goes with it counts too.
@@ -46,7 +46,7 @@ func (s *session) dataLoss(manifest []*object, hooks []*helmrelease.Hook) (strin
 	if emptied && len(doomed) > 0 {
 		return "it renders nothing, and would delete " + namesOf(dataFirst(doomed)), nil
 	}
-	recreated, err := s.replacedByHooks(hooks)
+	recreated, err := s.replacedByHooks()
 	return describeLoss(doomed, recreated), err
 }
 
@@ -76,8 +76,8 @@ func describeLoss(deleted, recreated []*object) string {
 
 // replacedByHooks returns the objects with data that the action's hooks would delete,
 // to make way for their own.
-func (s *session) replacedByHooks(hooks []*helmrelease.Hook) (replaced []*object, err error) {
-	for _, hook := range hooks {
+func (s *session) replacedByHooks() (replaced []*object, err error) {
+	for _, hook := range s.hooks {
 		// A hook without a policy has before-hook-creation.
 		deletes := len(hook.DeletePolicies) == 0 || slices.ContainsFunc(hook.DeletePolicies, func(policy helmrelease.HookDeletePolicy) bool {
 			return policy != helmrelease.HookFailed
@@ -109,14 +109,14 @@ func (s *session) replacedByHooks(hooks []*helmrelease.Hook) (replaced []*object
 
 // checkUnapproved stops an action whose own render destroys data although the render
 // before the gate did not. Templates can depend on chance, and on the cluster.
-func (s *session) checkUnapproved(hooks []*helmrelease.Hook) error {
+func (s *session) checkUnapproved() error {
 	if !s.unapproved {
 		return nil
 	}
 	// A session of its own keeps what is only foreseen out of the action's books.
 	preview := s.newSession(s.ctx, s.action)
-	preview.past = s.past
-	loss, err := preview.dataLoss(s.manifest, hooks)
+	preview.past, preview.hooks = s.past, s.hooks
+	loss, err := preview.dataLoss(s.manifest)
 	if loss != "" {
 		return fmt.Errorf("%s, which needs approval because %s", loss, protectedReason)
 	}
@@ -129,8 +129,7 @@ func (s *session) detachClaims(o *object, live *unstructured.Unstructured) error
 	if !s.keepsData() || o.id().kind != statefulSetKind {
 		return nil
 	}
-	policy, _, _ := unstructured.NestedString(live.Object, "spec", "persistentVolumeClaimRetentionPolicy", "whenDeleted")
-	if policy == "Delete" {
+	if deletesClaims(live) {
 		retain := []byte(`{"spec":{"persistentVolumeClaimRetentionPolicy":{"whenDeleted":"Retain"}}}`)
 		if _, err := s.api(o).Patch(s.ctx, o.GetName(), types.MergePatchType, retain, metav1.PatchOptions{}); err != nil {
 			return requestError(err, "keeping the claims of %s", o.id())
@@ -138,7 +137,7 @@ func (s *session) detachClaims(o *object, live *unstructured.Unstructured) error
 	}
 	claims := s.clients.Core.CoreV1().PersistentVolumeClaims(o.GetNamespace())
 	list, err := claims.List(s.ctx, metav1.ListOptions{})
-	if apierrors.IsForbidden(err) && policy != "Delete" {
+	if apierrors.IsForbidden(err) && !deletesClaims(live) {
 		return nil
 	} else if err != nil {
 		return readError(err, "looking for the claims of %s", o.id())

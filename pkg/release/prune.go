@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"helm.sh/helm/v3/pkg/kube"
+	helmrelease "helm.sh/helm/v3/pkg/release"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -84,8 +85,24 @@ func (s *session) removable(o *object, live metav1.Object) bool {
 		// A clean-up spares a namespace, which others may have moved into.
 		return kind != namespaceKind
 	}
-	// A hook has taken the name over, and its own delete policy governs it now.
-	return live.GetAnnotations()[hookOwnerAnnotation] == ""
+	return !s.staysAsHook(o.id(), live)
+}
+
+// staysAsHook reports whether an object that the manifest has dropped is a hook's
+// now, or again. It is then for the hook's delete policy to remove it.
+func (s *session) staysAsHook(id objectID, live metav1.Object) bool {
+	if live.GetAnnotations()[hookOwnerAnnotation] != "" {
+		return true
+	}
+	if !s.past.deployed.Has(id) && !live.GetCreationTimestamp().After(s.past.deployedAt) {
+		// A failed attempt may have taken over what a hook of the deployed revision made.
+		if hook, _ := s.findHook(s.ctx, s.past.hooks, id); hook != nil && !slices.Contains(hook.DeletePolicies, helmrelease.HookSucceeded) {
+			return true
+		}
+	}
+	// Charts turn a claim into an install hook precisely to keep it.
+	hook, _ := s.findHook(s.ctx, s.hooks, id)
+	return hook != nil && storageKinds.Has(id.kind) && !s.runs(hook)
 }
 
 func keep(live metav1.Object) bool {

@@ -69,6 +69,16 @@ func (r *run) render(ctx context.Context, version int, asInstall bool) (*helmrel
 	if err != nil {
 		return nil, err
 	}
+	rendered, err := r.assembleManifest(ctx, files)
+	if err != nil {
+		return nil, err
+	}
+	rendered.Chart, rendered.Config = loaded, values
+	return rendered, nil
+}
+
+// assembleManifest makes a release's manifest and hooks of rendered templates, as Helm does.
+func (r *run) assembleManifest(ctx context.Context, files map[string]string) (*helmrelease.Release, error) {
 	maps.DeleteFunc(files, func(name, _ string) bool { return strings.HasSuffix(name, "NOTES.txt") })
 	hooks, documents, err := releaseutil.SortManifests(files, nil, releaseutil.InstallOrder)
 	if err != nil {
@@ -83,7 +93,7 @@ func (r *run) render(ctx context.Context, version int, asInstall bool) (*helmrel
 			return nil, err
 		}
 	}
-	return &helmrelease.Release{Chart: loaded, Config: values, Manifest: manifest.String(), Hooks: hooks}, nil
+	return &helmrelease.Release{Manifest: manifest.String(), Hooks: hooks}, nil
 }
 
 // rehearse renders the next revision and makes every check that precedes its writes.
@@ -99,6 +109,7 @@ func (r *run) rehearse(s *session) (rendered *helmrelease.Release, shipped, obje
 		rendered, err = r.render(s.ctx, r.history.latest().version+1, s.action == Install)
 	}
 	if err == nil {
+		s.hooks = rendered.Hooks
 		err = r.checkValues(s.ctx, rendered.Chart, rendered.Config)
 	}
 	if err == nil {

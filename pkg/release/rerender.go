@@ -1,10 +1,8 @@
 package release
 
 import (
-	"bytes"
 	"context"
 	"fmt"
-	"maps"
 	"math"
 	"strconv"
 	"strings"
@@ -13,7 +11,6 @@ import (
 	"helm.sh/helm/v3/pkg/chartutil"
 	"helm.sh/helm/v3/pkg/engine"
 	helmrelease "helm.sh/helm/v3/pkg/release"
-	"helm.sh/helm/v3/pkg/releaseutil"
 	"k8s.io/apimachinery/pkg/util/version"
 )
 
@@ -78,21 +75,7 @@ func (r *run) rerender(ctx context.Context, original originalRender, view *clust
 	if err != nil {
 		return nil, err
 	}
-	maps.DeleteFunc(files, func(name, _ string) bool { return strings.HasSuffix(name, "NOTES.txt") })
-	hooks, documents, err := releaseutil.SortManifests(files, nil, releaseutil.InstallOrder)
-	if err != nil {
-		return nil, err
-	}
-	manifest := &bytes.Buffer{}
-	for _, document := range documents {
-		fmt.Fprintf(manifest, "---\n# Source: %s\n%s\n", document.Name, document.Content)
-	}
-	if postRenderer := postRendererFor(ctx, r.want.spec.PostRenderers); postRenderer != nil {
-		if manifest, err = postRenderer.Run(manifest); err != nil {
-			return nil, err
-		}
-	}
-	return &helmrelease.Release{Manifest: manifest.String(), Hooks: hooks}, nil
+	return r.assembleManifest(ctx, files)
 }
 
 // withOtherVersions returns capabilities with another build of Helm and the

@@ -13,6 +13,7 @@ import (
 	"github.com/go-kit/log/level"
 	"helm.sh/helm/v3/pkg/action"
 	"helm.sh/helm/v3/pkg/chartutil"
+	helmrelease "helm.sh/helm/v3/pkg/release"
 	"helm.sh/helm/v3/pkg/storage"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -98,6 +99,8 @@ type session struct {
 	manifest      []*object
 	accepted      bool
 	manifestInfos sets.Set[*resource.Info]
+	// hooks holds the hooks of the revision that the action makes.
+	hooks []*helmrelease.Hook
 	// absent holds the objects that were found not to exist.
 	absent sets.Set[objectID]
 	// inherits is set if one was found to exist that the HelmRelease did not make.

@@ -9,6 +9,7 @@ import (
 
 	"helm.sh/helm/v3/pkg/action"
 	helmrelease "helm.sh/helm/v3/pkg/release"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 
@@ -118,7 +119,15 @@ func (s *session) includePast() error {
 	}
 	var extra strings.Builder
 	for _, o := range s.past.objects {
-		if !listed.Has(o.id()) {
+		if listed.Has(o.id()) {
+			continue
+		}
+		// What has to stay is left out here, since the record is stored with this manifest.
+		live, err := s.doomed(o, func(live *unstructured.Unstructured) bool { return s.removable(o, live) })
+		if err != nil {
+			return err
+		}
+		if live != nil {
 			fmt.Fprintf(&extra, "\n---\n# Source: an earlier revision\n%s\n", encodeJSON(o.Object))
 		}
 	}

@@ -314,7 +314,7 @@ func TestRefusedMoveWritesNoLease(t *testing.T) {
 	})
 	w.edit("mover", "releaseName: moved, chart: {path: %s}", chartPath)
 	w.reports("mover", v1.ReasonChartClaimConflict)
-	w.claimsBecome("chart:holder release:holder release:mover")
+	w.claimsBecome("chart:holder chart:mover release:holder release:mover")
 	w.Zero(created.Load())
 }
 

@@ -161,3 +161,17 @@ func TestRestartLetsARunningHookFinish(t *testing.T) {
 	w.patch("Pod", "web-pre-upgrade", "{status: {phase: Succeeded}}", "status")
 	w.ready("web")
 }
+
+func TestClaimThatIsAnInstallHookOutlivesEveryMove(t *testing.T) {
+	w := shared(t)
+	w.commit(rig.Files{"templates/claim.yaml": strings.Replace(dataClaim, "name: data", "name: data {{ if not .Values.ordinary }}, annotations: {helm.sh/hook: pre-install} {{ end }}", 1)})
+	w.install("web", "wait: false, rollback: {enable: true}")
+	claim := w.alive("PersistentVolumeClaim", "data")
+	w.edit("web", "values: {ordinary: true, replicas: -1}")
+	w.reports("web", "RolledBack")
+	for _, values := range []string{"values: {replicas: 1}", "values: {ordinary: false}"} {
+		w.edit("web", "%s", values)
+		w.ready("web")
+	}
+	w.Equal(claim, w.alive("PersistentVolumeClaim", "data"))
+}

@@ -132,3 +132,22 @@ func TestObjectThatSomeoneElseMadeAnewIsNotDeleted(t *testing.T) {
 	w.True(w.exists("ConfigMap", "uninstalled"))
 	w.False(w.exists("ConfigMap", "unmarked"))
 }
+
+func TestDataThatHelmWouldLeaveIsNotCleanedUp(t *testing.T) {
+	w := shared(t)
+	name, crd := w.crd("Ledger")
+	w.commit(protectedChart.With(rig.Files{"templates/crd.yaml": "{{ if .Values.crd }}" + crd + "{{ end }}"}))
+	w.install("web", "values: {claims: [first], crd: true}")
+	w.edit("web", "values: {claims: [first, second], replicas: -1}")
+	w.reports("web", "DeployFailed")
+	w.edit("web", "values: {claims: [first], replicas: 2}")
+	w.ready("web")
+	w.event("web", "Warning", release.EventObjectKept, "PersistentVolumeClaim "+w.ns+"/second")
+
+	w.edit("web", "values: {claims: [], crd: false, replicas: -1}")
+	w.reports("web", "DeployFailed")
+	w.delete("web")
+	w.NotNil(w.alive("PersistentVolumeClaim", "first"))
+	w.NotNil(w.alive("PersistentVolumeClaim", "second"))
+	w.NotNil(w.alive("CustomResourceDefinition", name))
+}
