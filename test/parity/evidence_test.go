@@ -53,6 +53,32 @@ func (o outcome) untouched(id objectID) bool {
 	return before.uid == after.uid && maps.Equal(before.fields, after.fields)
 }
 
+// claimBecameHook reports whether the step's chart has a claim as a hook that the step did not run.
+func (o outcome) claimBecameHook(id objectID) bool {
+	return id.kind == kindClaim && !o.ran(id) && slices.ContainsFunc(o.newRecords(), func(r *record) bool { return r.hook(id) != nil })
+}
+
+// wasDeployedAsHook reports whether an object was a hook's before the step, and no
+// part of the deployed manifest. A hook outlives the revision that made it.
+func (o outcome) wasDeployedAsHook(id objectID) bool {
+	deployed := o.before.records.deployed()
+	return deployed.stated(id) == nil && (deployed.hook(id) != nil || o.before.objects[id].isHook())
+}
+
+// mayLoseClaim reports whether a claim is in a manifest that Helm prunes from: the
+// deployed one in an upgrade, and the latest in a rollback or an uninstall.
+func (o outcome) mayLoseClaim(id objectID) bool {
+	switch made := o.newRecords(); len(made) {
+	case 0:
+		return o.before.records.latest().stated(id) != nil
+	case 2:
+		if made[0].stated(id) != nil {
+			return !o.wasDeployedAsHook(id)
+		}
+	}
+	return o.before.records.deployed().stated(id) != nil
+}
+
 // failedOn reports whether the failure has the pattern, with the name as its group.
 func (o outcome) failedOn(pattern *regexp.Regexp, name string) bool {
 	return slices.ContainsFunc(pattern.FindAllStringSubmatch(o.failure, -1), func(match []string) bool { return match[1] == name })
@@ -121,9 +147,8 @@ func (c *comparison) operatorPruned(d difference) bool {
 	if d.aspect != aspectPresence || d.operator != "" || d.id.kind == kindCRD || c.helm.after.objects[d.id].isKept() {
 		return false
 	}
-	// A claim that was deployed as a hook holds data that no manifest ever owned.
-	deployed := c.operator.before.records.deployed()
-	if d.id.kind == kindClaim && deployed.hook(d.id) != nil && !c.operator.ran(d.id) && c.step.action == release {
+	// A claim may go only where Helm would delete it too, had nothing stopped it.
+	if d.id.kind == kindClaim && !c.operator.mayLoseClaim(d.id) && !c.refusedPrunes.Has(d.id) {
 		return false
 	}
 	// A step that did not deploy may have got as far as pruning.
@@ -133,6 +158,11 @@ func (c *comparison) operatorPruned(d difference) bool {
 	}
 	unwanted := slices.ContainsFunc(attempts, func(r *record) bool { return r.stated(d.id) == nil })
 	return unwanted || c.step.action == uninstall
+}
+
+// onlyOperatorKept reports whether d is an object that Helm has deleted, and that still has its UID in the operator's twin.
+func (c *comparison) onlyOperatorKept(d difference) bool {
+	return d.aspect == aspectPresence && d.helm == "" && c.operator.fateOf(d.id) == kept
 }
 
 // followsChart is for a step in which the two programs took different ways, so
@@ -153,7 +183,7 @@ func (c *comparison) followsChart(d difference) bool {
 	}
 	if o.untouched(d.id) && o.completed().stated(d.id) == nil {
 		mustGo := o.completed() != nil && o.before.records.deployed().stated(d.id) != nil
-		return live == nil || !mustGo || live.isKept() || d.id.kind == kindCRD || slices.Contains(c.step.undeletable, d.id)
+		return live == nil || !mustGo || live.isKept() || d.id.kind == kindCRD || o.claimBecameHook(d.id) || slices.Contains(c.step.undeletable, d.id)
 	}
 	if live == nil {
 		return c.operatorPruned(d) && o.everStated(d.id, anyRevision)
@@ -171,7 +201,7 @@ func (c *comparison) followsChart(d difference) bool {
 		return c.step.chart.index(d.id) >= 0 && (live.isKept() || d.id.kind == kindCRD)
 	}
 	forms := o.wanted(d.id)
-	if len(forms) == 0 && (live.isKept() || d.id.kind == kindCRD) && len(o.newRecords()) == 2 {
+	if len(forms) == 0 && (live.isKept() || d.id.kind == kindCRD || o.wasDeployedAsHook(d.id)) && len(o.newRecords()) == 2 {
 		// The failed upgrade wrote it, and the rollback had to leave it.
 		forms = []*object{o.newRecords()[0].stated(d.id)}
 	}

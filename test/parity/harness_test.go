@@ -175,3 +175,19 @@ func TestLeftoverRulesSpareWhatIsWanted(t *testing.T) {
 	c.helm.after.objects[claim].fields[annotationPath(keepAnnotation)] = `"keep"`
 	require.Len(t, unexplained(c), 1)
 }
+
+func TestLeftoverRulesSpareAClaimThatHelmLeaves(t *testing.T) {
+	upgrade := func() outcome {
+		o := outcome{before: sampleState(t, "deployed", "failed"), after: sampleState(t, "superseded", "failed", "deployed")}
+		// Only the failed attempt had these two.
+		for _, r := range []*record{o.before.records[0], o.after.records[0], o.after.records[2]} {
+			delete(r.manifest, claim)
+			delete(r.manifest, server)
+		}
+		return o
+	}
+	c := &comparison{step: step{action: release}, helm: upgrade(), operator: upgrade()}
+	delete(c.operator.after.objects, claim)
+	delete(c.operator.after.objects, server)
+	require.Equal(t, []string{"PersistentVolumeClaim data: presence: Helm: present; operator: absent"}, unexplained(c))
+}

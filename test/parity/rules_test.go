@@ -32,6 +32,8 @@ var rules = []rule{
 	{"rollback-status", failedRollbackRecorded},
 	{"hook-to-object", hookTakenOver},
 	{"object-to-hook", newHookNotPruned},
+	{"claim-to-hook", claimKeptForHook},
+	{"former-hook", formerHookSurvives},
 	{"leftover-hook", leftoverHookReplaced},
 	{"foreign-object", foreignObjectSpared},
 	{"never-applied", unappliedObjectSpared},
@@ -164,6 +166,15 @@ func unappliedObjectSpared(c *comparison, d difference) bool {
 func newHookNotPruned(c *comparison, d difference) bool {
 	o := c.operator
 	return d.aspect == aspectPresence && o.ran(d.id) && o.after.objects[d.id].isHook() && o.everStated(d.id, anyRevision)
+}
+
+func claimKeptForHook(c *comparison, d difference) bool {
+	return c.onlyOperatorKept(d) && c.operator.claimBecameHook(d.id)
+}
+
+func formerHookSurvives(c *comparison, d difference) bool {
+	takenOver := slices.ContainsFunc(c.operator.unsettled(), func(r *record) bool { return r.stated(d.id) != nil })
+	return c.step.action == release && c.onlyOperatorKept(d) && takenOver && c.operator.wasDeployedAsHook(d.id)
 }
 
 func leftoverHookReplaced(c *comparison, d difference) bool {
