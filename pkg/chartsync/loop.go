@@ -203,7 +203,7 @@ func (l *Loop) lead(ctx, term context.Context) error {
 	}
 	l.claims = claims.NewManager(l.policy, l.clients, l.config.ClaimNamespace, l.claimCache)
 	l.claims.Shard = claims.Shard{Name: l.shard, Partial: !l.selector.Empty(), Vacancy: (&election.Observer{Leases: l.leases()}).Vacancy}
-	events := record.NewBroadcaster(record.WithCorrelatorOptions(record.CorrelatorOptions{LRUCacheSize: eventsRemembered}))
+	events := record.NewBroadcaster(record.WithCorrelatorOptions(record.CorrelatorOptions{LRUCacheSize: eventsRemembered, SpamKeyFunc: spamKey}))
 	defer events.Shutdown()
 	events.StartRecordingToSink(&typedcorev1.EventSinkImpl{Interface: l.clients.Core.CoreV1().Events("")})
 	l.reports = &status.Writer{
@@ -220,6 +220,10 @@ func (l *Loop) lead(ctx, term context.Context) error {
 	l.dispatch(ctx, work, &running)
 	return nil
 }
+
+// spamKey gives each reason of a HelmRelease's Events a rate limit of its own. Otherwise
+// a run of failures would silence the one warning that data was kept or restored.
+func spamKey(event *corev1.Event) string { return string(event.InvolvedObject.UID) + event.Reason }
 
 // awaitPasses gives up soon after their work was aborted. Nothing can stop a
 // template, and a process that waited for one would neither act nor be restarted.

@@ -92,7 +92,7 @@ func (t *target) rememberStored(ctx context.Context, version int, stored map[str
 func (r *run) secretPaths(ctx context.Context) string {
 	paths := secretPaths(redact.From(ctx), r.desired.Values)
 	if !r.want.spec.GetResetValues() {
-		return joinPaths(paths, r.history.latest().secrets)
+		return joinPaths(paths, r.history.latest().secrets, r.history.inService().secrets)
 	}
 	return paths
 }
