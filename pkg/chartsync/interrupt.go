@@ -87,6 +87,9 @@ func (p *pass) outdated(ctx context.Context, hr *v1.HelmRelease, edited *editedS
 		return false
 	case hr.UID != p.hr.UID || hr.DeletionTimestamp != nil || hr.Spec.Suspend:
 		return true
+	case p.leaving.Load() && (hr.Spec.DeletionPolicy != v1.DeletionPolicyUninstall || hr.WantedRelease() != p.hr.WantedRelease()):
+		// The uninstall would go on to delete a release that is wanted again.
+		return true
 	case p.wouldHold(hr) || p.checkSpec(hr) != nil:
 		return false
 	}

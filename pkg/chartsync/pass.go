@@ -42,6 +42,8 @@ type pass struct {
 	change string
 	acting atomic.Pointer[acting]
 	poked  atomic.Bool
+	// leaving is set while the pass uninstalls the old release of a move.
+	leaving atomic.Bool
 	// removed is set once there is no HelmRelease left to report on.
 	removed bool
 

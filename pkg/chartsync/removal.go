@@ -159,7 +159,11 @@ func (p *pass) removeOldRelease(ctx context.Context, old types.NamespacedName) e
 	if err := p.report.BeginRename(ctx, p.change); err != nil {
 		return err
 	}
+	p.leaving.Store(true)
+	// The move may have been called off just now.
+	p.tracker.signal(p.key)
 	err := p.uninstall(ctx, old, true)
+	p.leaving.Store(false)
 	if err == nil {
 		return nil
 	}

@@ -35,7 +35,7 @@ func (r *run) adoptIfEqual(ctx context.Context) error {
 	if err := r.annotateLive(ctx); err != nil {
 		return err
 	}
-	mark := stamp{owner: r.want.owner, action: adopted, digest: r.want.digest, series: r.want.series, secrets: r.secretPaths(ctx)}
+	mark := stamp{owner: r.want.owner, action: adopted, approvals: latest.approvals, digest: r.want.digest, series: r.want.series, secrets: r.secretPaths(ctx)}
 	if r.want.spec.Test.Enable {
 		mark.test = testSkipped
 	}

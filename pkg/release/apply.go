@@ -126,9 +126,9 @@ func (s *session) apply(each pairing, repeated, force bool, result *kube.Result)
 		return nil
 	case conflict != nil:
 		return conflict
-	case live.GetDeletionTimestamp() != nil && s.action != Rollback:
+	case live.GetDeletionTimestamp() != nil:
 		// A patch would succeed, and the object would vanish from a release that is Ready.
-		if err := s.awaitGone(o, live.GetUID(), s.hr.Spec.GetTimeout()); err != nil {
+		if err := s.awaitGone(o, live.GetUID(), s.timeout()); err != nil {
 			return err
 		}
 		return s.create(each.info)

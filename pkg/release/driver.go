@@ -162,6 +162,9 @@ func (s *session) stampFor(status helmrelease.Status, description string) *stamp
 	}
 	if status == helmrelease.StatusDeployed && s.action != Rollback {
 		mark.takeover = ""
+		if s.client.options.ProtectData && !s.unapproved {
+			mark.approvals++
+		}
 	}
 	if status != helmrelease.StatusFailed {
 		return &mark

@@ -97,10 +97,13 @@ func (r *run) nextAction() Action {
 
 func (r *run) change() Change {
 	spec := r.want.spec
-	id := shortHash(encodeJSON([]any{
+	covered := []any{
 		r.hr.UID, r.desired.Salt, r.release.String(), baseOf(r.history), r.want.digest, spec.ServiceAccountName, spec.ForceUpgrade, spec.DeletionPolicy,
-	}))
-	return Change{ID: id[:idLength], run: r}
+	}
+	if spent := r.history.latest().approvals; spent > 0 {
+		covered = append(covered, spent)
+	}
+	return Change{ID: shortHash(encodeJSON(covered))[:idLength], run: r}
 }
 
 // baseOf identifies what a change replaces. Failed attempts and their rollbacks do

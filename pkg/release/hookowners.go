@@ -61,7 +61,7 @@ func (s *session) createHook(info *resource.Info) error {
 	if (!deletedOnSuccess && !leftByLastAttempt) || !isHook(live) {
 		return taken
 	}
-	if err := errors.Join(s.deleteHook(o), s.awaitDeletion(o, s.hr.Spec.GetTimeout())); err != nil {
+	if err := errors.Join(s.deleteHook(o), s.awaitDeletion(o, s.timeout())); err != nil {
 		return err
 	}
 	if _, kept := s.kept[o.id()]; kept {

@@ -170,7 +170,7 @@ func (s *session) awaitIfRunning(hook *object) error {
 	if run.finished {
 		return nil
 	}
-	if err := s.awaitHook(run.hook, s.hr.Spec.GetTimeout()); s.isOutage(err) {
+	if err := s.awaitHook(run.hook, s.timeout()); s.isOutage(err) {
 		return err
 	}
 	return nil

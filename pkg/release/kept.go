@@ -1,6 +1,7 @@
 package release
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -12,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/helmoperator/helm-operator/internal/bindings"
 	"github.com/helmoperator/helm-operator/internal/cluster"
 	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
 )
@@ -24,13 +26,13 @@ const EventObjectKept = "ObjectKept"
 // done with it, or returns "". The reason completes "kept X, because".
 func (s *session) reasonToKeep(o *object, live *unstructured.Unstructured) (string, error) {
 	kind := o.id().kind
-	// A hook that has only just made a claim may delete it again, as its policy says.
-	scratch := isHook(live) && s.created.Has(live.GetUID())
+	// A hook, or the clean-up of an install, may delete the claim that it has only just made.
+	scratch := (isHook(live) || s.cleansUp()) && s.created.Has(live.GetUID())
 	switch {
 	case live.GetDeletionTimestamp() != nil:
 		return "", nil
-	case s.keepsData() && storageKinds.Has(kind) && !scratch:
-		return protectedReason, nil
+	case s.whyDataStays() != "" && storageKinds.Has(kind) && !scratch:
+		return s.whyDataStays(), nil
 	case !isHook(live) && takesData(live) && s.past.versions[o.id()] != nil && !s.past.helmKnows.Has(o.id()):
 		return "it may hold data, and after a failed attempt Helm would leave it too", nil
 	case kind == namespaceKind:
@@ -56,6 +58,9 @@ func deletesClaims(statefulSet *unstructured.Unstructured) bool {
 func (s *session) namespaceUse(name string) (string, error) {
 	if !s.final && (name == s.release.Namespace || s.namespacesInUse.Has(name)) {
 		return "this release still uses it", nil
+	}
+	if s.hr.DeletionTimestamp == nil && (name == s.hr.Namespace || name == s.hr.WantedRelease().Namespace) {
+		return "this HelmRelease still uses it", nil
 	}
 	records, err := s.recordsIn(name)
 	if apierrors.IsForbidden(err) {
@@ -125,14 +130,18 @@ func (s *session) crdUse(crd *unstructured.Unstructured) (string, error) {
 // useAmong looks for an object of these kinds that a release has and still wants.
 func (s *session) useAmong(kinds []cluster.Resource, namespace string) (string, error) {
 	for _, kind := range kinds {
-		items, err := s.listManaged(kind, namespace)
+		// Hooks lack Helm's label, so no selector will do.
+		items, err := s.listUncontrolled(kind, namespace, "")
 		if err != nil {
 			return "", err
 		}
 		for _, item := range items {
-			id, owner := objectID{kind.GroupVersionKind.GroupKind(), item.Namespace, item.Name}, markedRelease(&item)
-			_, going := s.deleted[id]
-			if owner.Name != "" && !going && (owner != s.release || !s.final) {
+			id := objectID{kind.GroupVersionKind.GroupKind(), item.Namespace, item.Name}
+			owner, err := s.wantedBy(id, &item)
+			if err != nil {
+				return "", err
+			}
+			if owner.Name != "" {
 				return fmt.Sprintf("%s of release %s would go with it", id, owner), nil
 			}
 		}
@@ -140,13 +149,41 @@ func (s *session) useAmong(kinds []cluster.Resource, namespace string) (string, 
 	return "", nil
 }
 
-// listManaged returns the objects of a kind that have Helm's label and are not being
-// deleted. It leaves out those of controllers, which copy their owner's marks to them.
-func (s *session) listManaged(kind cluster.Resource, namespace string) ([]cluster.Metadata, error) {
+// wantedBy returns the release that an object has to stay for, or zero.
+func (s *session) wantedBy(id objectID, live metav1.Object) (nobody types.NamespacedName, err error) {
+	owner, hookOwner := markedRelease(live), bindings.ReleaseOf(live.GetAnnotations()[hookOwnerAnnotation])
+	_, going := s.deleted[id]
+	switch {
+	case going:
+		return nobody, nil
+	case cmp.Or(owner, hookOwner) == s.release && s.final:
+		// The uninstall is done with all of the release's objects, but for data that it is to keep.
+		if keep(live) && dataKinds.Has(id.kind) {
+			return s.release, nil
+		}
+		return nobody, nil
+	case owner.Name != "" || hookOwner.Name == "":
+		return owner, nil
+	case dataKinds.Has(id.kind):
+		return hookOwner, nil
+	case hookOwner == s.release:
+		return nobody, nil
+	}
+	// Hooks outlive their release.
+	gone, err := s.isGone(s.ctx, hookOwner)
+	if gone {
+		return nobody, nil
+	}
+	return hookOwner, err
+}
+
+// listUncontrolled returns the objects of a kind that match a label selector and are not
+// being deleted. It leaves out those of controllers, which copy their owner's marks to them.
+func (s *session) listUncontrolled(kind cluster.Resource, namespace, selector string) ([]cluster.Metadata, error) {
 	if !slices.Contains(kind.Verbs, "list") || !slices.Contains(kind.Verbs, "delete") {
 		return nil, nil
 	}
-	list, err := s.clients.Metadata.Resource(kind.Resource).Namespace(namespace).List(s.ctx, metav1.ListOptions{LabelSelector: managedByHelm})
+	list, err := s.clients.Metadata.Resource(kind.Resource).Namespace(namespace).List(s.ctx, metav1.ListOptions{LabelSelector: selector})
 	noConverter := err != nil && strings.Contains(err.Error(), "conversion webhook")
 	if apierrors.IsForbidden(err) || apierrors.IsNotFound(err) || apierrors.IsServiceUnavailable(err) || noConverter {
 		// A kind that cannot be read must not hold a deletion up for good.

@@ -80,6 +80,16 @@ func (r *run) foreseeLeaving(ctx context.Context) (old types.NamespacedName, doo
 	}
 	// An uninstall also goes by the keep policy in the manifest.
 	doomed, err = s.foreseeDeletions(slices.DeleteFunc(s.dropped(nil), func(o *object) bool { return keep(o) }))
+	if err != nil {
+		return types.NamespacedName{}, nil, err
+	}
+	s.hooks = t.records[t.history.latest().version].release.Hooks
+	byHooks, err := s.replacedByHooks()
+	for _, o := range byHooks {
+		if _, listed := s.deleted[o.id()]; !listed {
+			doomed = append(doomed, o)
+		}
+	}
 	return old, doomed, err
 }
 

@@ -27,11 +27,21 @@ var (
 
 const protectedReason = "the operator runs with --protect-data"
 
-// keepsData reports whether the action has to leave claims, volumes and namespaces
-// in place. No approval comes before a rollback, a test or a deletion.
-func (s *session) keepsData() bool {
-	return s.client.options.ProtectData && (s.action == Rollback || s.action == Test || (s.final && s.hr.DeletionTimestamp != nil))
+// whyDataStays says why the action has to leave claims, volumes and namespaces in place,
+// or returns "". No approval comes before a rollback, a test or a deletion.
+func (s *session) whyDataStays() string {
+	unasked := s.action == Rollback || s.action == Test || (s.final && s.hr.DeletionTimestamp != nil)
+	switch {
+	case s.cleansUp():
+		return "the clean-up of a failed install removes only what that install made"
+	case unasked && s.client.options.ProtectData:
+		return protectedReason
+	}
+	return ""
 }
+
+// cleansUp reports whether the action is the uninstall of a first install that failed.
+func (s *session) cleansUp() bool { return s.action == Uninstall && !s.final }
 
 // dataLoss says which data a rendered release would destroy, or returns "".
 func (s *session) dataLoss(manifest []*object) (string, error) {
@@ -100,7 +110,7 @@ func (s *session) replacedByHooks() (replaced []*object, err error) {
 				return nil, err
 			}
 			if live != nil {
-				replaced = append(replaced, o)
+				replaced = append(replaced, &object{live, o.resource})
 			}
 		}
 	}
@@ -126,7 +136,7 @@ func (s *session) checkUnapproved() error {
 // detachClaims keeps the deletion of a StatefulSet from taking its claims along, where
 // data is to be kept. With whenDeleted: Delete its controller makes it their owner.
 func (s *session) detachClaims(o *object, live *unstructured.Unstructured) error {
-	if !s.keepsData() || o.id().kind != statefulSetKind {
+	if s.whyDataStays() == "" || o.id().kind != statefulSetKind {
 		return nil
 	}
 	if deletesClaims(live) {
@@ -151,7 +161,7 @@ func (s *session) detachClaims(o *object, live *unstructured.Unstructured) error
 		if _, err := claims.Patch(s.ctx, claim.Name, types.StrategicMergePatchType, detach, metav1.PatchOptions{}); err != nil {
 			return requestError(err, "keeping claim %s of %s", claim.Name, o.id())
 		}
-		s.kept[objectID{claimKind, claim.Namespace, claim.Name}] = protectedReason
+		s.kept[objectID{claimKind, claim.Namespace, claim.Name}] = s.whyDataStays()
 	}
 	return nil
 }

@@ -20,7 +20,7 @@ func (r *run) rollback(ctx context.Context) error {
 		mark.digest, mark.test, mark.ships = good.digest, good.test, good.ships
 	}
 	mark.secrets, mark.superseded = joinPaths(failed.secrets, good.secrets), false
-	mark.recordUID = ""
+	mark.recordUID, mark.approvals = "", good.approvals
 	if mark.takeover == "" && (good.owner != r.want.owner || good.takeover == takeoverPending) {
 		// The upgrade that took the release over is being undone.
 		mark.takeover = takeoverPending

@@ -3,8 +3,11 @@ package release
 import (
 	"context"
 	"fmt"
+	"slices"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"helm.sh/helm/v3/pkg/kube"
+
+	"github.com/helmoperator/helm-operator/internal/drift"
 )
 
 // EventObjectsRestored is the reason of the warning that Helm's records were there
@@ -39,9 +42,9 @@ func (r *run) noticeCopy(ctx context.Context) error {
 	return nil
 }
 
-// checkObjects creates the objects that a restored record lacks, and marks the
-// record as checked. They come from the stored manifest, with no revision and no
-// hooks: a fresh render could give restored data a new random password.
+// checkObjects makes the objects what a restored record says, and marks the record as
+// checked. They come from the stored manifest, with no revision and no hooks: a fresh
+// render could give restored data a new random password.
 func (r *run) checkObjects(ctx context.Context) error {
 	if err := r.noticeCopy(ctx); err != nil || r.mismatch {
 		return err
@@ -50,73 +53,100 @@ func (r *run) checkObjects(ctx context.Context) error {
 	s := r.newSession(ctx, repairAction)
 	defer s.end()
 	if err := r.restoreObjects(s, latest); err != nil {
-		return &ActionError{Install, fmt.Errorf("revision %d is recorded as deployed, but objects of it are missing: %w", latest.version, err)}
+		return &ActionError{Install, fmt.Errorf("revision %d is recorded as deployed, but its objects are not as it says: %w", latest.version, err)}
 	}
 	latest.recordUID = latest.uid
 	return r.restamp(ctx, latest.version, latest.stamp)
 }
 
 func (r *run) restoreObjects(s *session, latest revision) error {
-	missing, running, err := s.missingObjects(latest)
-	if err != nil || running {
-		return err
+	if latest.recordUID == "" {
+		// That is no proof of a restore, so a release that runs is left as it is.
+		if running, err := s.isRunning(latest); running || err != nil {
+			return err
+		}
 	}
 	loaded, err := r.desired.Chart.Load()
 	if err != nil {
 		return err
 	}
-	if len(loaded.CRDObjects()) > 0 {
-		// Only with crds/ applied can the resources of those kinds be looked for.
-		if err := r.prepare(s, loaded); err != nil {
-			return err
-		}
-		if missing, _, err = s.missingObjects(latest); err != nil {
-			return err
-		}
-	}
-	if err := s.bind(crdsAmong(missing, true)); err != nil || len(missing) == 0 {
+	// Only with crds/ applied can the resources of those kinds be looked for.
+	if err := r.prepare(s, loaded); err != nil {
 		return err
 	}
-	var pairings []pairing
-	for _, o := range missing {
-		info := infoOf(o)
-		s.mark(objectOf(info))
-		pairings = append(pairings, pairing{info: info})
+	objects, err := s.restorable(latest)
+	if err != nil {
+		return err
 	}
+	if err := s.bind(crdsAmong(objects, true)); err != nil {
+		return err
+	}
+	var infos kube.ResourceList
+	for _, o := range objects {
+		s.mark(o)
+		infos = append(infos, infoOf(o))
+	}
+	pairings, err := s.pair(infos)
+	if err != nil {
+		return err
+	}
+	var restored []*object
 	for _, each := range inWriteOrder(pairings) {
-		if err := s.create(each.info); err != nil && !apierrors.IsAlreadyExists(err) {
+		changed, err := s.restore(each)
+		if err != nil {
 			return err
 		}
+		if changed {
+			restored = append(restored, objectOf(each.info))
+		}
 	}
-	s.warn(EventObjectsRestored, "the record of revision %d is new to this cluster, and these were missing and have been created from it: %s", latest.version, namesOf(missing))
+	if len(restored) > 0 {
+		s.warn(EventObjectsRestored, "the record of revision %d is new to this cluster, and these were missing or different and are now as it says: %s", latest.version, namesOf(restored))
+	}
 	return nil
 }
 
-// missingObjects passes over Jobs, which may have been cleared away after their one
-// run. A record that never named its UID is no proof of a restore: with one of its
-// namespaced objects in place the release counts as running, and is left as it is.
-func (s *session) missingObjects(of revision) (missing []*object, running bool, err error) {
+// restore creates an object, or undoes what drift detection would report of it.
+func (s *session) restore(each pairing) (changed bool, err error) {
+	o := objectOf(each.info)
+	if each.live == nil || each.live.GetDeletionTimestamp() != nil {
+		return true, s.apply(each, false, false, &kube.Result{})
+	}
+	rules, _ := drift.ParseRules(s.hr.Spec.DriftDetection.Ignore) // The spec has been checked.
+	found, err := s.edited(&followedObject{id: o.id()}, enforced(o, each.live, rules.For(o.Unstructured)), each.live)
+	if err != nil || found == nil {
+		return false, err
+	}
+	return true, found.repair()
+}
+
+// restorable passes over Jobs, which may have been cleared away after their one run,
+// and over the objects of APIs that the cluster has dropped.
+func (s *session) restorable(of revision) ([]*object, error) {
 	stored, err := s.load(s.ctx, of.version)
 	if err != nil {
-		return nil, false, err
+		return nil, err
 	}
 	objects, err := s.locate(s.ctx, stored.release.Manifest, shippedInCRDs)
+	return slices.DeleteFunc(objects, func(o *object) bool {
+		return o.id().kind == jobKind || o.GetName() == "" || o.GroupVersionKind() != o.resource.GroupVersionKind
+	}), err
+}
+
+// isRunning reports whether any of a revision's objects exists. One outside all
+// namespaces counts only if there are no others, since it may have outlived the rest.
+func (s *session) isRunning(of revision) (bool, error) {
+	objects, err := s.restorable(of)
 	if err != nil {
-		return nil, false, err
+		return false, err
+	}
+	if slices.ContainsFunc(objects, func(o *object) bool { return o.GetNamespace() != "" }) {
+		objects = slices.DeleteFunc(objects, func(o *object) bool { return o.GetNamespace() == "" })
 	}
 	for _, o := range objects {
-		if o.id().kind == jobKind || o.GetName() == "" || o.GroupVersionKind() != o.resource.GroupVersionKind {
-			continue
-		}
-		live, err := s.live(s.ctx, o)
-		switch {
-		case err != nil:
-			return nil, false, err
-		case live == nil:
-			missing = append(missing, o)
-		case o.GetNamespace() != "" && of.recordUID == "":
-			return nil, true, nil
+		if live, err := s.live(s.ctx, o); live != nil || err != nil {
+			return live != nil, err
 		}
 	}
-	return missing, false, nil
+	return false, nil
 }

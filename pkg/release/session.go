@@ -143,6 +143,14 @@ func (t *target) newSession(ctx context.Context, action Action) *session {
 	}
 }
 
+// timeout bounds each wait that the operator adds to those of Helm's action.
+func (s *session) timeout() time.Duration {
+	if s.action == Rollback {
+		return s.hr.Spec.Rollback.GetTimeout()
+	}
+	return s.hr.Spec.GetTimeout()
+}
+
 // warn tells the user of something that does not stop the action.
 func (s *session) warn(reason, format string, args ...any) {
 	message := redact.From(s.ctx).Message(fmt.Sprintf(format, args...))

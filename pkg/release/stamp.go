@@ -28,6 +28,7 @@ const (
 	failedLabel         = stampPrefix + "failed"
 	testLabel           = stampPrefix + "test"
 	takeoverLabel       = stampPrefix + "takeover"
+	approvalsLabel      = stampPrefix + "approvals"
 	recordUIDLabel      = stampPrefix + "record-uid"
 
 	secretsAnnotation       = stampPrefix + "secret-values"
@@ -96,6 +97,9 @@ type stamp struct {
 	// leftovers lists, as JSON, the objects that are still to be deleted.
 	leftovers string
 	takeover  takeover
+	// approvals counts the approved changes that were deployed under ProtectData. It is
+	// part of a plan's id, so that an approval is spent once its change has been made.
+	approvals int
 	// recordUID is the UID that the record had when its objects were known to exist.
 	// A record with another UID has been restored or copied.
 	recordUID types.UID
@@ -119,11 +123,12 @@ func (s stamp) interrupted(cause string) stamp {
 }
 
 // readStamp returns the stamp of a record. Helm copies labels to the revisions
-// that are made by hand, so all but the owner and the takeover count only on the
-// revision that they name.
+// that are made by hand, so all but the owner, the takeover and the approvals count
+// only on the revision that they name.
 func readStamp(record *metav1.ObjectMeta) stamp {
 	labels := record.Labels
 	read := stamp{owner: Owner{Namespace: labels[ownerNamespaceLabel], name: labels[ownerNameLabel]}, takeover: takeover(labels[takeoverLabel])}
+	read.approvals, _ = strconv.Atoi(labels[approvalsLabel])
 	if labels[revisionLabel] != labels["version"] {
 		return read
 	}
@@ -154,6 +159,7 @@ func (s stamp) labels(version int) map[string]string {
 		failedLabel:         string(s.failed),
 		testLabel:           string(s.test),
 		takeoverLabel:       string(s.takeover),
+		approvalsLabel:      count(s.approvals),
 		recordUIDLabel:      string(s.recordUID),
 	}
 }

@@ -43,7 +43,7 @@ func (s *session) removeStrays() (warning string, err error) {
 }
 
 func (s *session) straysOf(kind cluster.Resource) ([]*object, error) {
-	items, err := s.listManaged(kind, metav1.NamespaceAll)
+	items, err := s.listUncontrolled(kind, metav1.NamespaceAll, managedByHelm)
 	var strays []*object
 	for _, item := range items {
 		ours := markedRelease(&item) == s.release && antecedentOf(&item) == s.hr.Key() && len(item.OwnerReferences) == 0

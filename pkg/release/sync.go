@@ -144,7 +144,7 @@ func (r *run) compare(ctx context.Context) error {
 
 // nextStamp is the stamp of a new attempt. It carries the series' counts on.
 func (r *run) nextStamp(action Action) stamp {
-	next := stamp{owner: r.want.owner, action: action, digest: r.want.digest, series: r.want.series}
+	next := stamp{owner: r.want.owner, action: action, digest: r.want.digest, series: r.want.series, approvals: r.history.latest().approvals}
 	if r.want.spec.Test.Enable {
 		next.test = testDue
 	}

@@ -16,6 +16,10 @@ func TestNamespaceThatHoldsAnotherReleaseIsKept(t *testing.T) {
 		"templates/abroad.yaml": "{{ with .Values.abroad }}" + template("ConfigMap", "{{ $.Release.Name }}", "  namespace: {{ . }}") + "{{ end }}"})
 	records, objects, own, empty, last := uniqueName(), uniqueName(), uniqueName(), uniqueName(), uniqueName()
 	w.install("host", fmt.Sprintf("values: {abroad: %s, spaces: [%s, %s, %[1]s, %[4]s, %[5]s]}", own, records, objects, empty, last))
+	hooks := uniqueName()
+	w.edit("host", "values: {spaces: [%s]}", strings.Join([]string{records, objects, own, empty, last, hooks}, ", "))
+	w.ready("host")
+	w.in(hooks).create(template("ConfigMap", "hook", "  annotations: {helm.fluxcd.io/hook-owner: "+w.ns+"/visitor}"))
 	w.in(records).helm("install", "guest", w.chartDir())
 	w.install("visitor", "values: {abroad: "+objects+"}")
 	w.install("lodger", "targetNamespace: "+last)
@@ -26,7 +30,7 @@ func TestNamespaceThatHoldsAnotherReleaseIsKept(t *testing.T) {
 	w.event("host", "Warning", release.EventObjectKept, "ConfigMap "+objects+"/visitor of release "+w.ns+"/visitor would go with it")
 	w.delete("host")
 	w.event("host", "Warning", release.EventObjectKept, "kept Namespace "+last)
-	for _, name := range []string{records, objects, own, last} {
+	for _, name := range []string{records, objects, own, last, hooks} {
 		w.NotNil(w.alive("Namespace", name))
 	}
 	w.Nil(w.alive("Namespace", empty))
@@ -90,13 +94,27 @@ func TestProtectData(t *testing.T) {
 	w.edit("plain", "chart: {path: empty}")
 	w.reports("plain", v1.ReasonAwaitingApproval, "it renders nothing", "Deployment "+w.ns+"/plain")
 
+	w.commitAt("hooked", rig.SampleChart().With(rig.Files{"templates/hook.yaml": strings.Replace(dataClaim, "name: data", "name: hooked, annotations: {helm.sh/hook: 'pre-install,post-delete'}", 1)}))
+	w.install("hooked", "deletionPolicy: Uninstall, chart: {path: hooked}")
+	w.edit("hooked", "targetNamespace: %s", w.newNamespace())
+	w.reports("hooked", v1.ReasonAwaitingApproval, "it would delete PersistentVolumeClaim "+w.ns+"/hooked")
+
 	// A change that destroys nothing is not held, and an approved one is made.
 	w.edit("web", "values: {greeting: harmless}")
 	w.ready("web")
 	w.edit("web", "values: {claims: [data]}")
-	w.approve("web", w.planned("web").ID)
+	spent := w.planned("web").ID
+	w.approve("web", spent)
 	w.ready("web")
 	w.Nil(w.alive("PersistentVolumeClaim", "spare"))
+
+	// The same change, made again, would delete another claim of that name.
+	w.patch("PersistentVolumeClaim", "spare", "{metadata: {finalizers: null}}")
+	w.edit("web", "values: {claims: [data, spare]}")
+	w.ready("web")
+	w.edit("web", "values: {claims: [data]}")
+	w.approve("web", w.planned("web", spent).ID)
+	w.ready("web")
 
 	w.edit("web", "wait: false, rollback: {enable: true}, values: {claims: [data, added], replicas: -1}")
 	w.reports("web", "RolledBack")
@@ -150,4 +168,28 @@ func TestDataThatHelmWouldLeaveIsNotCleanedUp(t *testing.T) {
 	w.NotNil(w.alive("PersistentVolumeClaim", "first"))
 	w.NotNil(w.alive("PersistentVolumeClaim", "second"))
 	w.NotNil(w.alive("CustomResourceDefinition", name))
+}
+
+func TestCleanUpOfAFailedInstallLeavesOlderClaims(t *testing.T) {
+	w := shared(t)
+	w.commit(protectedChart.With(rig.Files{"templates/pod.yaml": hookPod("post-install", "hookImage")}))
+	w.create(dataClaim)
+	w.apply("web", "values: {set: db, hookImage: endless}")
+	w.reports("web", "Installing", "waiting for hook")
+	// The StatefulSet's controller would take the claim up again.
+	w.patch("PersistentVolumeClaim", "data", fmt.Sprintf("{metadata: {ownerReferences: [{apiVersion: apps/v1, kind: StatefulSet, name: db, uid: %s}]}}", w.uid("StatefulSet", "db")))
+	w.patch("Pod", "web-post-install", "{status: {phase: Failed}}", "status")
+	w.event("web", "Warning", release.EventObjectKept, "PersistentVolumeClaim "+w.ns+"/data")
+	w.Empty(w.get("PersistentVolumeClaim", "data").GetOwnerReferences())
+}
+
+func TestRollbackIsNotDoneWhileARestoredClaimIsBeingDeleted(t *testing.T) {
+	w := shared(t)
+	w.commit(protectedChart.With(rig.Files{"templates/pod.yaml": hookPod("post-upgrade", "hookImage")}))
+	w.install("web", "wait: false, rollback: {enable: true}, values: {claims: [data]}")
+	w.edit("web", "values: {claims: [], hookImage: failing}")
+	w.reports("web", "RollingBack", "waiting for the deletion of PersistentVolumeClaim")
+	w.patch("PersistentVolumeClaim", "data", "{metadata: {finalizers: null}}")
+	w.reports("web", "RolledBack")
+	w.NotNil(w.alive("PersistentVolumeClaim", "data"))
 }

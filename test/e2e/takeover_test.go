@@ -94,10 +94,14 @@ func TestRestoredRecordGetsItsObjectsBack(t *testing.T) {
 	w.delete("web")
 
 	w.restoreRecords(backup)
-	w.create(template("ConfigMap", "web", "  annotations: {meta.helm.sh/release-name: web, meta.helm.sh/release-namespace: "+w.ns+"}"))
-	w.install("web")
+	w.create(template("ConfigMap", "web", "  annotations: {meta.helm.sh/release-name: other, meta.helm.sh/release-namespace: "+w.ns+"}"))
+	w.apply("web")
+	w.reports("web", v1.ReasonResourceConflict, "belongs to release "+w.ns+"/other")
+	w.patch("ConfigMap", "web", "{metadata: {annotations: {meta.helm.sh/release-name: web}}}")
+	w.ready("web")
 	w.Equal(password, w.field("Secret", "login", "data"))
 	w.True(w.exists("Deployment", "web"))
+	w.Equal("hello", w.greeting("web"))
 	w.Equal("1:deployed", w.history("web"))
 	w.event("web", "Warning", release.EventObjectsRestored, "Deployment "+w.ns+"/web")
 
@@ -200,4 +204,27 @@ func TestClaimIsConfirmedAfterSlowValues(t *testing.T) {
 	close(answer)
 	w.reports("slow", v1.ReasonChartClaimConflict, w.ns+"/quick")
 	w.Empty(w.history("slow"))
+}
+
+func TestMoveDeletesNoNamespaceThatItNeeds(t *testing.T) {
+	w := shared(t)
+	space := uniqueName()
+	w.commit(rig.Files{"templates/space.yaml": template("Namespace", space)})
+	w.install("web", "deletionPolicy: Uninstall")
+	w.edit("web", "targetNamespace: %s", space)
+	w.reports("web", v1.ReasonResourceConflict, "keeps running", "Namespace "+space)
+	w.NotNil(w.alive("Namespace", space))
+	w.Equal("1:deployed", w.history("web"))
+}
+
+func TestMoveCanBeUndoneDuringItsPreDeleteHook(t *testing.T) {
+	w := shared(t)
+	w.commit(rig.Files{"templates/hook.yaml": hookPod("pre-delete", "hookImage")})
+	w.install("web", "deletionPolicy: Uninstall, values: {hookImage: endless}")
+	data := w.alive("ConfigMap", "web")
+	w.edit("web", "releaseName: shop")
+	becomes(w, "the hook runs", true, func() bool { return w.exists("Pod", "web-pre-delete") })
+	w.edit("web", "releaseName: web")
+	w.ready("web")
+	w.Equal(data, w.alive("ConfigMap", "web"))
 }
