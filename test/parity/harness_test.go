@@ -5,6 +5,8 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -27,6 +29,15 @@ func TestRulesAreTheRowsOfTheTable(t *testing.T) {
 		names = append(names, r.name)
 	}
 	require.Equal(t, names, rows)
+
+	files, err := filepath.Glob(filepath.Join(rig.Root(), "test", "e2e", "*_test.go"))
+	require.NoError(t, err)
+	for _, match := range regexp.MustCompile("(?m)^\\| `(Test\\w+)` \\|").FindAllSubmatch(page, -1) {
+		require.True(t, slices.ContainsFunc(files, func(file string) bool {
+			source, err := os.ReadFile(file)
+			return err == nil && strings.Contains(string(source), "func "+string(match[1])+"(")
+		}), "no test is named %s", match[1])
+	}
 }
 
 func TestSeedDecidesTheSequence(t *testing.T) {
