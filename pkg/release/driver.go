@@ -51,6 +51,7 @@ func (d recordDriver) whole(wanted revision) (_ *helmrelease.Release, err error)
 	release := stored.copy()
 	// Helm would act on the namespace that a copied record was written for.
 	release.Namespace = d.release.Namespace
+	release.Manifest += d.alsoUninstall
 	// An upgrade carries the user's own labels forward.
 	release.Labels = maps.Clone(stored.meta.Labels)
 	for _, label := range driver.GetSystemLabels() {
@@ -124,6 +125,8 @@ func (d recordDriver) completeStamp(release *helmrelease.Release) (err error) {
 func (d recordDriver) Update(_ string, release *helmrelease.Release) (err error) {
 	defer d.note(&err)
 	release.Info.Description = redact.From(d.ctx).Message(release.Info.Description)
+	release = new(*release)
+	release.Manifest = strings.TrimSuffix(release.Manifest, d.alsoUninstall)
 	stored, _ := d.history.find(release.Version)
 	switch status := release.Info.Status; {
 	case release.Version == d.version:

@@ -183,8 +183,10 @@ func (s *session) formerHook(o *object) []*object {
 		hookOwnerAnnotation: "", helmrelease.HookAnnotation: "", helmrelease.HookWeightAnnotation: "", helmrelease.HookDeleteAnnotation: "",
 	})
 	forms := []*object{{marks, o.resource}}
-	if _, form := s.findHook(s.ctx, s.past.hooks, o.id()); form != nil {
-		forms = append(forms, &object{form, o.resource})
+	for _, hook := range slices.Concat(s.past.attemptedHooks, s.past.hooks) {
+		if _, form := s.findHook(s.ctx, []*helmrelease.Hook{hook}, o.id()); form != nil {
+			forms = append(forms, &object{form, o.resource})
+		}
 	}
 	return forms
 }

@@ -33,7 +33,7 @@ func (s *session) reasonToKeep(o *object, live *unstructured.Unstructured) (stri
 		return "", nil
 	case s.whyDataStays() != "" && storageKinds.Has(kind) && !scratch:
 		return s.whyDataStays(), nil
-	case !isHook(live) && takesData(live) && s.past.versions[o.id()] != nil && !s.past.helmKnows.Has(o.id()):
+	case !isHook(live) && takesData(live) && s.past.unknownToHelm(o.id()):
 		return "it may hold data, and after a failed attempt Helm would leave it too", nil
 	case kind == namespaceKind:
 		return s.namespaceUse(o.GetName())

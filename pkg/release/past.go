@@ -24,11 +24,16 @@ type past struct {
 	helmKnows sets.Set[objectID]
 	// hooks holds the hooks that may have left objects without the operator's mark, newest first.
 	hooks []*helmrelease.Hook
+	// attemptedHooks holds those of the operator's own failed attempts.
+	attemptedHooks []*helmrelease.Hook
 	// origin is the release whose records these were, if they were copied from another namespace.
 	origin types.NamespacedName
 	// copied holds the objects that those records have in the release's own namespace.
 	copied sets.Set[objectID]
 }
+
+// unknownToHelm reports whether an object is the release's only by a revision that Helm would not look at.
+func (p *past) unknownToHelm(id objectID) bool { return p.versions[id] != nil && !p.helmKnows.Has(id) }
 
 // copiedFrom reports whether an object that names the given release was copied
 // into this one's namespace along with that release's records.
@@ -76,6 +81,8 @@ func (s *session) readPast() error {
 		// Our own failed attempt may name a hook precisely because it could not have it.
 		if wasDeployed || each.action == "" {
 			s.past.hooks = append(s.past.hooks, stored.release.Hooks...)
+		} else {
+			s.past.attemptedHooks = append(s.past.attemptedHooks, stored.release.Hooks...)
 		}
 		if each.succeeded() && !stored.unreadable {
 			break

@@ -91,26 +91,34 @@ func (s *session) removable(o *object, live metav1.Object) bool {
 // staysAsHook reports whether an object that the manifest has dropped is a hook's
 // now, or again. It is then for the hook's delete policy to remove it.
 func (s *session) staysAsHook(id objectID, live metav1.Object) bool {
+	next, _ := s.findHook(s.ctx, s.hooks, id)
 	if live.GetAnnotations()[hookOwnerAnnotation] != "" {
-		return true
+		// Only a failed attempt made it a hook if the deployed manifest still has it.
+		return next != nil || !s.past.deployed.Has(id)
 	}
-	if !s.past.deployed.Has(id) && !live.GetCreationTimestamp().After(s.past.deployedAt) {
+	if !s.past.deployed.Has(id) && !s.created.Has(live.GetUID()) && !live.GetCreationTimestamp().After(s.past.deployedAt) {
 		// A failed attempt may have taken over what a hook of the deployed revision made.
 		if hook, _ := s.findHook(s.ctx, s.past.hooks, id); hook != nil && !slices.Contains(hook.DeletePolicies, helmrelease.HookSucceeded) {
 			return true
 		}
 	}
 	// Charts turn a claim into an install hook precisely to keep it.
-	hook, _ := s.findHook(s.ctx, s.hooks, id)
-	return hook != nil && storageKinds.Has(id.kind) && !s.runs(hook)
+	return next != nil && storageKinds.Has(id.kind) && !s.runs(next)
 }
 
 func keep(live metav1.Object) bool {
 	return strings.EqualFold(strings.TrimSpace(live.GetAnnotations()[kube.ResourcePolicyAnno]), kube.KeepPolicy)
 }
 
+// deleteOwned deletes an object for an uninstall. One that Helm would not even try to
+// delete does not hold the uninstall up.
 func (s *session) deleteOwned(o *object) error {
-	return s.deleteIf(o, func(live *unstructured.Unstructured) bool { return s.removable(o, live) })
+	err := s.deleteIf(o, func(live *unstructured.Unstructured) bool { return s.removable(o, live) })
+	if s.isRefusal(err) && s.past.unknownToHelm(o.id()) {
+		s.kept[o.id()] = "the API server refuses its deletion"
+		return nil
+	}
+	return err
 }
 
 // deleteIf is the one place that deletes an object of a release. It deletes the

@@ -84,6 +84,9 @@ type session struct {
 	// final is set for an uninstall that the user asked for, and not for a clean-up.
 	final bool
 
+	// alsoUninstall is added to the manifest that Helm reads, and taken off the one that it stores.
+	alsoUninstall string
+
 	// bindings holds the CRDs that were bound or found to be shared, by name.
 	bindings map[string]*binding
 	renewal  *renewal

@@ -9,9 +9,7 @@ import (
 
 	"helm.sh/helm/v3/pkg/action"
 	helmrelease "helm.sh/helm/v3/pkg/release"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/helmoperator/helm-operator/internal/redact"
 	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
@@ -102,8 +100,8 @@ func (s *session) skipPassedHooks() {
 	}
 }
 
-// includePast adds to the latest manifest, the only one that Helm uninstalls,
-// what a failed attempt dropped from it and never got to delete.
+// includePast has Helm, which uninstalls only the latest manifest, also remove what
+// failed attempts dropped from it and never got to delete.
 func (s *session) includePast() error {
 	latest, err := s.load(s.ctx, s.history.latest().version)
 	if err != nil {
@@ -113,24 +111,10 @@ func (s *session) includePast() error {
 	if err != nil {
 		return err
 	}
-	listed := sets.New[objectID]()
-	for _, o := range objects {
-		listed.Insert(o.id())
-	}
 	var extra strings.Builder
-	for _, o := range s.past.objects {
-		if listed.Has(o.id()) {
-			continue
-		}
-		// What has to stay is left out here, since the record is stored with this manifest.
-		live, err := s.doomed(o, func(live *unstructured.Unstructured) bool { return s.removable(o, live) })
-		if err != nil {
-			return err
-		}
-		if live != nil {
-			fmt.Fprintf(&extra, "\n---\n# Source: an earlier revision\n%s\n", encodeJSON(o.Object))
-		}
+	for _, o := range s.dropped(objects) {
+		fmt.Fprintf(&extra, "\n---\n# Source: an earlier revision\n%s\n", encodeJSON(o.Object))
 	}
-	latest.release.Manifest += extra.String()
+	s.alsoUninstall = extra.String()
 	return nil
 }

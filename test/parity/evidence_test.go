@@ -196,7 +196,7 @@ func (c *comparison) followsChart(d difference) bool {
 	if d.id.kind == kindCRD && c.shipsCRD() {
 		return d.aspect == aspectPresence
 	}
-	if before == nil && len(o.after.records) == 0 {
+	if (before == nil || before.isKept()) && c.cleanedUp() {
 		// A first install failed, and its clean-up had to leave this.
 		return c.step.chart.index(d.id) >= 0 && (live.isKept() || d.id.kind == kindCRD)
 	}
@@ -205,7 +205,9 @@ func (c *comparison) followsChart(d difference) bool {
 		// The failed upgrade wrote it, and the rollback had to leave it.
 		forms = []*object{o.newRecords()[0].stated(d.id)}
 	}
-	lost := d.aspect == aspectField && d.operator == "" && before.has(d.path) && !c.operatorDropped(d, o.allRecords())
+	lost := d.aspect == aspectField && d.operator == "" && before.has(d.path) && !slices.ContainsFunc(forms, func(form *object) bool {
+		return slices.ContainsFunc(o.allRecords(), func(r *record) bool { return dropped(d.path, r.stated(d.id), form) })
+	})
 	return slices.ContainsFunc(forms, live.holds) && (!lost || c.step.force || before.isHook() || o.ran(d.id))
 }
 
@@ -267,4 +269,9 @@ func (o *object) portKeys() (keys []string) {
 // uninstallIsStuck reports a step after which the operator keeps trying, so that the sequence ends there.
 func (c *comparison) uninstallIsStuck() bool {
 	return c.step.action == uninstall && c.operator.failure != ""
+}
+
+// cleanedUp reports a step in which the operator's first install failed, and was uninstalled.
+func (c *comparison) cleanedUp() bool {
+	return c.step.action == release && c.operator.failure != "" && len(c.operator.after.records) == 0
 }

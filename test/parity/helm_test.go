@@ -87,7 +87,7 @@ func (t *twin) releaseWithHelm(s step, operatorFailed bool) (failure string, err
 // tookOver reports whether an uninstall would delete an object that was there before the install.
 func tookOver(install *record, before state) bool {
 	for id, stated := range install.manifest {
-		if before.objects[id] != nil && !stated.isKept() && id.kind != kindCRD {
+		if before.objects[id] != nil && !stated.isKept() && !before.objects[id].isKept() && id.kind != kindCRD {
 			return true
 		}
 	}

@@ -33,6 +33,7 @@ var rules = []rule{
 	{"hook-to-object", hookTakenOver},
 	{"object-to-hook", newHookNotPruned},
 	{"claim-to-hook", claimKeptForHook},
+	{"clean-up-claim", olderClaimSurvivesCleanUp},
 	{"former-hook", formerHookSurvives},
 	{"leftover-hook", leftoverHookReplaced},
 	{"foreign-object", foreignObjectSpared},
@@ -91,7 +92,9 @@ func twinPortsMerged(c *comparison, d difference) bool {
 }
 
 func customResourceRestored(c *comparison, d difference) bool {
-	return isCustom(d.id.kind) && c.operatorHasStated(d)
+	// After a clean-up there is no record left that could say what the chart stated.
+	outlivedCleanUp := c.cleanedUp() && d.aspect == aspectField && d.operator != "" && c.operator.before.objects[d.id].isKept() && c.followsChart(d)
+	return isCustom(d.id.kind) && (c.operatorHasStated(d) || outlivedCleanUp)
 }
 
 func claimSparedByForce(c *comparison, d difference) bool {
@@ -101,13 +104,25 @@ func claimSparedByForce(c *comparison, d difference) bool {
 	if c.helmFailedOn(helmCannotReplace, func(claim *object) bool { return claim.has("spec.volumeName") }) {
 		return c.onlyHelmWasStopped(d)
 	}
-	// The replacement went through, and dropped what someone else had put on the claim.
+	// The replacement went through, and dropped what was on the claim and not in the deployed manifest.
+	deployed := c.operator.before.records.deployed()
 	return d.id.kind == kindClaim && d.aspect == aspectField && d.helm == "" && d.operator == c.operator.before.objects[d.id].field(d.path) &&
-		!c.operator.everStated(d.id, func(r *record) bool { return r.stated(d.id).has(d.path) })
+		!c.operator.everStated(d.id, func(r *record) bool {
+			return (deployed == nil || r.Version >= deployed.Version) && r.stated(d.id).has(d.path)
+		})
 }
 
 func liveKeepHonoured(c *comparison, d difference) bool {
-	return d.aspect == aspectPresence && c.step.action == uninstall && c.operator.before.objects[d.id].isKept() && c.operator.untouched(d.id)
+	spared := func(id objectID) bool { return c.operator.before.objects[id].isKept() && c.operator.untouched(id) }
+	if c.step.action != uninstall {
+		return c.cleanedUp() && c.onlyOperatorKept(d) && c.operator.before.objects[d.id].isKept()
+	}
+	// Helm fails if the cluster refuses the deletion that the operator does not even try.
+	stoppedHelm := slices.ContainsFunc(c.helm.writes, func(w write) bool { return w.refused && spared(w.id) })
+	if stoppedHelm && c.operator.failure == "" {
+		return c.followsChart(d)
+	}
+	return d.aspect == aspectPresence && spared(d.id)
 }
 
 func leftoverObjectRemoved(c *comparison, d difference) bool {
@@ -169,7 +184,14 @@ func newHookNotPruned(c *comparison, d difference) bool {
 }
 
 func claimKeptForHook(c *comparison, d difference) bool {
-	return c.onlyOperatorKept(d) && c.operator.claimBecameHook(d.id)
+	// A failed upgrade may have made the claim that the rollback's revision has as a hook.
+	justMade := d.aspect == aspectPresence && d.helm == "" && c.operator.before.objects[d.id] == nil
+	return (c.onlyOperatorKept(d) || justMade) && c.operator.claimBecameHook(d.id)
+}
+
+func olderClaimSurvivesCleanUp(c *comparison, d difference) bool {
+	o := c.operator
+	return c.cleanedUp() && d.id.kind == kindClaim && o.before.objects[d.id] != nil && o.untouched(d.id) && c.helm.ran(d.id)
 }
 
 func formerHookSurvives(c *comparison, d difference) bool {
