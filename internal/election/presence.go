@@ -27,7 +27,7 @@ const (
 	// presenceKey is both the label of that Lease and the annotation with its register.
 	presenceKey = "helm.fluxcd.io/processes"
 
-	// firstAnswerTime is what a start costs after a kill. A process that has answered
+	// firstAnswerTime is what a start costs after a process of another identity. A process that has answered
 	// once gets leaseDuration, so that a restart of the API server does not unseat it.
 	firstAnswerTime = 3 * time.Second
 	lookPause       = 250 * time.Millisecond
@@ -55,6 +55,8 @@ type Presence struct {
 
 	leases         coordinationclient.LeaseInterface
 	leaseNamespace string
+	// asked is set once another process has asked whether this one still runs.
+	asked bool
 }
 
 // NewPresence prepares a Presence whose Lease is in the given namespace. It sends no request.
@@ -126,6 +128,9 @@ func (p *Presence) enter(ctx context.Context, answerTime time.Duration) (rival s
 		var entered bool
 		overdue := time.Since(askedAt) > answerTime
 		written, err := p.update(ctx, func(stored register) (changed register) {
+			if own := stored[p.Namespace]; own.Process == p.Identity && own.Asked != "" {
+				p.asked = true
+			}
 			rival, entered = stored.answerer(p.Namespace, p.Identity, asked), false
 			if rival != "" {
 				return stored
@@ -182,8 +187,12 @@ func (p *Presence) keepAnswering(ctx context.Context) error {
 	}
 }
 
-// leave spares the next process the wait for an answer, which is all that a failure costs.
+// leave spares a process that stands by the wait for an answer, which is all that a
+// failure costs. With none standing by the entry stays, so that a restart needs no write.
 func (p *Presence) leave(ctx context.Context) {
+	if !p.asked {
+		return
+	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), leaveTime)
 	defer cancel()
 	_, _ = p.update(ctx, func(stored register) register { return stored.without(p.Identity) })

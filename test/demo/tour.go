@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/helmoperator/helm-operator/internal/election"
 	"github.com/helmoperator/helm-operator/test/rig"
 )
 
@@ -98,7 +99,8 @@ func (s *stage) duplicate() error {
 func (s *stage) delete() error {
 	return inOrder(
 		s.kubectl("", "delete", "--timeout=2m", "helmrelease/again", "helmrelease/hello"),
-		s.expect("workloads, Helm records and Leases", "", "deployments,configmaps,secrets,leases", "{.items[*].metadata.name}"),
+		s.expect("workloads and Helm records", "", "deployments,configmaps,secrets", "{.items[*].metadata.name}"),
+		s.expect("Leases, of which only the operator's own stays", election.PresenceLease, "leases", "{.items[*].metadata.name}"),
 		s.expectMirrors(0))
 }
 
