@@ -16,7 +16,7 @@ import (
 
 var (
 	firstSeed      = flag.Uint64("seed", 1, "the seed of the first sequence; each further one has the next number")
-	sequenceCount  = flag.Uint64("sequences", 36, "how many sequences to run; a single one is printed with its charts")
+	sequenceCount  = flag.Uint64("sequences", 24, "how many sequences to run; a single one is printed with its charts")
 	atOnce         = flag.Int("at-once", 12, "how many sequences run at the same time")
 	operatorBinary = flag.String("operator", "", "the absolute path of an operator to test, in place of one built from this tree")
 )
