@@ -50,10 +50,12 @@ bench: tools
 bench-crds: tools
 	go run ./test/crdbench
 
+# golangci-lint caches findings with their absolute paths, and reads nolint comments from those paths.
+# So each checkout has a cache of its own: findings from another one would be judged by the wrong files.
 lint:
 	@hack/tools.sh golangci-lint helm
 	go vet ./...
-	$(TOOLS)/golangci-lint run ./...
+	GOLANGCI_LINT_CACHE="$(CURDIR)/.cache/lint/$$(pwd -P | cksum | cut -d' ' -f1)" $(TOOLS)/golangci-lint run ./...
 	$(TOOLS)/helm lint --quiet --strict chart/helm-operator
 
 generate:
