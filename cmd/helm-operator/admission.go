@@ -13,8 +13,8 @@ import (
 	"github.com/spf13/pflag"
 	"k8s.io/client-go/rest"
 
-	"github.com/helmoperator/helm-operator/internal/admission"
 	"github.com/helmoperator/helm-operator/internal/cluster"
+	"github.com/helmoperator/helm-operator/internal/ownership/admission"
 	"github.com/helmoperator/helm-operator/pkg/chartsync"
 )
 

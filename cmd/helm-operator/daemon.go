@@ -16,9 +16,9 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 
-	"github.com/helmoperator/helm-operator/internal/cachedir"
-	"github.com/helmoperator/helm-operator/internal/httpapi"
-	"github.com/helmoperator/helm-operator/internal/logging"
+	"github.com/helmoperator/helm-operator/internal/base/cachedir"
+	"github.com/helmoperator/helm-operator/internal/base/logging"
+	"github.com/helmoperator/helm-operator/internal/server/httpapi"
 	"github.com/helmoperator/helm-operator/pkg/chartsync"
 )
 

@@ -16,10 +16,10 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"github.com/helmoperator/helm-operator/internal/claims"
-	"github.com/helmoperator/helm-operator/internal/cli"
-	"github.com/helmoperator/helm-operator/internal/httpapi"
-	"github.com/helmoperator/helm-operator/internal/logging"
+	"github.com/helmoperator/helm-operator/internal/base/logging"
+	"github.com/helmoperator/helm-operator/internal/ownership/claims"
+	"github.com/helmoperator/helm-operator/internal/server/httpapi"
+	"github.com/helmoperator/helm-operator/internal/ui/cli"
 	"github.com/helmoperator/helm-operator/pkg/chartsync"
 )
 

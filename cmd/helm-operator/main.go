@@ -13,7 +13,7 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/helmoperator/helm-operator/internal/cli"
+	"github.com/helmoperator/helm-operator/internal/ui/cli"
 )
 
 // version is set by the linker for a release build.

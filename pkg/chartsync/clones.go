@@ -5,7 +5,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/helmoperator/helm-operator/internal/inputs"
+	inputs "github.com/helmoperator/helm-operator/internal/source"
 )
 
 // cloneKey identifies a clone: a release has one, of one URL at one ref.

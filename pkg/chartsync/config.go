@@ -9,9 +9,9 @@ import (
 	"github.com/go-kit/log"
 	"github.com/prometheus/client_golang/prometheus"
 
-	"github.com/helmoperator/helm-operator/internal/chartrepo"
-	"github.com/helmoperator/helm-operator/internal/inputs"
-	"github.com/helmoperator/helm-operator/internal/web"
+	inputs "github.com/helmoperator/helm-operator/internal/source"
+	"github.com/helmoperator/helm-operator/internal/source/chartrepo"
+	web "github.com/helmoperator/helm-operator/internal/source/transport"
 	"github.com/helmoperator/helm-operator/pkg/mirror"
 )
 

@@ -8,9 +8,9 @@ import (
 	"github.com/go-kit/log/level"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/helmoperator/helm-operator/internal/bindings"
-	"github.com/helmoperator/helm-operator/internal/claims"
 	"github.com/helmoperator/helm-operator/internal/cluster"
+	"github.com/helmoperator/helm-operator/internal/ownership/claims"
+	bindings "github.com/helmoperator/helm-operator/internal/ownership/crds"
 )
 
 // repairPause lets one look at the bindings serve a burst of changes.

@@ -6,8 +6,8 @@ import (
 	"errors"
 	"time"
 
-	"github.com/helmoperator/helm-operator/internal/claims"
-	"github.com/helmoperator/helm-operator/internal/redact"
+	"github.com/helmoperator/helm-operator/internal/base/redact"
+	"github.com/helmoperator/helm-operator/internal/ownership/claims"
 	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
 	"github.com/helmoperator/helm-operator/pkg/release"
 )

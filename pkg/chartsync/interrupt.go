@@ -4,8 +4,8 @@ import (
 	"context"
 	"sync"
 
-	"github.com/helmoperator/helm-operator/internal/inputs"
-	"github.com/helmoperator/helm-operator/internal/worker"
+	"github.com/helmoperator/helm-operator/internal/base/worker"
+	inputs "github.com/helmoperator/helm-operator/internal/source"
 	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
 	"github.com/helmoperator/helm-operator/pkg/release"
 )

@@ -4,8 +4,8 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/helmoperator/helm-operator/internal/inputs"
-	"github.com/helmoperator/helm-operator/internal/redact"
+	"github.com/helmoperator/helm-operator/internal/base/redact"
+	inputs "github.com/helmoperator/helm-operator/internal/source"
 	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
 )
 

@@ -15,11 +15,11 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 
-	"github.com/helmoperator/helm-operator/internal/claims"
-	"github.com/helmoperator/helm-operator/internal/metrics"
-	"github.com/helmoperator/helm-operator/internal/redact"
+	"github.com/helmoperator/helm-operator/internal/base/redact"
+	"github.com/helmoperator/helm-operator/internal/base/worker"
+	"github.com/helmoperator/helm-operator/internal/ownership/claims"
+	"github.com/helmoperator/helm-operator/internal/server/metrics"
 	"github.com/helmoperator/helm-operator/internal/status"
-	"github.com/helmoperator/helm-operator/internal/worker"
 	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
 )
 

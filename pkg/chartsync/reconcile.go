@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/helmoperator/helm-operator/internal/inputs"
+	inputs "github.com/helmoperator/helm-operator/internal/source"
 	"github.com/helmoperator/helm-operator/internal/spec"
 	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
 	"github.com/helmoperator/helm-operator/pkg/release"

@@ -14,10 +14,10 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
 
-	"github.com/helmoperator/helm-operator/internal/cachedir"
-	"github.com/helmoperator/helm-operator/internal/claims"
-	"github.com/helmoperator/helm-operator/internal/election"
-	"github.com/helmoperator/helm-operator/internal/worker"
+	"github.com/helmoperator/helm-operator/internal/base/cachedir"
+	"github.com/helmoperator/helm-operator/internal/base/worker"
+	"github.com/helmoperator/helm-operator/internal/ownership/claims"
+	"github.com/helmoperator/helm-operator/internal/server/election"
 	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
 )
 

@@ -11,7 +11,7 @@ import (
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/protocol/packp"
 
-	"github.com/helmoperator/helm-operator/internal/web"
+	web "github.com/helmoperator/helm-operator/internal/source/transport"
 )
 
 // fetch resolves refs in place. It lists the remote's refs once, and asks for

@@ -15,9 +15,9 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/helmoperator/helm-operator/internal/address"
-	"github.com/helmoperator/helm-operator/internal/values"
-	"github.com/helmoperator/helm-operator/internal/web"
+	"github.com/helmoperator/helm-operator/internal/base/address"
+	web "github.com/helmoperator/helm-operator/internal/source/transport"
+	"github.com/helmoperator/helm-operator/internal/source/values"
 )
 
 // userAgent starts as git's does, since some hosts tell clones from browsers by it.

@@ -9,8 +9,8 @@ import (
 
 	"github.com/skeema/knownhosts"
 
-	"github.com/helmoperator/helm-operator/internal/cachedir"
-	"github.com/helmoperator/helm-operator/internal/values"
+	"github.com/helmoperator/helm-operator/internal/base/cachedir"
+	"github.com/helmoperator/helm-operator/internal/source/values"
 )
 
 // parseKnownHosts goes through a temporary file in dir, since the library reads

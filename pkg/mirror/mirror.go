@@ -11,7 +11,7 @@ import (
 	"github.com/fluxcd/pkg/git"
 	"k8s.io/utils/lru"
 
-	"github.com/helmoperator/helm-operator/internal/web"
+	web "github.com/helmoperator/helm-operator/internal/source/transport"
 )
 
 // firstRetry is the pause after a failed refresh. It doubles up to the poll

@@ -9,7 +9,7 @@ import (
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/protocol/packp"
 
-	"github.com/helmoperator/helm-operator/internal/version"
+	"github.com/helmoperator/helm-operator/internal/source/version"
 )
 
 // Ref says which commit to follow.

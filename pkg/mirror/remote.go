@@ -7,8 +7,8 @@ import (
 
 	"github.com/fluxcd/pkg/git"
 
-	"github.com/helmoperator/helm-operator/internal/address"
-	"github.com/helmoperator/helm-operator/internal/web"
+	"github.com/helmoperator/helm-operator/internal/base/address"
+	web "github.com/helmoperator/helm-operator/internal/source/transport"
 )
 
 // Remote is a repository and the credentials to read it with. Remotes that

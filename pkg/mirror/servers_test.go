@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/helmoperator/helm-operator/internal/web"
+	web "github.com/helmoperator/helm-operator/internal/source/transport"
 	"github.com/helmoperator/helm-operator/test/rig"
 )
 

@@ -9,9 +9,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/helmoperator/helm-operator/internal/address"
-	"github.com/helmoperator/helm-operator/internal/cachedir"
-	"github.com/helmoperator/helm-operator/internal/web"
+	"github.com/helmoperator/helm-operator/internal/base/address"
+	"github.com/helmoperator/helm-operator/internal/base/cachedir"
+	web "github.com/helmoperator/helm-operator/internal/source/transport"
 )
 
 // defaultMaxSize is above what the large git hosts allow in one push.

@@ -13,7 +13,7 @@ import (
 	"golang.org/x/crypto/ssh"
 	"golang.org/x/net/proxy"
 
-	"github.com/helmoperator/helm-operator/internal/web"
+	web "github.com/helmoperator/helm-operator/internal/source/transport"
 )
 
 // maxComplaint is how much of a server's standard error is kept.

@@ -13,8 +13,8 @@ import (
 	"github.com/skeema/knownhosts"
 	"golang.org/x/crypto/ssh"
 
-	"github.com/helmoperator/helm-operator/internal/values"
-	"github.com/helmoperator/helm-operator/internal/web"
+	web "github.com/helmoperator/helm-operator/internal/source/transport"
+	"github.com/helmoperator/helm-operator/internal/source/values"
 )
 
 // Where Flux v1 kept its key, and where ssh looks by default.

@@ -17,7 +17,7 @@ import (
 	"github.com/go-git/go-git/v5/plumbing/object"
 	"github.com/go-git/go-git/v5/storage/filesystem"
 
-	"github.com/helmoperator/helm-operator/internal/cachedir"
+	"github.com/helmoperator/helm-operator/internal/base/cachedir"
 )
 
 const (

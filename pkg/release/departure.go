@@ -12,8 +12,8 @@ import (
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/apimachinery/pkg/util/sets"
 
-	"github.com/helmoperator/helm-operator/internal/drift"
-	"github.com/helmoperator/helm-operator/internal/live"
+	"github.com/helmoperator/helm-operator/internal/kube/drift"
+	"github.com/helmoperator/helm-operator/internal/kube/objectcache"
 )
 
 // editsShown keeps the message about a rewritten object readable.
@@ -64,7 +64,7 @@ func (s *session) examine(each *followedObject, cached []byte, rules drift.Rules
 
 // enforced returns the part of a manifest's object that the live one must have.
 func enforced(wanted *object, current *unstructured.Unstructured, ignored []drift.Path) *object {
-	stated := &unstructured.Unstructured{Object: withoutNulls(live.Essence(wanted.Unstructured), true).(map[string]any)}
+	stated := &unstructured.Unstructured{Object: withoutNulls(objectcache.Essence(wanted.Unstructured), true).(map[string]any)}
 	if foldStringData(stated); idOf(stated).kind == clusterRoleKind && stated.Object["aggregationRule"] != nil {
 		delete(stated.Object, "rules")
 	}
@@ -118,7 +118,7 @@ func (s *session) edited(each *followedObject, wanted *object, current *unstruct
 	if restored == nil {
 		return nil, refusal
 	}
-	edits := drift.Edits(current, drift.Differences(live.Essence(current), live.Essence(restored)))
+	edits := drift.Edits(current, drift.Differences(objectcache.Essence(current), objectcache.Essence(restored)))
 	if len(edits) == 0 {
 		each.harmless = id
 		return nil, nil

@@ -9,7 +9,7 @@ import (
 	helmrelease "helm.sh/helm/v3/pkg/release"
 	"sigs.k8s.io/yaml"
 
-	"github.com/helmoperator/helm-operator/internal/redact"
+	"github.com/helmoperator/helm-operator/internal/base/redact"
 )
 
 // logDiff logs how an upgrade changes the manifest, if that was asked for.

@@ -12,8 +12,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/helmoperator/helm-operator/internal/cluster"
-	"github.com/helmoperator/helm-operator/internal/drift"
-	"github.com/helmoperator/helm-operator/internal/live"
+	"github.com/helmoperator/helm-operator/internal/kube/drift"
+	"github.com/helmoperator/helm-operator/internal/kube/objectcache"
 	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
 )
 
@@ -45,7 +45,7 @@ type followedObject struct {
 	resource cluster.Resource
 	// manifest is JSON, which takes a fraction of a decoded tree's memory.
 	manifest []byte
-	copy     *live.Copy
+	copy     *objectcache.Copy
 	// clean is the version at which the copy last had no drift.
 	clean int
 	// harmless identifies a difference that is known to be no drift.

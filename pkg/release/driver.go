@@ -12,8 +12,8 @@ import (
 	"helm.sh/helm/v3/pkg/storage/driver"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/helmoperator/helm-operator/internal/redact"
-	"github.com/helmoperator/helm-operator/internal/worker"
+	"github.com/helmoperator/helm-operator/internal/base/redact"
+	"github.com/helmoperator/helm-operator/internal/base/worker"
 )
 
 // recordDriver is Helm's storage for one action on one release. It writes what

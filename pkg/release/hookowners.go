@@ -15,7 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/cli-runtime/pkg/resource"
 
-	"github.com/helmoperator/helm-operator/internal/bindings"
+	bindings "github.com/helmoperator/helm-operator/internal/ownership/crds"
 )
 
 // hookOwnerAnnotation names a hook's release, which Helm does not record.

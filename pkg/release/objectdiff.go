@@ -13,9 +13,9 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/yaml"
 
-	"github.com/helmoperator/helm-operator/internal/drift"
-	"github.com/helmoperator/helm-operator/internal/live"
-	"github.com/helmoperator/helm-operator/internal/redact"
+	"github.com/helmoperator/helm-operator/internal/base/redact"
+	"github.com/helmoperator/helm-operator/internal/kube/drift"
+	"github.com/helmoperator/helm-operator/internal/kube/objectcache"
 )
 
 // diffObjects returns the hunks of a diff that is fit to show. Either may be nil.
@@ -48,7 +48,7 @@ func shown(ctx context.Context, object *unstructured.Unstructured) map[string]an
 	object.SetUID("")
 	// kubectl's annotation holds a copy of a Secret's body.
 	unstructured.RemoveNestedField(object.Object, "metadata", "annotations", corev1.LastAppliedConfigAnnotation)
-	return live.Essence(object)
+	return objectcache.Essence(object)
 }
 
 // masker hides the secrets on one side of a diff, and still shows that one changes.

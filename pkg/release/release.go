@@ -17,9 +17,9 @@ import (
 	"helm.sh/helm/v3/pkg/chartutil"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/helmoperator/helm-operator/internal/bindings"
 	"github.com/helmoperator/helm-operator/internal/cluster"
-	"github.com/helmoperator/helm-operator/internal/live"
+	"github.com/helmoperator/helm-operator/internal/kube/objectcache"
+	bindings "github.com/helmoperator/helm-operator/internal/ownership/crds"
 	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
 )
 
@@ -136,7 +136,7 @@ type Client struct {
 	accounts *cluster.Accounts
 	watches  *cluster.Watches
 	options  Options
-	objects  *live.Set
+	objects  *objectcache.Set
 
 	mu     sync.Mutex
 	memory map[types.NamespacedName]memory
@@ -161,7 +161,7 @@ func NewClient(accounts *cluster.Accounts, watches *cluster.Watches, options Opt
 	indexRecords(watches)
 	return &Client{
 		clients: accounts.Operator, accounts: accounts, watches: watches, options: options,
-		objects: &live.Set{Selector: managedByHelm}, memory: map[types.NamespacedName]memory{}, followed: map[types.NamespacedName]*followed{},
+		objects: &objectcache.Set{Selector: managedByHelm}, memory: map[types.NamespacedName]memory{}, followed: map[types.NamespacedName]*followed{},
 	}
 }
 

@@ -8,7 +8,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/helmoperator/helm-operator/internal/bindings"
+	bindings "github.com/helmoperator/helm-operator/internal/ownership/crds"
 )
 
 // renewEvery lets a renewal fail once before a reservation runs out.

@@ -7,7 +7,7 @@ import (
 
 	"helm.sh/helm/v3/pkg/kube"
 
-	"github.com/helmoperator/helm-operator/internal/drift"
+	"github.com/helmoperator/helm-operator/internal/kube/drift"
 )
 
 // EventObjectsRestored is the reason of the warning that Helm's records were there

@@ -10,7 +10,7 @@ import (
 	"k8s.io/cli-runtime/pkg/resource"
 	"k8s.io/client-go/util/retry"
 
-	"github.com/helmoperator/helm-operator/internal/bindings"
+	bindings "github.com/helmoperator/helm-operator/internal/ownership/crds"
 	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
 )
 

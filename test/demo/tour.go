@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/helmoperator/helm-operator/internal/election"
+	"github.com/helmoperator/helm-operator/internal/server/election"
 	"github.com/helmoperator/helm-operator/test/rig"
 )
 

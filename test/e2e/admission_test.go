@@ -16,8 +16,8 @@ import (
 
 	"k8s.io/client-go/util/cert"
 
-	"github.com/helmoperator/helm-operator/internal/admission"
-	"github.com/helmoperator/helm-operator/internal/bindings"
+	"github.com/helmoperator/helm-operator/internal/ownership/admission"
+	bindings "github.com/helmoperator/helm-operator/internal/ownership/crds"
 	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
 	"github.com/helmoperator/helm-operator/test/rig"
 )

@@ -16,7 +16,7 @@ import (
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/yaml"
 
-	"github.com/helmoperator/helm-operator/internal/live"
+	"github.com/helmoperator/helm-operator/internal/kube/objectcache"
 	"github.com/helmoperator/helm-operator/pkg/chartsync"
 	"github.com/helmoperator/helm-operator/pkg/release"
 	"github.com/helmoperator/helm-operator/test/rig"
@@ -43,7 +43,7 @@ func (w *world) snapshot() map[string][]string {
 	for _, kind := range []string{"ConfigMap", "Deployment", "LimitRange", "Service"} {
 		for _, object := range must(w.api(kind).List(w.ctx, metav1.ListOptions{})).Items {
 			object.SetUID("")
-			objects[kind+" "+w.ns+"/"+object.GetName()] = slices.Collect(strings.Lines(string(must(yaml.Marshal(live.Essence(&object))))))
+			objects[kind+" "+w.ns+"/"+object.GetName()] = slices.Collect(strings.Lines(string(must(yaml.Marshal(objectcache.Essence(&object))))))
 		}
 	}
 	return objects

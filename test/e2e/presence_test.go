@@ -3,7 +3,7 @@ package e2e
 import (
 	"testing"
 
-	"github.com/helmoperator/helm-operator/internal/election"
+	"github.com/helmoperator/helm-operator/internal/server/election"
 )
 
 const standsBy = "another helm-operator is already running"

@@ -12,8 +12,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/yaml"
 
-	"github.com/helmoperator/helm-operator/internal/bindings"
-	"github.com/helmoperator/helm-operator/internal/claims"
+	"github.com/helmoperator/helm-operator/internal/ownership/claims"
+	bindings "github.com/helmoperator/helm-operator/internal/ownership/crds"
 	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
 	"github.com/helmoperator/helm-operator/test/fixture"
 )

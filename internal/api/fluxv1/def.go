@@ -1,0 +1,130 @@
+package fluxv1
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/helmoperator/helm-operator/internal/model"
+	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
+)
+
+const (
+	// retriesInPlace bounds the retries of an upgrade or test that is not rolled back.
+	retriesInPlace = 10
+	// helmFieldManager is the name under which the Helm CLI applies. Sharing it lets a
+	// person run `helm upgrade` or `helm rollback` without a conflict over every field.
+	helmFieldManager = "helm"
+)
+
+// DefOf returns what a HelmRelease asks for. It does not check the spec.
+func DefOf(hr *v1.HelmRelease) *model.Def {
+	spec, wanted := &hr.Spec, hr.WantedRelease()
+	def := &model.Def{
+		Ref:          model.Ref{API: model.FluxV1, Namespace: hr.Namespace, Name: hr.Name},
+		UID:          hr.UID,
+		Generation:   hr.Generation,
+		Deleting:     hr.DeletionTimestamp != nil,
+		RequestedAt:  hr.Annotations[v1.RequestedAtAnnotation],
+		ApprovedPlan: strings.TrimSpace(hr.Annotations[v1.ApproveAnnotation]),
+
+		Release:         model.ReleaseID{Namespace: wanted.Namespace, Name: wanted.Name},
+		TargetNamespace: wanted.Namespace,
+		CreateNamespace: spec.CreateNamespace,
+		ServiceAccount:  spec.ServiceAccountName,
+		DeletionPolicy:  model.DeletionPolicy(spec.DeletionPolicy),
+		BoundCRDs:       hr.Status.BoundResources,
+
+		HasSecretValues: hasSecretValues(spec),
+		ReuseValues:     !spec.GetResetValues(),
+		PostRenderers:   postRenderersOf(spec.PostRenderers),
+
+		CRDs:       model.CRDPolicy(spec.GetCRDs()),
+		Timeout:    spec.GetTimeout(),
+		Wait:       spec.GetWait(),
+		MaxHistory: spec.GetMaxHistory(),
+
+		Retry:    retryPolicyOf(spec.Rollback),
+		Rollback: rollbackPolicyOf(spec.Rollback),
+		Test:     testPolicyOf(spec.Test),
+		Drift:    driftDetectionOf(spec.DriftDetection),
+	}
+	if installed, ok := hr.InstalledRelease(); ok {
+		def.Installed = model.ReleaseID{Namespace: installed.Namespace, Name: installed.Name}
+	}
+	if spec.Values != nil {
+		def.InlineValues = spec.Values.Raw
+	}
+	def.Helm, def.Apply, def.WaitStrategy = helmRulesOf(spec)
+	return def
+}
+
+// helmRulesOf returns all that follows from spec.helmVersion.
+func helmRulesOf(spec *v1.HelmReleaseSpec) (model.HelmVersion, model.Apply, model.WaitStrategy) {
+	apply := model.Apply{Method: model.ClientSideApply, Force: spec.ForceUpgrade, SkipValidation: spec.DisableOpenAPIValidation}
+	if spec.HelmVersion != string(model.Helm4) {
+		return model.Helm3, apply, model.WaitLegacy
+	}
+	apply.FieldManager = helmFieldManager
+	// Helm 4 cannot replace objects and apply them server-side at once.
+	if !spec.ForceUpgrade {
+		apply.Method = model.ServerSideApply
+	}
+	return model.Helm4, apply, model.WaitKStatus
+}
+
+func hasSecretValues(spec *v1.HelmReleaseSpec) bool {
+	fromSecret := func(source v1.ValuesFromSource) bool { return source.SecretKeyRef != nil }
+	return len(spec.ValueFileSecrets) > 0 || slices.ContainsFunc(spec.ValuesFrom, fromSecret)
+}
+
+func retryPolicyOf(rollback v1.Rollback) model.RetryPolicy {
+	policy := model.RetryPolicy{InPlace: retriesInPlace}
+	switch limit := rollback.GetMaxRetries(); {
+	case !rollback.Retry:
+	case limit == 0:
+		policy.AfterRollback = model.Unlimited
+	default:
+		policy.AfterRollback = int(max(limit, 0))
+	}
+	return policy
+}
+
+func rollbackPolicyOf(spec v1.Rollback) model.RollbackPolicy {
+	return model.RollbackPolicy{
+		Enable: spec.Enable, Force: spec.Force, RecreatePods: spec.Recreate, DisableHooks: spec.DisableHooks,
+		Wait: spec.Wait, Timeout: spec.GetTimeout(),
+	}
+}
+
+func testPolicyOf(spec v1.Test) model.TestPolicy {
+	return model.TestPolicy{Enable: spec.Enable, IgnoreFailures: spec.GetIgnoreFailures(), Cleanup: spec.GetCleanup(), Timeout: spec.GetTimeout()}
+}
+
+func driftDetectionOf(spec v1.DriftDetection) model.DriftDetection {
+	detection := model.DriftDetection{Detect: spec.Mode == v1.DriftWarn || spec.Mode == v1.DriftEnabled, Repair: spec.Mode == v1.DriftEnabled}
+	for _, rule := range spec.Ignore {
+		detection.Ignore = append(detection.Ignore, model.IgnoreRule{Paths: rule.Paths, Target: (*model.Selector)(rule.Target)})
+	}
+	return detection
+}
+
+func postRenderersOf(specs []v1.PostRenderer) (postRenderers []model.PostRenderer) {
+	for _, spec := range specs {
+		postRenderers = append(postRenderers, model.PostRenderer{Kustomize: kustomizeOf(spec.Kustomize)})
+	}
+	return postRenderers
+}
+
+func kustomizeOf(spec *v1.Kustomize) *model.Kustomize {
+	if spec == nil {
+		return nil
+	}
+	kustomize := &model.Kustomize{}
+	for _, patch := range spec.Patches {
+		kustomize.Patches = append(kustomize.Patches, model.Patch{Patch: patch.Patch, Target: (*model.Selector)(patch.Target)})
+	}
+	for _, image := range spec.Images {
+		kustomize.Images = append(kustomize.Images, model.Image(image))
+	}
+	return kustomize
+}

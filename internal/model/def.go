@@ -1,0 +1,67 @@
+package model
+
+import (
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+)
+
+// Def is the definition of a release: what one HelmRelease asks for, with the
+// defaults of its API filled in. Nothing changes a Def once its adapter has made it.
+type Def struct {
+	Ref        Ref
+	UID        types.UID
+	Generation int64
+	// Deleting is set once the HelmRelease has been deleted and only finalizers hold it.
+	Deleting bool
+	// RequestedAt changes whenever someone asks for a sync.
+	RequestedAt string
+	// ApprovedPlan is the id of the plan that a person has approved, if any.
+	ApprovedPlan string
+
+	// Release is the release that is wanted, and TargetNamespace the default
+	// namespace of its objects.
+	Release         ReleaseID
+	TargetNamespace string
+	CreateNamespace bool
+	// ServiceAccount is the account, in the HelmRelease's namespace, that acts on the
+	// release. If it is empty the operator's default applies.
+	ServiceAccount string
+	DeletionPolicy DeletionPolicy
+
+	// Installed is the release that the HelmRelease's status names, or zero. It differs
+	// from Release after an edit of the release's name or namespace.
+	Installed ReleaseID
+	// BoundCRDs names the CRDs that the status lists as the release's own.
+	BoundCRDs []string
+
+	// InlineValues is the JSON of the values that the object itself holds.
+	InlineValues []byte
+	// HasSecretValues is set if any values come from a Secret.
+	HasSecretValues bool
+	// ReuseValues merges the values into those of the running revision.
+	ReuseValues   bool
+	PostRenderers []PostRenderer
+
+	Helm  HelmVersion
+	Apply Apply
+	CRDs  CRDPolicy
+	// Timeout bounds each hook and each wait of an install, upgrade or uninstall.
+	Timeout time.Duration
+	// Wait has an install or upgrade wait until WaitStrategy calls its objects ready.
+	Wait         bool
+	WaitStrategy WaitStrategy
+	// MaxHistory is how many records are kept. Zero keeps all.
+	MaxHistory int
+
+	Retry    RetryPolicy
+	Rollback RollbackPolicy
+	Test     TestPolicy
+	Drift    DriftDetection
+}
+
+// Approves reports whether the plan with this id is the approved one.
+func (d *Def) Approves(planID string) bool { return planID != "" && d.ApprovedPlan == planID }
+
+// IsMoving reports whether another release is installed than the one that is wanted.
+func (d *Def) IsMoving() bool { return !d.Installed.IsZero() && d.Installed != d.Release }

@@ -1,0 +1,96 @@
+// Package metrics exports what the operator does to Prometheus, under the names
+// that Flux v1 used.
+package metrics
+
+import (
+	"strconv"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/helmoperator/helm-operator/internal/ownership/claims"
+	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
+)
+
+const prefix = "flux_helm_operator_"
+
+// Sync is the action label of a whole pass.
+const Sync = "sync"
+
+var actions = []string{Sync, "install", "upgrade", "rollback", "uninstall", "test"}
+
+// Sources are read at each scrape.
+type Sources struct {
+	HelmReleases                 func() []*v1.HelmRelease
+	Claims                       func() []*claims.Lease
+	Leading                      func() bool
+	QueueLength, Clones, Mirrors func() int
+}
+
+// Metrics records the actions.
+type Metrics struct {
+	durations            *prometheus.HistogramVec
+	fetches, convergence prometheus.Histogram
+	repairs              *prometheus.CounterVec
+	fetchErrors          prometheus.Counter
+}
+
+// Register adds the operator's metrics to a registry.
+func Register(registry prometheus.Registerer, sources Sources) *Metrics {
+	m := &Metrics{durations: prometheus.NewHistogramVec(prometheus.HistogramOpts{
+		Name: prefix + "release_action_duration_seconds", Help: "Duration of the actions on a release, in seconds.",
+		Buckets: []float64{1, 5, 10, 30, 60, 120, 180, 300, 600, 1800},
+	}, []string{"action", "success", "target_namespace", "release_name"})}
+	m.fetches = prometheus.NewHistogram(prometheus.HistogramOpts{
+		Name: prefix + "git_fetch_duration_seconds", Help: "Duration of one look at a git repository, with any fetch, in seconds.",
+		Buckets: []float64{0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 300},
+	})
+	m.fetchErrors = prometheus.NewCounter(prometheus.CounterOpts{Name: prefix + "git_fetch_errors_total", Help: "Number of looks at a git repository that failed."})
+	m.convergence = prometheus.NewHistogram(prometheus.HistogramOpts{
+		Name: prefix + "change_to_ready_seconds", Help: "Time from the first sight of a change until its release is ready, in seconds.",
+		Buckets: []float64{0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 120, 300, 600, 1800},
+	})
+	m.repairs = prometheus.NewCounterVec(prometheus.CounterOpts{
+		Name: prefix + "release_drift_repairs_total", Help: "Number of objects that were put back as the manifest has them.",
+	}, []string{"target_namespace", "release_name"})
+	gauge := func(name, help string, read func() int) prometheus.Collector {
+		return prometheus.NewGaugeFunc(prometheus.GaugeOpts{Name: prefix + name, Help: help}, func() float64 { return float64(read()) })
+	}
+	registry.MustRegister(m.durations, m.fetches, m.fetchErrors, m.convergence, m.repairs, state{sources},
+		gauge("release_count", "Number of HelmReleases that the operator watches.", func() int { return len(sources.HelmReleases()) }),
+		gauge("release_queue_length_count", "Number of HelmReleases that wait for a pass.", sources.QueueLength),
+		gauge("git_clones", "Number of releases that hold a clone of a git chart.", sources.Clones),
+		gauge("git_mirrors", "Number of git repositories that are mirrored on disk.", sources.Mirrors))
+	return m
+}
+
+// Observe records one action.
+func (m *Metrics) Observe(release types.NamespacedName, action string, took time.Duration, success bool) {
+	m.durations.WithLabelValues(action, strconv.FormatBool(success), release.Namespace, release.Name).Observe(took.Seconds())
+}
+
+// Fetched records one look at a git repository.
+func (m *Metrics) Fetched(took time.Duration, err error) {
+	if m.fetches.Observe(took.Seconds()); err != nil {
+		m.fetchErrors.Inc()
+	}
+}
+
+// Converged records how long a change took to become ready.
+func (m *Metrics) Converged(took time.Duration) { m.convergence.Observe(took.Seconds()) }
+
+// Repaired counts repairs of drift. Zero starts the series.
+func (m *Metrics) Repaired(release types.NamespacedName, objects int) {
+	m.repairs.WithLabelValues(release.Namespace, release.Name).Add(float64(objects))
+}
+
+// Forget drops a release's series. It names each, because a partial match would
+// go through the series of all releases.
+func (m *Metrics) Forget(release types.NamespacedName) {
+	m.repairs.DeleteLabelValues(release.Namespace, release.Name)
+	for _, action := range actions {
+		m.durations.DeleteLabelValues(action, "true", release.Namespace, release.Name)
+		m.durations.DeleteLabelValues(action, "false", release.Namespace, release.Name)
+	}
+}

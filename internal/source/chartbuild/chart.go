@@ -1,0 +1,144 @@
+// Package chartbuild turns files into a chart that is complete and has a digest.
+package chartbuild
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"maps"
+	"regexp"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+	"weak"
+
+	"helm.sh/helm/v3/pkg/chart"
+	"helm.sh/helm/v3/pkg/chart/loader"
+	"helm.sh/helm/v3/pkg/chartutil"
+)
+
+// File is a file of a chart, named from the chart's folder.
+type File = loader.BufferedFile
+
+// Chart is a chart with all of its subcharts. It never changes, and charts with
+// the same content are the same object.
+type Chart struct {
+	files  []File
+	digest string
+}
+
+// interned finds the Chart with a digest for as long as anyone holds it.
+var interned sync.Map // string -> weak.Pointer[Chart]
+
+// newChart checks that the files make a chart that can be installed.
+func newChart(files []File) (*Chart, error) {
+	slices.SortStableFunc(files, func(a, b File) int { return strings.Compare(a.Name, b.Name) })
+	assembled := &Chart{files: files, digest: digestOf(files)}
+	if known, ok := interned.Load(assembled.digest); ok {
+		if same := known.(weak.Pointer[Chart]).Value(); same != nil {
+			return same, nil
+		}
+	}
+	loaded, err := assembled.Load()
+	if err != nil {
+		return nil, err
+	}
+	if loaded.Metadata.Type == "library" {
+		return nil, fmt.Errorf("%s is a library chart, which cannot be installed", loaded.Name())
+	}
+	if err := checkDependencies(loaded); err != nil {
+		return nil, err
+	}
+	pointer := weak.Make(assembled)
+	interned.Store(assembled.digest, pointer)
+	runtime.AddCleanup(assembled, func(digest string) { interned.CompareAndDelete(digest, pointer) }, assembled.digest)
+	return assembled, nil
+}
+
+// Digest covers the name and content of every file.
+func (c *Chart) Digest() string { return c.digest }
+
+// File returns the content of one of the chart's files.
+func (c *Chart) File(name string) ([]byte, bool) {
+	i, found := slices.BinarySearchFunc(c.files, name, func(file File, name string) int { return strings.Compare(file.Name, name) })
+	if !found {
+		return nil, false
+	}
+	return c.files[i].Data, true
+}
+
+// Load returns a copy for one use: Helm's actions change the chart they get.
+func (c *Chart) Load() (*chart.Chart, error) { return load(c.files) }
+
+func load(files []File) (*chart.Chart, error) {
+	copies := make([]*File, len(files))
+	for i, file := range files {
+		copies[i] = &file
+	}
+	return loader.LoadFiles(copies)
+}
+
+func digestOf(files []File) string {
+	sum := sha256.New()
+	for _, file := range files {
+		fmt.Fprintf(sum, "%d:%s%d:", len(file.Name), file.Name, len(file.Data))
+		sum.Write(file.Data)
+	}
+	return hex.EncodeToString(sum.Sum(nil))
+}
+
+// tooDeep matches a file that makes a subchart beyond the limit. Helm loads no
+// folder of charts/ whose name starts with "_" or ".".
+var tooDeep = regexp.MustCompile(fmt.Sprintf(`^(charts/[^/_.][^/]*/){%d}Chart\.yaml$`, maxSubchartDepth+1))
+
+// checkDepth counts all subcharts alike, whether they were folders, packages or
+// dependencies.
+func checkDepth(files []File) error {
+	if slices.ContainsFunc(files, func(file File) bool { return tooDeep.MatchString(file.Name) }) {
+		return errTooDeep
+	}
+	return nil
+}
+
+// checkDependencies refuses a chart that lacks a subchart it declares. Helm
+// would render it all the same, and an upgrade would delete that subchart's
+// objects.
+func checkDependencies(parent *chart.Chart) error {
+	for _, declared := range parent.Metadata.Dependencies {
+		if !provides(parent, declared) {
+			return fmt.Errorf("chart %s depends on %s %s, which is not in its charts/ folder",
+				parent.Name(), declared.Name, declared.Version)
+		}
+	}
+	return nil
+}
+
+// checkUnpackagedSubcharts finds a subchart that was committed without its own
+// charts/ folder, which .gitignore often leaves out. A package is as published.
+func checkUnpackagedSubcharts(files []File) error {
+	for _, folder := range slices.Sorted(maps.Keys(subchartsIn(files))) {
+		if wasPackaged(folder) {
+			continue
+		}
+		own := filesIn(folder, files)
+		loaded, err := load(own)
+		if err == nil {
+			err = cmp.Or(checkDependencies(loaded), checkUnpackagedSubcharts(own))
+		}
+		if err != nil {
+			return fmt.Errorf("%s: %w", folder, err)
+		}
+	}
+	return nil
+}
+
+// provides reports whether Helm would render a subchart for the dependency.
+// It goes by name alone, except that an alias needs a version that fits.
+func provides(parent *chart.Chart, declared *chart.Dependency) bool {
+	return slices.ContainsFunc(parent.Dependencies(), func(subchart *chart.Chart) bool {
+		return subchart.Name() == declared.Name &&
+			(declared.Alias == "" || chartutil.IsCompatibleRange(declared.Version, subchart.Metadata.Version))
+	})
+}

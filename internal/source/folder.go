@@ -1,0 +1,84 @@
+package source
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/helmoperator/helm-operator/internal/source/chartbuild"
+	"github.com/helmoperator/helm-operator/internal/source/chartrepo"
+	web "github.com/helmoperator/helm-operator/internal/source/transport"
+)
+
+// Folder returns a source that delivers the chart in a folder on the disk, in place
+// of the HelmRelease's own. It is assembled as if it had been committed.
+func (r *Resolver) Folder(ctx context.Context, request Request, dir string) (Source, error) {
+	pullSecret, err := r.pullSecret(ctx, request)
+	if err != nil {
+		return Source{}, err
+	}
+	from := &folderOrigin{
+		dir: dir, repositories: r.Repositories, logins: hostLogins(pullSecret),
+		fetchDependencies: r.UpdateDependencies && !request.Spec.Chart.SkipDepUpdate, skipDigestCheck: request.Spec.Chart.SkipDigestCheck,
+	}
+	return Source{URL: dir, ID: web.Fingerprint(dir, request.Key()), open: func(func()) origin { return from }}, nil
+}
+
+type folderOrigin struct {
+	dir               string
+	repositories      *chartrepo.Client
+	logins            map[string][]byte
+	fetchDependencies bool
+	skipDigestCheck   bool
+	root              *os.Root
+}
+
+func (f *folderOrigin) close() {
+	if f.root != nil {
+		f.root.Close()
+	}
+}
+
+func (f *folderOrigin) chart(ctx context.Context, notBefore time.Time) (Chart, error) {
+	top, dir, err := workTreeOf(f.dir)
+	if f.close(); err == nil {
+		f.root, err = os.OpenRoot(top)
+	}
+	if err != nil {
+		return Chart{}, err
+	}
+	var fetch chartbuild.Fetch
+	if f.fetchDependencies {
+		fetch = func(location, name, wanted string) ([]byte, error) {
+			found, err := findPackage(ctx, f.repositories, f.logins, floating{repository: location, name: name, wanted: wanted}, notBefore)
+			if err != nil {
+				return nil, err
+			}
+			return f.repositories.Archive(ctx, checkedUnless(f.skipDigestCheck, found))
+		}
+	}
+	tree := chartbuild.WorkTree(f.root)
+	assembled, err := chartbuild.FromTree(tree, dir, fetch, chartbuild.AllowPadding(f.skipDigestCheck))
+	return Chart{Chart: assembled, readFile: func(name string) ([]byte, error) { return readBeside(tree, dir, name) }}, err
+}
+
+// workTreeOf finds the git work tree around a folder, or else takes its parent. A
+// link in a pull request must not reach the files of the machine that plans it.
+func workTreeOf(dir string) (top, relative string, err error) {
+	if dir, err = filepath.Abs(dir); err == nil {
+		dir, err = filepath.EvalSymlinks(dir)
+	}
+	if err != nil {
+		return "", "", err
+	}
+	top = filepath.Dir(dir)
+	for above := dir; above != filepath.Dir(above); above = filepath.Dir(above) {
+		if _, err := os.Stat(filepath.Join(above, ".git")); err == nil {
+			top = above
+			break
+		}
+	}
+	relative, err = filepath.Rel(top, dir)
+	return top, filepath.ToSlash(relative), err
+}

@@ -1,0 +1,192 @@
+package source
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/fluxcd/pkg/git"
+
+	"github.com/helmoperator/helm-operator/internal/base/address"
+	"github.com/helmoperator/helm-operator/internal/base/redact"
+	"github.com/helmoperator/helm-operator/internal/base/worker"
+	"github.com/helmoperator/helm-operator/internal/source/chartbuild"
+	"github.com/helmoperator/helm-operator/internal/source/chartrepo"
+	web "github.com/helmoperator/helm-operator/internal/source/transport"
+	"github.com/helmoperator/helm-operator/internal/source/version"
+	"github.com/helmoperator/helm-operator/pkg/mirror"
+)
+
+// gitSpec is everything that decides what a git source delivers.
+type gitSpec struct {
+	Ref  mirror.Ref
+	Dir  string
+	Keys []string
+	// FetchDependencies is false where they must be in the chart already.
+	FetchDependencies bool
+	SkipDigestCheck   bool
+	// Logins holds only those that name their hosts. A bare password would go to
+	// any repository that the chart chose to depend on.
+	Logins map[string][]byte
+}
+
+func (r *Resolver) gitSource(ctx context.Context, request Request, pullSecret map[string][]byte, keys []string) (_ Source, err error) {
+	chart := request.Spec.Chart
+	var secret map[string][]byte
+	if chart.SecretRef != nil && chart.SecretRef.Name != "" {
+		if secret, err = r.credentials(ctx, request, "spec.chart.secretRef", *chart.SecretRef); err != nil {
+			return Source{}, err
+		}
+	}
+	remote, err := mirror.NewRemote(chart.Git, secret)
+	if err != nil {
+		return Source{}, err
+	}
+	spec := gitSpec{
+		Ref:  mirror.Ref{Name: cmp.Or(chart.Ref, r.DefaultRef), OrHead: chart.Ref == ""},
+		Keys: keys, FetchDependencies: r.UpdateDependencies && !chart.SkipDepUpdate, SkipDigestCheck: chart.SkipDigestCheck,
+	}
+	if chart.Semver != "" {
+		spec.Ref = mirror.Ref{Semver: chart.Semver}
+	}
+	spec.Logins = hostLogins(pullSecret)
+	if spec.Dir, err = address.Path(chart.Path); err != nil {
+		return Source{}, err
+	}
+	return Source{
+		Git: true, URL: redact.URLs(remote.String()), Ref: cmp.Or(chart.Semver, chart.Ref, "its default branch"), ID: web.Fingerprint(remote.ID(), spec),
+		open: func(onChange func()) origin {
+			return &gitOrigin{
+				gitSpec: spec, remote: remote, follower: r.Mirrors.Follow(remote, spec.Ref, onChange), repositories: r.Repositories, turn: newTurn(),
+			}
+		},
+	}, nil
+}
+
+func hostLogins(pullSecret map[string][]byte) map[string][]byte {
+	if logins := pullSecret[chartrepo.DockerConfigKey]; logins != nil {
+		return map[string][]byte{chartrepo.DockerConfigKey: logins}
+	}
+	return nil
+}
+
+// gitOrigin exports one folder from the commits of one ref.
+type gitOrigin struct {
+	gitSpec
+	remote       mirror.Remote
+	follower     *mirror.Follower
+	repositories *chartrepo.Client
+
+	turn turn
+	// latest was assembled from what footprint and floating say, and holds for commit.
+	latest    *chartbuild.Chart
+	commit    *git.Commit
+	footprint mirror.Footprint
+	floating  []floating
+	// outage is set if the repository of a floating dependency was down at the last look.
+	outage error
+}
+
+// floating is a dependency with a range and no lock, which can move without a commit.
+type floating struct{ repository, name, wanted, resolved string }
+
+func (g *gitOrigin) close() { g.follower.Close() }
+
+func (g *gitOrigin) chart(ctx context.Context, notBefore time.Time) (Chart, error) {
+	commit, err := g.head(ctx, notBefore)
+	if err == nil {
+		err = g.turn.take(ctx)
+	}
+	if err != nil {
+		return Chart{}, err
+	}
+	defer g.turn.pass()
+	if err := g.advance(ctx, commit, notBefore); err != nil {
+		return Chart{}, fmt.Errorf("chart %s in %s at %.7s: %w", g.Dir, g.remote, commit.Hash.String(), err)
+	}
+	return Chart{Chart: g.latest, Revision: commit.Hash.String(), Outage: g.outage, readFile: func(name string) ([]byte, error) {
+		return readBeside(chartbuild.Commit(g.follower.Tree(commit)), g.Dir, name)
+	}}, nil
+}
+
+func readBeside(tree chartbuild.Tree, dir, name string) ([]byte, error) {
+	file, err := tree.Stat(dir + "/" + name)
+	if err != nil {
+		return nil, err
+	}
+	return chartbuild.ReadFile(tree, file)
+}
+
+func (g *gitOrigin) head(ctx context.Context, notBefore time.Time) (commit *git.Commit, err error) {
+	if g.follower.Fresh(notBefore) {
+		return g.follower.Commit(ctx, notBefore)
+	}
+	err = worker.Wait(ctx, func(ctx context.Context) error {
+		commit, err = g.follower.Commit(ctx, notBefore)
+		return err
+	})
+	return commit, err
+}
+
+// advance makes latest the chart of a commit. Most commits leave it as it is.
+func (g *gitOrigin) advance(ctx context.Context, commit *git.Commit, notBefore time.Time) error {
+	if g.Keys != nil && commit != g.commit {
+		if err := mirror.Verify(commit, g.Keys); err != nil {
+			return err
+		}
+	}
+	g.outage = nil
+	unchanged := g.latest != nil && (commit.Hash.String() == g.commit.Hash.String() || g.follower.Tree(commit).Matches(g.footprint))
+	for _, dependency := range g.floating {
+		if unchanged {
+			found, err := findPackage(ctx, g.repositories, g.Logins, dependency, notBefore)
+			if err != nil {
+				return fmt.Errorf("dependency %s: %w", dependency.name, err)
+			}
+			unchanged, g.outage = found.ID() == dependency.resolved, cmp.Or(g.outage, found.Outage)
+		}
+	}
+	if !unchanged {
+		if err := g.assemble(ctx, commit, notBefore); err != nil {
+			return web.NoOutage(err)
+		}
+	}
+	g.commit = commit
+	return nil
+}
+
+func (g *gitOrigin) assemble(ctx context.Context, commit *git.Commit, notBefore time.Time) error {
+	var (
+		moving []floating
+		fetch  chartbuild.Fetch
+	)
+	if g.FetchDependencies {
+		fetch = func(repository, name, wanted string) ([]byte, error) {
+			dependency := floating{repository: repository, name: name, wanted: wanted}
+			found, err := findPackage(ctx, g.repositories, g.Logins, dependency, notBefore)
+			if err != nil {
+				return nil, err
+			}
+			if !version.Exact(wanted) {
+				dependency.resolved = found.ID()
+				moving, g.outage = append(moving, dependency), cmp.Or(g.outage, found.Outage)
+			}
+			return g.repositories.Archive(ctx, checkedUnless(g.SkipDigestCheck, found))
+		}
+	}
+	tree := g.follower.Tree(commit)
+	assembled, err := chartbuild.FromTree(chartbuild.Commit(tree), g.Dir, fetch, chartbuild.AllowPadding(g.SkipDigestCheck))
+	if err == nil {
+		g.latest, g.footprint, g.floating = assembled, tree.Footprint(), moving
+	}
+	return err
+}
+
+func findPackage(ctx context.Context, client *chartrepo.Client, logins map[string][]byte, dependency floating, notBefore time.Time) (*chartrepo.Package, error) {
+	repository, err := openRepository(ctx, client, dependency.repository, dependency.name, logins)
+	if err != nil {
+		return nil, err
+	}
+	return client.Resolve(ctx, repository, dependency.name, dependency.wanted, notBefore)
+}

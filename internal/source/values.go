@@ -1,0 +1,218 @@
+package source
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/helmoperator/helm-operator/internal/base/address"
+	"github.com/helmoperator/helm-operator/internal/base/redact"
+	web "github.com/helmoperator/helm-operator/internal/source/transport"
+	"github.com/helmoperator/helm-operator/internal/source/values"
+	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
+)
+
+const defaultKey = "values.yaml"
+
+// layer is one source of values.
+type layer struct {
+	// name says in a message which it is.
+	name             string
+	optional, secret bool
+	read             func() ([]byte, error)
+}
+
+// Values are the merged values of a HelmRelease.
+type Values struct {
+	Merged map[string]any
+	// Salt is the UIDs of the Secrets that they came from. A hash that includes
+	// it cannot be used to test a guess at a secret.
+	Salt string
+	// Warnings tell of sources that add nothing, which is rarely what was meant.
+	// They quote no value.
+	Warnings []string
+}
+
+// Values merges a HelmRelease's values: valueFileSecrets, valuesFrom, values.
+func (r *Resolver) Values(ctx context.Context, request Request, chart Chart) (Values, error) {
+	var sources []v1.ValuesFromSource
+	for _, secret := range request.Spec.ValueFileSecrets {
+		sources = append(sources, v1.ValuesFromSource{SecretKeyRef: &v1.KeySelector{Name: secret.Name}})
+	}
+	var (
+		salt  strings.Builder
+		stack valueStack
+	)
+	for _, source := range append(sources, request.Spec.ValuesFrom...) {
+		from, err := r.layerOf(ctx, request, chart, source, &salt)
+		if err != nil {
+			return Values{}, err
+		}
+		if err := stack.add(ctx, from, source.TargetPath); err != nil {
+			return Values{}, fmt.Errorf("values from %s: %w", from.name, err)
+		}
+	}
+	inline, err := inlineValues(request.HelmRelease)
+	if err != nil {
+		return Values{}, err
+	}
+	if err := stack.finish(inline); err != nil {
+		return Values{}, err
+	}
+	redact.From(ctx).AddSensitive(stack.merged)
+	return Values{Merged: stack.merged, Salt: salt.String(), Warnings: stack.warnings}, nil
+}
+
+func inlineValues(hr *v1.HelmRelease) (inline map[string]any, err error) {
+	if hr.Spec.Values == nil || len(hr.Spec.Values.Raw) == 0 {
+		return nil, nil
+	}
+	if err := json.Unmarshal(hr.Spec.Values.Raw, &inline); err != nil {
+		return nil, fmt.Errorf("spec.values must be a map: %w", err)
+	}
+	if err := values.CheckDepth(inline); err != nil {
+		return nil, fmt.Errorf("spec.values: %w", err)
+	}
+	return inline, nil
+}
+
+// valueStack merges the sources of values, each over those before it.
+type valueStack struct {
+	merged   map[string]any
+	targeted []targetedValue
+	warnings []string
+}
+
+// targetedValue is the content of a source that has a targetPath.
+type targetedValue struct{ source, path, content string }
+
+func (s *valueStack) add(ctx context.Context, from layer, targetPath string) error {
+	content, err := from.read()
+	if _, missing := errors.AsType[absent](err); missing && from.optional {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	if targetPath != "" {
+		return s.addAt(ctx, from, targetPath, content)
+	}
+	if len(bytes.TrimSpace(values.Text(content))) == 0 {
+		s.warn(from.name, "it is empty, so the chart's defaults apply in its place; if that is meant, write {} in it")
+	}
+	parsed, err := values.Parse(content)
+	if from.secret {
+		redact.From(ctx).AddAll(parsed)
+	}
+	s.merged = values.Merge(s.merged, parsed)
+	return err
+}
+
+func (s *valueStack) addAt(ctx context.Context, from layer, path string, content []byte) (err error) {
+	if from.secret {
+		redact.From(ctx).Add(string(content))
+	}
+	if !utf8.Valid(content) {
+		return errors.New("it is not UTF-8 text, and a value cannot hold other bytes: store it in base64")
+	}
+	if len(content) == 0 {
+		s.warn(from.name, "it is empty, so "+path+" is set to an empty string")
+	}
+	s.targeted = append(s.targeted, targetedValue{from.name, path, string(content)})
+	s.merged, err = values.Set(s.merged, path, string(content))
+	return err
+}
+
+// finish lays the inline values on top. A list replaces the one below it whole,
+// and with it what a targetPath had put there, so such values are set again. The
+// last goes first, since it wins where two have one path.
+func (s *valueStack) finish(inline map[string]any) (err error) {
+	s.merged = values.Merge(s.merged, inline)
+	for _, each := range slices.Backward(s.targeted) {
+		switch values.PlaceOf(s.merged, each.path) {
+		case values.FreeInList:
+			s.merged, err = values.Set(s.merged, each.path, each.content)
+		case values.Blocked:
+			s.warn(each.source, "it is not used, because later values put something of another type on the way to "+each.path)
+		}
+		if err != nil {
+			return fmt.Errorf("values from %s: %w", each.source, err)
+		}
+	}
+	return nil
+}
+
+func (s *valueStack) warn(source, text string) {
+	s.warnings = append(s.warnings, fmt.Sprintf("values from %s: %s", source, text))
+}
+
+// layerOf takes the first reference that an entry has, as Flux v1 did.
+func (r *Resolver) layerOf(ctx context.Context, request Request, chart Chart, source v1.ValuesFromSource, salt *strings.Builder) (layer, error) {
+	switch {
+	case source.ConfigMapKeyRef != nil:
+		return r.keyLayer(ctx, request, ConfigMap, source.ConfigMapKeyRef, salt), nil
+	case source.SecretKeyRef != nil:
+		return r.keyLayer(ctx, request, Secret, source.SecretKeyRef, salt), nil
+	case source.ExternalSourceRef != nil:
+		ref, name := source.ExternalSourceRef, "a URL"
+		if u, err := url.Parse(ref.URL); err == nil {
+			name = address.Display(u)
+		}
+		return layer{name: name, optional: ref.Optional, read: func() ([]byte, error) { return r.Document(ctx, ref.URL, request.NotBefore) }}, nil
+	case source.ChartFileRef != nil:
+		ref := source.ChartFileRef
+		return layer{name: "the chart's file " + ref.Path, optional: ref.Optional, read: func() ([]byte, error) {
+			content, err := chart.readFile(ref.Path)
+			if errors.Is(err, fs.ErrNotExist) {
+				return nil, errNotFound
+			}
+			return content, err
+		}}, nil
+	}
+	return layer{}, errors.New("each entry of spec.valuesFrom needs configMapKeyRef, secretKeyRef, externalSourceRef or chartFileRef")
+}
+
+func (r *Resolver) keyLayer(ctx context.Context, request Request, kind string, ref *v1.KeySelector, salt *strings.Builder) layer {
+	object, key := Object{kind, cmp.Or(ref.Namespace, request.Namespace), ref.Name}, cmp.Or(ref.Key, defaultKey)
+	return layer{name: fmt.Sprintf("%s, key %s", object, key), optional: ref.Optional, secret: kind == Secret, read: func() ([]byte, error) {
+		body, err := r.read(ctx, request, object)
+		salt.WriteString(string(body.uid))
+		content, found := body.data[key]
+		if err == nil && !found {
+			err = absent{fmt.Errorf("no such key (keys: %s)", cmp.Or(strings.Join(slices.Sorted(maps.Keys(body.data)), ", "), "none"))}
+		}
+		return content, err
+	}}
+}
+
+// Document returns what is at a URL. All releases that name it share one fetch.
+func (r *Resolver) Document(ctx context.Context, location string, notBefore time.Time) ([]byte, error) {
+	u, err := url.Parse(strings.TrimSpace(location))
+	if err != nil || (u.Scheme != "http" && u.Scheme != "https") {
+		return nil, errors.New("the URL must start with https:// or http://")
+	}
+	if oldest := time.Now().Add(-r.MaxAge); notBefore.Before(oldest) {
+		notBefore = oldest
+	}
+	content, err := r.documents.Get(ctx, u.String(), notBefore, func(ctx context.Context, _ []byte) ([]byte, error) {
+		session, err := r.Network.Open(ctx, u, web.Credentials{})
+		if err != nil {
+			return nil, err
+		}
+		defer session.Close()
+		return session.Download(u.String(), nil, values.MaxSize)
+	})
+	if web.IsAbsent(err) {
+		return nil, absent{err}
+	}
+	return content, err
+}

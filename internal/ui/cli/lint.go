@@ -1,0 +1,70 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/helmoperator/helm-operator/internal/ui/lint"
+)
+
+func addFileFlag(command *cobra.Command, files *[]string) {
+	command.Flags().StringArrayVarP(files, "filename", "f", nil, "file, folder with its subfolders, or - for standard input; repeatable")
+	// kubectl's users type it, and folders are read that way anyhow.
+	command.Flags().BoolP("recursive", "R", true, "")
+	_ = command.Flags().MarkHidden("recursive") // It was just added.
+}
+
+func (a *app) lintCommand() *cobra.Command {
+	var files []string
+	command := &cobra.Command{
+		Use: "lint -f FILE|DIR", Short: "Find mistakes in HelmRelease files, without a cluster",
+		Long:    "Find mistakes in HelmRelease files, without a cluster. Other kinds are skipped.\nIt exits with 1 if it finds an error.",
+		Example: a.examples("$0 lint -f releases/", "kubectl kustomize overlays/live | $0 lint -f -"),
+		// A shell expands -f *.yaml into one flag and many arguments.
+		RunE: func(command *cobra.Command, more []string) error {
+			return a.lint(command.Context(), append(files, more...))
+		},
+	}
+	addFileFlag(command, &files)
+	a.addFormats(command)
+	return command
+}
+
+func (a *app) lint(ctx context.Context, files []string) error {
+	if len(files) == 0 {
+		return errors.New("name a file or a folder with -f")
+	}
+	set, err := lint.Read(files, interruptible(ctx, a.in), a.namespace())
+	if err != nil {
+		return err
+	}
+	if set.Check(); a.structured() {
+		err = a.printStructured(append([]lint.Finding{}, set.Findings...))
+	} else {
+		printFindings(a.out, set.Findings)
+		a.err.printf("%s read, %s\n", plural(len(set.Manifests), "HelmRelease"), plural(set.Errors(), "error"))
+	}
+	if err == nil && set.Errors() > 0 {
+		return exitCode(exitDifferent)
+	}
+	return err
+}
+
+// printFindings keeps each to one line, as editors and CI expect.
+func printFindings(to *screen, findings []lint.Finding) {
+	paint := strings.NewReplacer("\n", " ", ": error:", ": "+to.paint(red, "error:"), ": warning:", ": "+to.paint(yellow, "warning:"))
+	for _, finding := range findings {
+		to.printf("%s\n", paint.Replace(finding.String()))
+	}
+}
+
+func plural(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprintf("%d %s", n, noun)
+}
