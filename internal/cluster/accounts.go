@@ -13,7 +13,7 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/utils/lru"
 
-	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
+	"github.com/helmoperator/helm-operator/internal/model"
 )
 
 // accountsKept bounds the memory for clients. They are cheap to make again.
@@ -33,10 +33,10 @@ func NewAccounts(operator *Clients, fallback string) *Accounts {
 	return &Accounts{Operator: operator, fallback: fallback, clients: lru.New(accountsKept)}
 }
 
-// Of returns the clients of a HelmRelease's account. They share the operator's
+// For returns the clients of a HelmRelease's account. They share the operator's
 // connection, rate limit and discovery, which is the same for everyone.
-func (a *Accounts) Of(hr *v1.HelmRelease) *Clients {
-	account := types.NamespacedName{Namespace: hr.Namespace, Name: cmp.Or(hr.Spec.ServiceAccountName, a.fallback)}
+func (a *Accounts) For(def *model.Def) *Clients {
+	account := types.NamespacedName{Namespace: def.Ref.Namespace, Name: cmp.Or(def.ServiceAccount, a.fallback)}
 	if account.Name == "" {
 		return a.Operator
 	}

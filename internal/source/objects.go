@@ -13,6 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/helmoperator/helm-operator/internal/api/fluxv1"
 	"github.com/helmoperator/helm-operator/internal/base/redact"
 	"github.com/helmoperator/helm-operator/internal/cluster"
 	"github.com/helmoperator/helm-operator/internal/source/values"
@@ -58,7 +59,7 @@ func (r *Resolver) readerOf(request Request, object Object) (*cluster.Clients, e
 	case r.OwnNamespaceOnly:
 		return nil, fmt.Errorf("the operator runs with --no-cross-namespace-refs: put it in namespace %s", request.Namespace)
 	}
-	return r.Accounts.Of(request.HelmRelease), nil
+	return r.Accounts.For(fluxv1.DefOf(request.HelmRelease)), nil
 }
 
 // read returns an object's data. Only the bodies in use are kept, and the watch

@@ -9,11 +9,12 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"github.com/helmoperator/helm-operator/internal/api/fluxv1"
+	"github.com/helmoperator/helm-operator/internal/helm/storage"
 	"github.com/helmoperator/helm-operator/internal/kube/drift"
 	"github.com/helmoperator/helm-operator/internal/ownership/claims"
 	"github.com/helmoperator/helm-operator/internal/windows"
 	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
-	"github.com/helmoperator/helm-operator/pkg/release"
 )
 
 // ErrHelm2 is the problem of a release that only Helm 2 could manage.
@@ -40,7 +41,7 @@ func Check(hr *v1.HelmRelease) (problems []Problem) {
 		add("helmVersion", ErrHelm2)
 	}
 	wanted := hr.WantedRelease()
-	if !release.ValidName(wanted.Name) {
+	if !storage.ValidName(wanted.Name) {
 		add("releaseName", fmt.Errorf(
 			"%q cannot name a Helm release: set spec.releaseName to at most 53 lower-case letters, digits, dots and dashes", wanted.Name))
 	}
@@ -54,7 +55,7 @@ func Check(hr *v1.HelmRelease) (problems []Problem) {
 	}
 	_, err = windows.Parse(hr.Spec.Windows)
 	add("windows", err)
-	_, err = drift.ParseRules(hr.Spec.DriftDetection.Ignore)
+	_, err = drift.ParseRules(fluxv1.DefOf(hr).Drift.Ignore)
 	add("driftDetection", err)
 	for i, key := range hr.Dependencies() {
 		if len(validation.IsDNS1123Subdomain(key.Name))+len(validation.IsDNS1123Label(key.Namespace)) > 0 {

@@ -12,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/helmoperator/helm-operator/internal/api/fluxv1"
 	"github.com/helmoperator/helm-operator/internal/cluster"
 	"github.com/helmoperator/helm-operator/internal/ownership/claims"
 	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
@@ -79,7 +80,7 @@ func (p *pass) confirmClaims(ctx context.Context, ask bool) error {
 
 // checkAccess keeps a tenant from claiming, and so blocking, what it could not install.
 func (p *pass) checkAccess(ctx context.Context, namespace string) error {
-	err := p.accounts.Of(p.hr).MayCreate(ctx, cluster.Secrets, namespace)
+	err := p.accounts.For(fluxv1.DefOf(p.hr)).MayCreate(ctx, cluster.Secrets, namespace)
 	if _, denied := errors.AsType[*cluster.DeniedError](err); denied {
 		return &failure{phase: v1.PhaseFailed, reason: v1.ReasonAccessDenied,
 			err: fmt.Errorf("%w, where Helm keeps its records: bind it to a role there, or set spec.serviceAccountName", err)}

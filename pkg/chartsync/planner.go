@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
 
+	"github.com/helmoperator/helm-operator/internal/api/fluxv1"
 	"github.com/helmoperator/helm-operator/internal/base/redact"
 	"github.com/helmoperator/helm-operator/internal/cluster"
 	"github.com/helmoperator/helm-operator/internal/ownership/claims"
@@ -162,7 +163,7 @@ func (p *Planner) resolve(ctx context.Context, hr *v1.HelmRelease, chartDir stri
 
 // checkAccount falls back on the user's own rights where it may not act as the account.
 func (p *Planner) checkAccount(ctx context.Context, hr *v1.HelmRelease, f *Forecast) error {
-	account := p.loop.accounts.Of(hr)
+	account := p.loop.accounts.For(fluxv1.DefOf(hr))
 	err := account.MayCreate(ctx, cluster.Secrets, hr.WantedRelease().Namespace)
 	if apierrors.IsForbidden(err) {
 		p.loop.accounts.Waive(account)

@@ -10,6 +10,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/helmoperator/helm-operator/internal/api/fluxv1"
 	"github.com/helmoperator/helm-operator/internal/ownership/claims"
 	"github.com/helmoperator/helm-operator/internal/status"
 	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
@@ -77,7 +78,7 @@ func (p *pass) disposeOfRelease(ctx context.Context) error {
 		return err
 	}
 	err = p.uninstall(ctx, name, installed)
-	if apierrors.IsForbidden(err) && p.accounts.Of(p.hr) != p.clients {
+	if apierrors.IsForbidden(err) && p.accounts.For(fluxv1.DefOf(p.hr)) != p.clients {
 		return p.orphanWithNamespace(ctx, name, err)
 	}
 	return err

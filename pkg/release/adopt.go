@@ -72,7 +72,7 @@ func (r *run) matches(ctx context.Context, latest revision) (bool, error) {
 	// Helm stores no subcharts, and merges their values into the parent's.
 	hasSubcharts := len(wanted.Dependencies()) > 0 || len(have.Metadata.Dependencies) > 0 ||
 		strings.Contains(stored.release.Manifest, "# Source: "+have.Name()+"/charts/")
-	if r.want.spec.GetResetValues() && !sameDefaults(have.Values, wanted.Values, values, hasSubcharts) {
+	if !r.want.spec.ReuseValues && !sameDefaults(have.Values, wanted.Values, values, hasSubcharts) {
 		return false, nil
 	}
 	if !hasSubcharts && len(r.want.spec.PostRenderers) == 0 && sameFiles(have.Files, wanted.Files) && sameJSON(have.Metadata, wanted.Metadata) {
@@ -196,10 +196,10 @@ func (r *run) annotateLive(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if live == nil || !s.owns(o.id(), live) || antecedentOf(live) == r.hr.Key() {
+		if live == nil || !s.owns(o.id(), live) || antecedentOf(live) == r.hr.Ref.Key() {
 			continue
 		}
-		patch := metadataPatch(live.GetUID(), nil, map[string]string{v1.AntecedentAnnotation: antecedent(r.hr.Key())})
+		patch := metadataPatch(live.GetUID(), nil, map[string]string{v1.AntecedentAnnotation: antecedent(r.hr.Ref.Key())})
 		if _, err := r.api(o).Patch(ctx, o.GetName(), types.MergePatchType, patch, metav1.PatchOptions{}); err != nil {
 			return requestError(err, "annotating %s", o.id())
 		}

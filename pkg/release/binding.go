@@ -209,7 +209,7 @@ func (s *session) isGone(ctx context.Context, release types.NamespacedName) (boo
 	if apierrors.IsForbidden(err) {
 		return false, nil
 	}
-	if err != nil || (holder.Name != "" && holder != s.hr.Key()) {
+	if err != nil || (holder.Name != "" && holder != s.hr.Ref.Key()) {
 		return false, readError(err, "reading the claim on release %s", release)
 	}
 	h, err := s.client.readHistory(ctx, release)

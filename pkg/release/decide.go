@@ -6,12 +6,10 @@ import (
 
 	helmrelease "helm.sh/helm/v3/pkg/release"
 
-	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
+	"github.com/helmoperator/helm-operator/internal/model"
 )
 
 const (
-	// maxRetries bounds the retries of an upgrade or test that is not rolled back.
-	maxRetries = 10
 	// longestPause caps the back-off, which triples with each failure.
 	longestPause = time.Hour
 	// longestInterruptedPause is shorter: an outage is nobody's bad chart.
@@ -40,7 +38,7 @@ type goal struct {
 	owner   Owner
 	digest  string
 	series  string
-	spec    *v1.HelmReleaseSpec
+	spec    *model.Def
 	backoff time.Duration
 }
 
@@ -117,7 +115,7 @@ func decideUnfinished(have observed, want goal) step {
 	if ours {
 		return step{move: doMarkFailed, why: "an earlier attempt did not finish"}
 	}
-	return after(have, latest.writtenAt, want.spec.GetTimeout(), step{move: doMarkFailed, why: "someone else's operation has not finished"})
+	return after(have, latest.writtenAt, want.spec.Timeout, step{move: doMarkFailed, why: "someone else's operation has not finished"})
 }
 
 func decideFailed(have observed, want goal) step {
@@ -156,7 +154,7 @@ func decideDeployed(have observed, want goal) step {
 	case !tests.Enable:
 	case latest.test == testDue || latest.test == testNotAsked:
 		return step{move: doTest, why: "the tests have not run"}
-	case latest.test.failed() && tests.GetIgnoreFailures():
+	case latest.test.failed() && tests.IgnoreFailures:
 	case latest.test.failed() && latest.series != want.series:
 		return step{move: doTest, why: "the tests failed under an earlier spec"}
 	case latest.test.failed():
@@ -175,18 +173,18 @@ func remedy(have observed, want goal, retry step) step {
 		return step{move: doCleanUp, why: "the first install failed"}
 	case canRollBack && latest.test != testFailedLate:
 		return step{move: doRollback, why: retry.why}
-	case latest.failures > maxRetries:
+	case exceeds(latest.failures, want.spec.Retry.InPlace):
 		return settle(have, want, step{move: doGiveUp, why: "no retries are left"})
 	}
 	return settle(have, want, after(have, latest.writtenAt, pause(want.backoff, latest.failures), retry))
 }
 
 func retryAfterRollback(have observed, want goal) step {
-	latest, policy := have.history.latest(), want.spec.Rollback
-	switch limit := policy.GetMaxRetries(); {
-	case !policy.Retry:
+	latest, limit := have.history.latest(), want.spec.Retry.AfterRollback
+	switch {
+	case limit == 0:
 		return settle(have, want, step{move: doGiveUp, why: "spec.rollback.retry is off"})
-	case limit != 0 && int64(latest.failures) > limit:
+	case exceeds(latest.failures, limit):
 		return settle(have, want, step{move: doGiveUp, why: "no retries are left"})
 	}
 	retry := step{move: doUpgrade, why: "the attempt was rolled back"}
@@ -227,7 +225,7 @@ func (g goal) made(r revision) bool { return r.action != "" && r.owner == g.owne
 // against, leaving out the latest.
 func lastGood(h history, want goal) (revision, bool) {
 	earlier := h.current().without(h.latest().version)
-	tested := want.spec.Test.Enable && !want.spec.Test.GetIgnoreFailures()
+	tested := want.spec.Test.Enable && !want.spec.Test.IgnoreFailures
 	for _, r := range slices.Backward(earlier) {
 		if r.succeeded() && (!tested || (r.test != testFailed && r.test != testDue)) {
 			return r, true
@@ -243,7 +241,7 @@ func rollbackTarget(h history, want goal) (revision, bool) {
 
 // surplus lists the revisions beyond maxHistory that can be spared.
 func surplus(h history, want goal) []revision {
-	limit := want.spec.GetMaxHistory()
+	limit := want.spec.MaxHistory
 	if limit == 0 || len(h) <= limit {
 		return nil
 	}
@@ -272,3 +270,5 @@ func stillDeployed(h history) []revision {
 	}
 	return slices.DeleteFunc(h.without(h.latest().version), func(r revision) bool { return r.status != helmrelease.StatusDeployed })
 }
+
+func exceeds(failures, retries int) bool { return retries != model.Unlimited && failures > retries }

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 	helmrelease "helm.sh/helm/v3/pkg/release"
 
+	"github.com/helmoperator/helm-operator/internal/api/fluxv1"
 	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
 )
 
@@ -70,7 +71,7 @@ func historyFrom(text string) (h history) {
 }
 
 func goalFor(spec v1.HelmReleaseSpec) goal {
-	return goal{owner: us, digest: "wanted", series: "present", spec: &spec, backoff: 5 * time.Second}
+	return goal{owner: us, digest: "wanted", series: "present", spec: fluxv1.DefOf(&v1.HelmRelease{Spec: spec}), backoff: 5 * time.Second}
 }
 
 var (

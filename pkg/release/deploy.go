@@ -39,7 +39,7 @@ func (r *run) install(ctx context.Context) error {
 	return r.deploy(ctx, Install, func(config *action.Configuration, loaded *chart.Chart) error {
 		install := action.NewInstall(config)
 		install.ReleaseName, install.Namespace = r.release.Name, r.release.Namespace
-		install.Timeout, install.Wait, install.Force = spec.GetTimeout(), spec.GetWait(), spec.ForceUpgrade
+		install.Timeout, install.Wait, install.Force = spec.Timeout, spec.Wait, spec.Apply.Force
 		install.PostRenderer = postRendererFor(ctx, spec.PostRenderers)
 		install.SkipCRDs, install.SkipSchemaValidation, install.Replace = true, true, len(r.history) > 0
 		_, err := install.Run(loaded, r.values())
@@ -53,8 +53,8 @@ func (r *run) upgrade(ctx context.Context) error {
 	return r.deploy(ctx, Upgrade, func(config *action.Configuration, loaded *chart.Chart) error {
 		upgrade := action.NewUpgrade(config)
 		upgrade.Namespace, upgrade.SkipSchemaValidation = r.release.Namespace, true
-		upgrade.Timeout, upgrade.Wait, upgrade.Force = spec.GetTimeout(), spec.GetWait(), spec.ForceUpgrade
-		upgrade.ResetValues, upgrade.ReuseValues = spec.GetResetValues(), !spec.GetResetValues()
+		upgrade.Timeout, upgrade.Wait, upgrade.Force = spec.Timeout, spec.Wait, spec.Apply.Force
+		upgrade.ResetValues, upgrade.ReuseValues = !spec.ReuseValues, spec.ReuseValues
 		upgrade.PostRenderer = postRendererFor(ctx, spec.PostRenderers)
 		_, err := upgrade.Run(r.release.Name, loaded, r.values())
 		return err

@@ -14,23 +14,11 @@ import (
 	"github.com/helmoperator/helm-operator/internal/cluster"
 	"github.com/helmoperator/helm-operator/internal/kube/drift"
 	"github.com/helmoperator/helm-operator/internal/kube/objectcache"
-	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
+	"github.com/helmoperator/helm-operator/internal/model"
 )
 
 // repairAction is no action of Helm's: it makes no revision and runs no hooks.
 const repairAction Action = "repair"
-
-// Drift is how the live objects depart from the deployed manifest.
-type Drift struct {
-	// Checked is false while the latest revision is not a deployed one of ours.
-	Checked bool
-	// Repaired tells of the objects that were put right, and Found of the rest.
-	Repaired, Found []string
-	// Contested is set if someone keeps undoing a repair, and Failed if one is refused.
-	Contested, Failed bool
-	// RetryAt is when the next repair is due, if one is.
-	RetryAt time.Time
-}
 
 // followed is the objects of one revision, under one spec.
 type followed struct {
@@ -54,9 +42,9 @@ type followedObject struct {
 }
 
 // IgnoreDrift stops watching the objects of a HelmRelease.
-func (c *Client) IgnoreDrift(helmRelease types.NamespacedName) { c.setFollowed(helmRelease, nil) }
+func (c *Manager) IgnoreDrift(helmRelease model.Ref) { c.setFollowed(helmRelease.Key(), nil) }
 
-func (c *Client) setFollowed(helmRelease types.NamespacedName, fresh *followed) {
+func (c *Manager) setFollowed(helmRelease types.NamespacedName, fresh *followed) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if old := c.followed[helmRelease]; old != nil {
@@ -67,7 +55,7 @@ func (c *Client) setFollowed(helmRelease types.NamespacedName, fresh *followed) 
 	}
 }
 
-func (c *Client) followedBy(helmRelease types.NamespacedName) *followed {
+func (c *Manager) followedBy(helmRelease types.NamespacedName) *followed {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	return c.followed[helmRelease]
@@ -81,8 +69,9 @@ func (f *followed) close() {
 
 // CheckDrift looks for drift, and repairs it if the spec says so. From then on
 // onChange runs when an object changes. With no drift, a repeat makes no request.
-func (c *Client) CheckDrift(ctx context.Context, hr *v1.HelmRelease, release types.NamespacedName, onChange func()) (found Drift, err error) {
-	rules, err := drift.ParseRules(hr.Spec.DriftDetection.Ignore)
+func (c *Manager) CheckDrift(ctx context.Context, hr *model.Def, id model.ReleaseID, onChange func()) (found Drift, err error) {
+	release := id.Key()
+	rules, err := drift.ParseRules(hr.Drift.Ignore)
 	if err != nil {
 		return found, err
 	}
@@ -90,8 +79,8 @@ func (c *Client) CheckDrift(ctx context.Context, hr *v1.HelmRelease, release typ
 	if t.history, err = c.observe(ctx, release); err != nil {
 		return found, err
 	}
-	if latest := t.history.latest(); latest.status != helmrelease.StatusDeployed || latest.action == "" || !latest.owner.Is(hr.Key()) {
-		c.IgnoreDrift(hr.Key())
+	if latest := t.history.latest(); latest.status != helmrelease.StatusDeployed || latest.action == "" || !latest.owner.Is(hr.Ref.Key()) {
+		c.IgnoreDrift(hr.Ref)
 		return found, nil
 	}
 	s := t.newSession(ctx, repairAction)
@@ -106,7 +95,7 @@ func (c *Client) CheckDrift(ctx context.Context, hr *v1.HelmRelease, release typ
 
 // follow returns the objects of the latest revision, with a watch on each.
 func (s *session) follow(rules drift.Rules, onChange func()) ([]*followedObject, error) {
-	latest, known := s.history.latest(), s.client.followedBy(s.hr.Key())
+	latest, known := s.history.latest(), s.client.followedBy(s.hr.Ref.Key())
 	if known != nil && known.record == latest.uid && known.account == s.clients.Account && known.generation == s.hr.Generation {
 		return known.objects, nil
 	}
@@ -129,7 +118,7 @@ func (s *session) follow(rules drift.Rules, onChange func()) ([]*followedObject,
 		fresh.objects = append(fresh.objects, each)
 	}
 	// Only now, so that the watches which both revisions need stay open.
-	s.client.setFollowed(s.hr.Key(), fresh)
+	s.client.setFollowed(s.hr.Ref.Key(), fresh)
 	return fresh.objects, nil
 }
 
@@ -158,7 +147,7 @@ func (s *session) checkObject(each *followedObject, rules drift.Rules, found *Dr
 		return err
 	case departure == nil:
 		each.clean = version
-	case s.hr.Spec.DriftDetection.Mode == v1.DriftEnabled && departure.repair != nil:
+	case s.hr.Drift.Repair && departure.repair != nil:
 		return s.undo(&each.struggle, departure, found)
 	default:
 		found.Found = append(found.Found, departure.text)
@@ -179,11 +168,11 @@ func (s *session) undo(past *struggle, d *departure, found *Drift) error {
 			return nil
 		}
 	}
-	found.note(d.text, past)
+	noteDrift(found, d.text, past)
 	return nil
 }
 
-func (d *Drift) note(text string, past *struggle) {
+func noteDrift(d *Drift, text string, past *struggle) {
 	if past.failure != nil {
 		d.Failed, text = true, fmt.Sprintf("%s, and its repair failed: %v", text, past.failure)
 	} else {

@@ -135,7 +135,7 @@ func (d recordDriver) Update(_ string, release *helmrelease.Release) (err error)
 		return d.rewrite(d.ctx, release, nil)
 	case status == helmrelease.StatusUninstalling:
 		mark := stored.stamp
-		mark.owner, mark.action, mark.outcome = ownerFor(d.hr.Key()), cmp.Or(mark.action, adopted), outcomeDeleting
+		mark.owner, mark.action, mark.outcome = ownerFor(d.hr.Ref.Key()), cmp.Or(mark.action, adopted), outcomeDeleting
 		if slices.ContainsFunc(release.Hooks, runningPreDelete) {
 			mark.outcome = outcomeRemoving
 		}

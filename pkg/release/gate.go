@@ -8,7 +8,7 @@ import (
 	helmrelease "helm.sh/helm/v3/pkg/release"
 
 	"github.com/helmoperator/helm-operator/internal/base/redact"
-	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
+	"github.com/helmoperator/helm-operator/internal/model"
 )
 
 // idLength is short enough to read out, and long enough that no second change
@@ -84,7 +84,7 @@ func (r *run) lossByLeaving(ctx context.Context) (string, error) {
 
 // Approved reports whether the HelmRelease's annotation approves the change.
 func (c Change) Approved() bool {
-	return strings.TrimSpace(c.run.hr.Annotations[v1.ApproveAnnotation]) == c.ID
+	return c.run.hr.Approves(c.ID)
 }
 
 // nextAction is what the next attempt would be.
@@ -98,7 +98,7 @@ func (r *run) nextAction() Action {
 func (r *run) change() Change {
 	spec := r.want.spec
 	covered := []any{
-		r.hr.UID, r.desired.Salt, r.release.String(), baseOf(r.history), r.want.digest, spec.ServiceAccountName, spec.ForceUpgrade, spec.DeletionPolicy,
+		r.hr.UID, r.desired.Salt, r.release.String(), baseOf(r.history), r.want.digest, spec.ServiceAccount, spec.Apply.Force, spec.DeletionPolicy,
 	}
 	if spent := r.history.latest().approvals; spent > 0 {
 		covered = append(covered, spent)
@@ -121,11 +121,11 @@ func baseOf(h history) (base string) {
 	return base
 }
 
-func (r *run) askGate(ctx context.Context) error {
-	if r.desired.Gate == nil {
-		return nil
+func (r *run) askGate(ctx context.Context) (err error) {
+	if r.desired.Gate != nil {
+		r.verdict, err = r.desired.Gate(ctx, r.change())
 	}
-	return r.desired.Gate(ctx, r.change())
+	return err
 }
 
 // passGate returns the step to take in place of next, or why there is none.
@@ -143,7 +143,8 @@ func (r *run) passGate(ctx context.Context, next step) (step, error) {
 		}
 	}
 	err := r.askGate(ctx)
-	if err != nil && owesRollback(r.history, r.want) {
+	if (err != nil || r.verdict.Holds()) && owesRollback(r.history, r.want) {
+		r.verdict = model.GateVerdict{}
 		return step{move: doRollback, why: "an attempt failed, and the change after it is held"}, nil
 	}
 	return next, err
@@ -164,14 +165,14 @@ func owesRollback(h history, want goal) bool {
 	if latest.action == Rollback {
 		return possible && want.made(latest) && latest.outcome == outcomeInterrupted
 	}
-	failedTests := latest.test == testFailed && want.spec.Test.Enable && !want.spec.Test.GetIgnoreFailures()
+	failedTests := latest.test == testFailed && want.spec.Test.Enable && !want.spec.Test.IgnoreFailures
 	return possible && want.made(latest) && (latest.status == helmrelease.StatusFailed || failedTests)
 }
 
 // UpToDate reports whether Sync would find nothing to do. Unlike the other calls
 // it may overlap them.
-func (c *Client) UpToDate(ctx context.Context, desired Desired) (bool, error) {
-	name := desired.HelmRelease.WantedRelease()
+func (c *Manager) UpToDate(ctx context.Context, desired Request) (bool, error) {
+	name := desired.Def.Release.Key()
 	h, err := c.cachedHistory(name), error(nil)
 	if !c.watches.Covers(name.Namespace) {
 		if h, err = c.readHistory(ctx, name); err != nil {

@@ -13,6 +13,7 @@ import (
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/yaml"
 
+	"github.com/helmoperator/helm-operator/internal/api/fluxv1"
 	"github.com/helmoperator/helm-operator/internal/cluster"
 	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
 )
@@ -32,8 +33,8 @@ func goldenRun(t *testing.T, spec string, h history, annotations map[string]stri
 	require.NoError(t, yaml.UnmarshalStrict([]byte(spec), &hr.Spec))
 	clients, err := cluster.NewClients(&rest.Config{Host: "127.0.0.1:1"}) // No request is made.
 	require.NoError(t, err)
-	client := &Client{clients: clients, accounts: cluster.NewAccounts(clients, ""), options: Options{Logger: log.NewNopLogger()}}
-	r, err := client.newRunOn(h, Desired{HelmRelease: hr, Chart: goldenChart{}, Salt: "uid-of-a-secret", Values: map[string]any{
+	client := &Manager{clients: clients, accounts: cluster.NewAccounts(clients, ""), options: Options{Logger: log.NewNopLogger()}}
+	r, err := client.newRunOn(h, Request{Def: fluxv1.DefOf(hr), Chart: goldenChart{}, Salt: "uid-of-a-secret", Values: map[string]any{
 		"text": "<a> & ü", "numbers": []any{1.0, 0.5, 12345678901.0, 1e21}, "nested": map[string]any{"on": true, "gone": nil, "empty": map[string]any{}},
 	}}, nil)
 	require.NoError(t, err)

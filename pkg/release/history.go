@@ -164,7 +164,7 @@ func (t *target) checkTiller() error {
 	watches, name := t.client.watches, t.release.Name
 	for _, record := range append(watches.ConfigMaps.ByIndex(tillerIndex, name), watches.Secrets.ByIndex(tillerIndex, name)...) {
 		// A tenant could forge such a record in its own namespace.
-		credible := !t.client.options.OwnNamespaceOnly || slices.Contains([]string{metav1.NamespaceSystem, t.hr.Namespace, t.release.Namespace}, record.Namespace)
+		credible := !t.client.options.OwnNamespaceOnly || slices.Contains([]string{metav1.NamespaceSystem, t.hr.Ref.Namespace, t.release.Namespace}, record.Namespace)
 		if credible && !t.history.installed() {
 			return &TillerError{name, record.Namespace}
 		}
@@ -172,14 +172,14 @@ func (t *target) checkTiller() error {
 	return nil
 }
 
-func (c *Client) cachedHistory(release types.NamespacedName) history {
+func (c *Manager) cachedHistory(release types.NamespacedName) history {
 	return historyOf(c.watches.Secrets.ByIndex(recordIndex, release.String()))
 }
 
 // observe returns a release's history, with no request if the watch agrees with
 // what this process last saw. What the watch has yet to show cannot do harm:
 // every action begins by creating the next revision, which only one can do.
-func (c *Client) observe(ctx context.Context, release types.NamespacedName) (h history, err error) {
+func (c *Manager) observe(ctx context.Context, release types.NamespacedName) (h history, err error) {
 	if !c.watches.Covers(release.Namespace) {
 		return c.listHistory(ctx, release)
 	}
@@ -210,7 +210,7 @@ func (t *target) wholeHistory(ctx context.Context, release types.NamespacedName)
 	return c.listHistory(ctx, release)
 }
 
-func (c *Client) listHistory(ctx context.Context, release types.NamespacedName) (history, error) {
+func (c *Manager) listHistory(ctx context.Context, release types.NamespacedName) (history, error) {
 	h, err := c.readHistory(ctx, release)
 	if err == nil {
 		c.expect(release, h.fingerprint())
@@ -218,7 +218,7 @@ func (c *Client) listHistory(ctx context.Context, release types.NamespacedName) 
 	return h, err
 }
 
-func (c *Client) readHistory(ctx context.Context, release types.NamespacedName) (history, error) {
+func (c *Manager) readHistory(ctx context.Context, release types.NamespacedName) (history, error) {
 	list, err := c.clients.Metadata.Resource(cluster.Secrets).Namespace(release.Namespace).List(ctx, metav1.ListOptions{
 		LabelSelector: labels.Set{"owner": "helm", "name": release.Name}.String(),
 	})
@@ -232,6 +232,6 @@ func (c *Client) readHistory(ctx context.Context, release types.NamespacedName) 
 	return historyOf(records), nil
 }
 
-func (c *Client) expect(release types.NamespacedName, fingerprint string) {
+func (c *Manager) expect(release types.NamespacedName, fingerprint string) {
 	c.memorise(release, func(m *memory) { m.expected = fingerprint })
 }

@@ -96,7 +96,7 @@ func (s *session) hookConflict(id objectID, live *unstructured.Unstructured) err
 		return nil
 	case owner.Name != "":
 		return &ConflictError{object: id, owner: owner, helmRelease: helmRelease}
-	case !isHook(live), dataKinds.Has(id.kind), helmRelease.Name != "" && helmRelease != s.hr.Key():
+	case !isHook(live), dataKinds.Has(id.kind), helmRelease.Name != "" && helmRelease != s.hr.Ref.Key():
 		return &ConflictError{object: id, hook: true}
 	}
 	owner, err := s.liveHookOwner(id, live)

@@ -15,7 +15,6 @@ import (
 
 	"github.com/helmoperator/helm-operator/internal/cluster"
 	bindings "github.com/helmoperator/helm-operator/internal/ownership/crds"
-	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
 )
 
 // EventObjectKept is the reason of the warning that an object which would
@@ -59,7 +58,7 @@ func (s *session) namespaceUse(name string) (string, error) {
 	if !s.final && (name == s.release.Namespace || s.namespacesInUse.Has(name)) {
 		return "this release still uses it", nil
 	}
-	if s.hr.DeletionTimestamp == nil && (name == s.hr.Namespace || name == s.hr.WantedRelease().Namespace) {
+	if !s.hr.Deleting && (name == s.hr.Ref.Namespace || name == s.hr.Release.Key().Namespace) {
 		return "this HelmRelease still uses it", nil
 	}
 	records, err := s.recordsIn(name)
@@ -71,22 +70,12 @@ func (s *session) namespaceUse(name string) (string, error) {
 	if others := slices.SortedFunc(maps.Keys(records), compareNames); len(others) > 0 {
 		return fmt.Sprintf("it holds release %s", others[0]), nil
 	}
-	// Deleting a HelmRelease would uninstall its release, wherever that is.
-	helmReleases, err := s.client.clients.HelmReleases(name).List(s.ctx, metav1.ListOptions{})
-	if apierrors.IsForbidden(err) {
-		helmReleases = &v1.HelmReleaseList{}
-	} else if err != nil {
-		return "", readError(err, "looking for HelmReleases in namespace %s", name)
-	}
-	for _, hr := range helmReleases.Items {
-		_, going := s.deleted[objectID{v1.SchemeGroupVersion.WithKind("HelmRelease").GroupKind(), name, hr.Name}]
-		if hr.Key() != s.hr.Key() && hr.DeletionTimestamp == nil && !going {
-			return fmt.Sprintf("it holds HelmRelease %s", hr.Key()), nil
-		}
-	}
 	apis, err := s.clients.Discovery.APIs(s.ctx, time.Time{})
 	if err != nil {
 		return "", unanswered{err}
+	}
+	if use, err := s.helmReleaseIn(name, apis); use != "" || err != nil {
+		return use, err
 	}
 	return s.useAmong(slices.DeleteFunc(apis.Kinds(), func(kind cluster.Resource) bool { return !kind.Namespaced() }), name)
 }
@@ -207,4 +196,27 @@ func (s *session) reportKept() {
 		s.warn(EventObjectKept, "kept %s, because %s", strings.Join(names[reason], ", "), reason)
 	}
 	clear(s.kept)
+}
+
+// helmReleaseIn names another HelmRelease, of any API, that a namespace holds. Deleting
+// it along with the namespace would uninstall its release, wherever that is.
+func (s *session) helmReleaseIn(namespace string, apis *cluster.APIs) (string, error) {
+	for _, kind := range apis.Kinds() {
+		if kind.GroupVersionKind.Kind != "HelmRelease" {
+			continue
+		}
+		list, err := s.client.clients.Metadata.Resource(kind.Resource).Namespace(namespace).List(s.ctx, metav1.ListOptions{})
+		if apierrors.IsForbidden(err) {
+			continue
+		} else if err != nil {
+			return "", readError(err, "looking for HelmReleases in namespace %s", namespace)
+		}
+		for _, other := range list.Items {
+			_, going := s.deleted[objectID{kind.GroupVersionKind.GroupKind(), namespace, other.Name}]
+			if other.UID != s.hr.UID && other.DeletionTimestamp == nil && !going {
+				return fmt.Sprintf("it holds HelmRelease %s/%s", namespace, other.Name), nil
+			}
+		}
+	}
+	return "", nil
 }

@@ -106,7 +106,7 @@ type parsedKey struct {
 func (k kubeClient) Create(infos kube.ResourceList) (_ *kube.Result, err error) {
 	defer k.note(&err)
 	if slices.ContainsFunc(infos, k.manifestInfos.Has) {
-		return k.converge(infos, k.hr.Spec.ForceUpgrade)
+		return k.converge(infos, k.hr.Apply.Force)
 	}
 	for _, info := range infos {
 		if err := k.createHook(info); err != nil {

@@ -4,12 +4,11 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
-	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/yaml"
 
 	"github.com/helmoperator/helm-operator/internal/base/redact"
-	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
+	"github.com/helmoperator/helm-operator/internal/model"
 )
 
 func treeOfYAML(t *testing.T, text string) (tree map[string]any) {
@@ -38,7 +37,7 @@ func TestWordThatARecordMarksIsReadableWhileTheSpecStatesIt(t *testing.T) {
 	ctx, stored := redact.Attach(t.Context()), treeOfYAML(t, inline)
 	stored["login"] = "from-a-secret"
 	release := &target{
-		hr:      &v1.HelmRelease{Spec: v1.HelmReleaseSpec{Values: &apiextensionsv1.JSON{Raw: []byte(inline)}}},
+		hr:      &model.Def{InlineValues: []byte(inline)},
 		history: history{{version: 1, stamp: stamp{digest: "d", secrets: "/login\n/tolerations"}}},
 	}
 	release.rememberStored(ctx, 1, stored)

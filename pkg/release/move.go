@@ -12,22 +12,27 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
-	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
+	"github.com/helmoperator/helm-operator/internal/model"
 )
 
-// Check reports why a HelmRelease may not leave its installed release for the desired
+// CheckMove reports why a HelmRelease may not leave its installed release for the desired
 // one yet: the change is held, or the new release would not render, find its objects
 // free, or pass the API server's dry run. It changes nothing, but that it creates the
 // namespace if spec.createNamespace says so, since no dry run works without it.
-func (c *Client) Check(ctx context.Context, desired Desired) error {
+func (c *Manager) CheckMove(ctx context.Context, desired Request) (model.GateVerdict, error) {
 	r, err := c.newRun(ctx, desired, nil)
 	if err != nil {
-		return err
+		return model.GateVerdict{}, err
 	}
+	err = r.checkMove(ctx)
+	return r.verdict, err
+}
+
+func (r *run) checkMove(ctx context.Context) error {
 	if err := r.checkTiller(); err != nil {
 		return err
 	}
-	if err := r.askGate(ctx); err != nil {
+	if err := r.askGate(ctx); err != nil || r.verdict.Holds() {
 		return err
 	}
 	p := r.newPlanner(ctx)
@@ -46,11 +51,11 @@ func (c *Client) Check(ctx context.Context, desired Desired) error {
 
 // explainMove adds how to finish or undo a move that cannot go ahead.
 func (r *run) explainMove(obstacle error) error {
-	old, _ := r.hr.InstalledRelease()
+	old := r.hr.Installed.Key()
 	finish := "remove the cause"
 	if conflict, ok := errors.AsType[*ConflictError](obstacle); ok && conflict.owner == old {
 		finish = "have the chart name that object after its release"
-		if r.hr.Spec.DeletionPolicy != v1.DeletionPolicyUninstall {
+		if r.hr.DeletionPolicy != model.DeletionUninstall {
 			finish += ", or set spec.deletionPolicy: Uninstall, which first deletes the old release with its data"
 		}
 	}
@@ -61,8 +66,8 @@ func (r *run) explainMove(obstacle error) error {
 // foreseeLeaving returns the release that a move would uninstall first, and the live
 // objects that would go with it. The name is zero if none would be uninstalled.
 func (r *run) foreseeLeaving(ctx context.Context) (old types.NamespacedName, doomed []*object, err error) {
-	old, installed := r.hr.InstalledRelease()
-	if !installed || old == r.release || r.hr.Spec.DeletionPolicy != v1.DeletionPolicyUninstall {
+	old, installed := r.hr.Installed.Key(), !r.hr.Installed.IsZero()
+	if !installed || old == r.release || r.hr.DeletionPolicy != model.DeletionUninstall {
 		return types.NamespacedName{}, nil, nil
 	}
 	t := r.client.newTarget(r.hr, old, nil)

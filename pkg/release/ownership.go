@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/helmoperator/helm-operator/internal/kube/drift"
+	"github.com/helmoperator/helm-operator/internal/model"
 	bindings "github.com/helmoperator/helm-operator/internal/ownership/crds"
 	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
 )
@@ -90,7 +91,7 @@ func (s *session) owns(id objectID, live metav1.Object) bool {
 		return s.past.deployed.Has(id) && (hookOwner == "" || hookOwner == s.release.String())
 	}
 	// A CRD that is newer than that revision is someone else's of the same name.
-	hadIt := s.past.deployed.Has(id) || slices.Contains(s.hr.Status.BoundResources, id.name)
+	hadIt := s.past.deployed.Has(id) || slices.Contains(s.hr.BoundCRDs, id.name)
 	return hadIt && !live.GetCreationTimestamp().After(s.past.deployedAt)
 }
 
@@ -139,7 +140,7 @@ func (s *session) firstConflict(objects []*object) error {
 		if conflict := s.conflict(o.id(), live); conflict != nil {
 			return conflict
 		}
-		s.inherits = s.inherits || (antecedentOf(live) != s.hr.Key() && !keep(live) && !isHook(live) && live.GetDeletionTimestamp() == nil)
+		s.inherits = s.inherits || (antecedentOf(live) != s.hr.Ref.Key() && !keep(live) && !isHook(live) && live.GetDeletionTimestamp() == nil)
 	}
 	return nil
 }
@@ -160,14 +161,15 @@ func (s *session) acceptManifest(objects []*object) error {
 }
 
 // OwnedBy reports, without a request, whether Helm's record names the HelmRelease.
-func (c *Client) OwnedBy(release, helmRelease types.NamespacedName) bool {
-	h := c.cachedHistory(release)
-	return h.installed() && h.latest().owner.Is(helmRelease)
+func (c *Manager) OwnedBy(release model.ReleaseID, helmRelease model.Ref) bool {
+	h := c.cachedHistory(release.Key())
+	return h.installed() && h.latest().owner.Is(helmRelease.Key())
 }
 
 // OwnerOf returns, on behalf of hr, the HelmRelease that a release belongs to.
 // Helm's record names it; failing that, Flux v1's antecedent annotation does.
-func (c *Client) OwnerOf(ctx context.Context, hr *v1.HelmRelease, release types.NamespacedName) (Owner, error) {
+func (c *Manager) OwnerOf(ctx context.Context, hr *model.Def, id model.ReleaseID) (Owner, error) {
+	release := id.Key()
 	h, err := c.observe(ctx, release)
 	if err != nil || !h.installed() || h.latest().owner != (Owner{}) {
 		return h.current().latest().owner, err

@@ -8,7 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/yaml"
 
-	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
+	"github.com/helmoperator/helm-operator/internal/model"
 )
 
 func objectFrom(t *testing.T, text string) *object {
@@ -107,7 +107,7 @@ kind: AllowList
 metadata: {name: odd}
 spec: {enabled: on, mode: 0644, big: 9007199254740993, base: &base {a: 1}, derived: {<<: *base}, nothing: null}
 `
-	renderer := postRendererFor(t.Context(), []v1.PostRenderer{{Kustomize: &v1.Kustomize{Images: []v1.Image{{Name: "absent", NewTag: "2"}}}}})
+	renderer := postRendererFor(t.Context(), []model.PostRenderer{{Kustomize: &model.Kustomize{Images: []model.Image{{Name: "absent", NewTag: "2"}}}}})
 	rendered, err := renderer.Run(bytes.NewBufferString(manifest))
 	require.NoError(t, err)
 	want, err := parseManifest(t.Context(), manifest)

@@ -73,7 +73,7 @@ func (p *Plan) Summary() string {
 }
 
 // Plan works out what Sync would do, if no gate held it. It changes nothing.
-func (c *Client) Plan(ctx context.Context, desired Desired) (*Plan, error) {
+func (c *Manager) Plan(ctx context.Context, desired Request) (*Plan, error) {
 	r, err := c.newRun(ctx, desired, nil)
 	if err != nil {
 		return nil, err

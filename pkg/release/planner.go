@@ -13,8 +13,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/helmoperator/helm-operator/internal/base/redact"
+	"github.com/helmoperator/helm-operator/internal/model"
 	bindings "github.com/helmoperator/helm-operator/internal/ownership/crds"
-	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
 )
 
 // planner goes the way of an action, with reads and dry runs in place of writes.
@@ -90,7 +90,7 @@ func (p *planner) planRelease(rendered *helmrelease.Release, shipped, objects []
 			p.plan.Hooks = append(p.plan.Hooks, redact.From(p.ctx).Scrub(hook.Kind+" "+hook.Name))
 		}
 	}
-	if p.beforeMove && p.hr.Spec.CreateNamespace {
+	if p.beforeMove && p.hr.CreateNamespace {
 		if err := p.createNamespace(objects); err != nil {
 			return err
 		}
@@ -102,7 +102,7 @@ func (p *planner) planRelease(rendered *helmrelease.Release, shipped, objects []
 }
 
 func (p *planner) planAll(shipped, objects []*object) error {
-	if p.hr.Spec.GetCRDs() == v1.CRDsSkip {
+	if p.hr.CRDs == model.CRDsSkip {
 		shipped = nil
 	}
 	for _, b := range p.unbound(append(crdsAmong(objects, true), crdsAmong(shipped, false)...)) {
@@ -139,7 +139,7 @@ func (p *planner) planCRD(b *binding) error {
 	case b.standing == crdForeign && b.live != nil:
 		p.plan.Notes = append(p.plan.Notes, fmt.Sprintf("%s is used as it is: its owner is %s", b.id(), cmp.Or(bindings.OwnerOf(b.live), "no release")))
 		return nil
-	case b.standing == crdForeign, b.standing != crdAbsent && !b.templated && p.hr.Spec.GetCRDs() != v1.CRDsCreateReplace:
+	case b.standing == crdForeign, b.standing != crdAbsent && !b.templated && p.hr.CRDs != model.CRDsCreateReplace:
 		return nil
 	}
 	for _, kind := range kindsDefinedBy(b.Unstructured) {
@@ -147,7 +147,7 @@ func (p *planner) planCRD(b *binding) error {
 	}
 	if b.standing != crdAbsent {
 		p.bindings[b.GetName()] = b
-		return p.planUpdate(b.object, b.live, b.templated, !b.templated || p.hr.Spec.ForceUpgrade)
+		return p.planUpdate(b.object, b.live, b.templated, !b.templated || p.hr.Apply.Force)
 	}
 	// Whoever may not read the reservations still gets a plan.
 	err := p.client.options.Bindings.Probe(p.ctx, p.release.String(), b.GetName())
@@ -174,7 +174,7 @@ func (p *planner) planObject(o *object) error {
 		p.plan.addConflict(conflict)
 		return nil
 	}
-	return p.planUpdate(o, live, true, p.hr.Spec.ForceUpgrade)
+	return p.planUpdate(o, live, true, p.hr.Apply.Force)
 }
 
 func (p *planner) planUpdate(o *object, live *unstructured.Unstructured, templated, force bool) error {
@@ -222,7 +222,7 @@ func (r *run) planLeaving(p *planner) error {
 	leaving, doomed, err := r.foreseeLeaving(p.ctx)
 	p.leaving = leaving
 	p.planDeletions(doomed)
-	if old, installed := p.hr.InstalledRelease(); installed && old != p.release && p.hr.Spec.DeletionPolicy != v1.DeletionPolicyUninstall {
+	if old, installed := p.hr.Installed.Key(), !p.hr.Installed.IsZero(); installed && old != p.release && p.hr.DeletionPolicy != model.DeletionUninstall {
 		p.plan.Notes = append(p.plan.Notes, fmt.Sprintf("release %s is left running, and is no longer managed", old))
 	}
 	return err

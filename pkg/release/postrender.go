@@ -13,7 +13,7 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/filesys"
 
 	"github.com/helmoperator/helm-operator/internal/kube/drift"
-	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
+	"github.com/helmoperator/helm-operator/internal/model"
 )
 
 // kustomizeLock serialises builds: kustomize keeps its schemas in globals.
@@ -22,10 +22,10 @@ var kustomizeLock sync.Mutex
 // postRenderers carries the context that Helm's interface lacks.
 type postRenderers struct {
 	ctx   context.Context
-	specs []v1.PostRenderer
+	specs []model.PostRenderer
 }
 
-func postRendererFor(ctx context.Context, specs []v1.PostRenderer) postrender.PostRenderer {
+func postRendererFor(ctx context.Context, specs []model.PostRenderer) postrender.PostRenderer {
 	if len(specs) == 0 {
 		return nil
 	}
@@ -81,10 +81,10 @@ func forKustomize(documents []*unstructured.Unstructured) []byte {
 }
 
 // kustomize builds in memory, so a patch can reach no file and no plugin.
-func kustomize(manifest []byte, spec *v1.Kustomize) ([]byte, error) {
+func kustomize(manifest []byte, spec *model.Kustomize) ([]byte, error) {
 	const rendered = "rendered.yaml"
 	kustomization := encodeJSON(struct {
-		*v1.Kustomize
+		*model.Kustomize
 		Resources []string `json:"resources"`
 	}{spec, []string{rendered}})
 	files := filesys.MakeFsInMemory()

@@ -30,7 +30,7 @@ const protectedReason = "the operator runs with --protect-data"
 // whyDataStays says why the action has to leave claims, volumes and namespaces in place,
 // or returns "". No approval comes before a rollback, a test or a deletion.
 func (s *session) whyDataStays() string {
-	unasked := s.action == Rollback || s.action == Test || (s.final && s.hr.DeletionTimestamp != nil)
+	unasked := s.action == Rollback || s.action == Test || (s.final && s.hr.Deleting)
 	switch {
 	case s.cleansUp():
 		return "the clean-up of a failed install removes only what that install made"

@@ -14,13 +14,12 @@ import (
 
 	"github.com/go-kit/log"
 	"helm.sh/helm/v3/pkg/chart"
-	"helm.sh/helm/v3/pkg/chartutil"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/helmoperator/helm-operator/internal/cluster"
 	"github.com/helmoperator/helm-operator/internal/kube/objectcache"
+	"github.com/helmoperator/helm-operator/internal/model"
 	bindings "github.com/helmoperator/helm-operator/internal/ownership/crds"
-	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
 )
 
 // Chart is a complete chart.
@@ -31,31 +30,30 @@ type Chart interface {
 	Load() (*chart.Chart, error)
 }
 
-// Desired is the release that should exist.
-type Desired struct {
-	// HelmRelease names the release, owns it, and says how to act on it. Its
-	// chart source and values are not read.
-	HelmRelease *v1.HelmRelease
-	Chart       Chart
-	Values      map[string]any
+// Request is the release that should exist.
+type Request struct {
+	// Def names the release, owns it, and says how to act on it.
+	Def    *model.Def
+	Chart  Chart
+	Values map[string]any
 	// Salt is known only to those who can read the secret ones among the values.
 	Salt string
-	// Gate, if set, is asked before each install or upgrade. An error holds it.
-	Gate func(context.Context, Change) error
+	// Gate, if set, is asked before each install or upgrade.
+	Gate func(context.Context, Change) (model.GateVerdict, error)
 }
 
 // Digest covers everything that decides what the release renders. It is a
 // stored format: computing it differently would upgrade every release.
-func (d Desired) Digest() (string, error) {
-	spec := d.HelmRelease.Spec
+func (d Request) Digest() (string, error) {
+	spec := d.Def
 	encoded, err := json.Marshal(struct {
-		Chart         string            `json:"chart"`
-		Values        map[string]any    `json:"values,omitempty"`
-		PostRenderers []v1.PostRenderer `json:"postRenderers,omitempty"`
-		ReuseValues   bool              `json:"reuseValues,omitempty"`
-		SkipCRDs      bool              `json:"skipCRDs,omitempty"`
-		ReplaceCRDs   bool              `json:"replaceCRDs,omitempty"`
-	}{d.Chart.Digest(), d.Values, spec.PostRenderers, !spec.GetResetValues(), spec.GetCRDs() == v1.CRDsSkip, spec.GetCRDs() == v1.CRDsCreateReplace})
+		Chart         string               `json:"chart"`
+		Values        map[string]any       `json:"values,omitempty"`
+		PostRenderers []model.PostRenderer `json:"postRenderers,omitempty"`
+		ReuseValues   bool                 `json:"reuseValues,omitempty"`
+		SkipCRDs      bool                 `json:"skipCRDs,omitempty"`
+		ReplaceCRDs   bool                 `json:"replaceCRDs,omitempty"`
+	}{d.Chart.Digest(), d.Values, spec.PostRenderers, spec.ReuseValues, spec.CRDs == model.CRDsSkip, spec.CRDs == model.CRDsCreateReplace})
 	if err != nil {
 		return "", fmt.Errorf("the values cannot be stored as JSON: %w", err)
 	}
@@ -67,18 +65,6 @@ func shortHash(data []byte) string {
 	sum := sha256.Sum256(data)
 	return hex.EncodeToString(sum[:20])
 }
-
-// Action is something that Helm does to a release.
-type Action string
-
-// The actions.
-const (
-	Install   Action = "install"
-	Upgrade   Action = "upgrade"
-	Rollback  Action = "rollback"
-	Uninstall Action = "uninstall"
-	Test      Action = "test"
-)
 
 // Observer hears of the actions that are taken.
 type Observer interface {
@@ -112,7 +98,7 @@ func (e *ActionError) Unwrap() error { return e.Err }
 // Unanswered reports whether the API server gave no verdict on the action.
 func (e *ActionError) Unanswered() bool { return isUnanswered(e.Err) }
 
-// Options configure a Client.
+// Options configure a Manager.
 type Options struct {
 	Logger   log.Logger
 	Bindings *bindings.Table
@@ -129,8 +115,8 @@ type Options struct {
 	Fetch func(ctx context.Context, url string) ([]byte, error)
 }
 
-// Client acts on releases. Calls for one release must not overlap.
-type Client struct {
+// Manager acts on releases. Calls for one release must not overlap.
+type Manager struct {
 	// clients are the operator's. They read only metadata, to learn who has what.
 	clients  *cluster.Clients
 	accounts *cluster.Accounts
@@ -156,22 +142,22 @@ type memory struct {
 	approval approvalNeed
 }
 
-// NewClient returns a Client. The watches must not have started yet.
-func NewClient(accounts *cluster.Accounts, watches *cluster.Watches, options Options) *Client {
+// NewManager returns a Manager. The watches must not have started yet.
+func NewManager(accounts *cluster.Accounts, watches *cluster.Watches, options Options) *Manager {
 	indexRecords(watches)
-	return &Client{
+	return &Manager{
 		clients: accounts.Operator, accounts: accounts, watches: watches, options: options,
 		objects: &objectcache.Set{Selector: managedByHelm}, memory: map[types.NamespacedName]memory{}, followed: map[types.NamespacedName]*followed{},
 	}
 }
 
-func (c *Client) memoryOf(release types.NamespacedName) memory {
+func (c *Manager) memoryOf(release types.NamespacedName) memory {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	return c.memory[release]
 }
 
-func (c *Client) memorise(release types.NamespacedName, change func(*memory)) {
+func (c *Manager) memorise(release types.NamespacedName, change func(*memory)) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	known := c.memory[release]
@@ -180,17 +166,14 @@ func (c *Client) memorise(release types.NamespacedName, change func(*memory)) {
 }
 
 // Forget drops what is remembered of a release that is no longer managed.
-func (c *Client) Forget(release types.NamespacedName) {
+func (c *Manager) Forget(release model.ReleaseID) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	delete(c.memory, release)
+	delete(c.memory, release.Key())
 }
 
 // Close ends the watches on live objects.
-func (c *Client) Close() { c.objects.Close() }
+func (c *Manager) Close() { c.objects.Close() }
 
 // Distrust has the next call read a release's records from the API server.
-func (c *Client) Distrust(release types.NamespacedName) { c.expect(release, unsure) }
-
-// ValidName reports whether Helm accepts a release name.
-func ValidName(name string) bool { return chartutil.ValidateReleaseName(name) == nil }
+func (c *Manager) Distrust(release model.ReleaseID) { c.expect(release.Key(), unsure) }

@@ -32,7 +32,7 @@ func (r *run) resolve(ctx context.Context) (*chart.Chart, map[string]any, error)
 		return nil, nil, err
 	}
 	values := r.values()
-	if r.nextAction() == Upgrade && !r.want.spec.GetResetValues() {
+	if r.nextAction() == Upgrade && r.want.spec.ReuseValues {
 		stored, err := r.load(ctx, r.history.inService().version)
 		if err != nil {
 			return nil, nil, err
@@ -122,7 +122,7 @@ func (r *run) rehearse(s *session) (rendered *helmrelease.Release, shipped, obje
 }
 
 func (r *run) checkNamespace(ctx context.Context) error {
-	if r.want.spec.CreateNamespace || r.release.Namespace == r.hr.Namespace {
+	if r.want.spec.CreateNamespace || r.release.Namespace == r.hr.Ref.Namespace {
 		return nil
 	}
 	ending, err := r.client.clients.NamespaceEnding(ctx, r.release.Namespace)

@@ -31,8 +31,8 @@ func (r *run) rollback(ctx context.Context) error {
 	}
 	return r.conclude(s, s.perform(func(config *action.Configuration) error {
 		rollback := action.NewRollback(config)
-		rollback.Version, rollback.Timeout, rollback.Wait = good.version, policy.GetTimeout(), policy.Wait
-		rollback.Force, rollback.Recreate, rollback.DisableHooks = policy.Force, policy.Recreate, policy.DisableHooks
+		rollback.Version, rollback.Timeout, rollback.Wait = good.version, policy.Timeout, policy.Wait
+		rollback.Force, rollback.Recreate, rollback.DisableHooks = policy.Force, policy.RecreatePods, policy.DisableHooks
 		return rollback.Run(r.release.Name)
 	}))
 }

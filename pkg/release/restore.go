@@ -112,7 +112,7 @@ func (s *session) restore(each pairing) (changed bool, err error) {
 	if each.live == nil || each.live.GetDeletionTimestamp() != nil {
 		return true, s.apply(each, false, false, &kube.Result{})
 	}
-	rules, _ := drift.ParseRules(s.hr.Spec.DriftDetection.Ignore) // The spec has been checked.
+	rules, _ := drift.ParseRules(s.hr.Drift.Ignore) // The spec has been checked.
 	found, err := s.edited(&followedObject{id: o.id()}, enforced(o, each.live, rules.For(o.Unstructured)), each.live)
 	if err != nil || found == nil {
 		return false, err

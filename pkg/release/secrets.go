@@ -11,7 +11,6 @@ import (
 
 	"github.com/helmoperator/helm-operator/internal/base/redact"
 	"github.com/helmoperator/helm-operator/internal/kube/drift"
-	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
 )
 
 // maxSecretPaths keeps the annotation small. Past it, all values count as secret.
@@ -57,11 +56,11 @@ func joinPaths(lists ...string) string {
 // rememberStored keeps the secret values of a stored revision out of messages.
 // A rollback applies them after they were rotated, and an uninstall reads no others.
 func (t *target) rememberStored(ctx context.Context, version int, stored map[string]any) {
-	secrets, spec := redact.From(ctx), t.hr.Spec
+	secrets, spec := redact.From(ctx), t.hr
 	secrets.AddSensitive(stored)
 	var inline map[string]any
-	if spec.Values != nil {
-		_ = json.Unmarshal(spec.Values.Raw, &inline) // Without them, more is masked.
+	if spec.InlineValues != nil {
+		_ = json.Unmarshal(spec.InlineValues, &inline) // Without them, more is masked.
 	}
 	// A revision by hand may have reused the values of any before it.
 	made, _ := t.history.find(version)
@@ -76,8 +75,7 @@ func (t *target) rememberStored(ctx context.Context, version int, stored map[str
 			secrets.AddChanged(path.In(stored), path.In(inline))
 		}
 	}
-	usesSecrets := len(spec.ValueFileSecrets) > 0 || slices.ContainsFunc(spec.ValuesFrom, func(source v1.ValuesFromSource) bool { return source.SecretKeyRef != nil })
-	if made.digest != "" || !usesSecrets {
+	if made.digest != "" || !spec.HasSecretValues {
 		return
 	}
 	// Another's record does not say which came from a Secret, so all count but
@@ -91,7 +89,7 @@ func (t *target) rememberStored(ctx context.Context, version int, stored map[str
 
 func (r *run) secretPaths(ctx context.Context) string {
 	paths := secretPaths(redact.From(ctx), r.desired.Values)
-	if !r.want.spec.GetResetValues() {
+	if r.want.spec.ReuseValues {
 		return joinPaths(paths, r.history.latest().secrets, r.history.inService().secrets)
 	}
 	return paths

@@ -27,16 +27,16 @@ import (
 	"github.com/helmoperator/helm-operator/internal/base/redact"
 	"github.com/helmoperator/helm-operator/internal/base/worker"
 	"github.com/helmoperator/helm-operator/internal/cluster"
-	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
+	"github.com/helmoperator/helm-operator/internal/model"
 )
 
 // target is one release for the length of one call. Its history follows every
 // write that is made through it.
 type target struct {
-	client *Client
+	client *Manager
 	// clients are those of the release's account.
 	clients  *cluster.Clients
-	hr       *v1.HelmRelease
+	hr       *model.Def
 	release  types.NamespacedName
 	observer Observer
 	logger   log.Logger
@@ -59,10 +59,10 @@ type target struct {
 	foreseen []schema.GroupVersionKind
 }
 
-func (c *Client) newTarget(hr *v1.HelmRelease, release types.NamespacedName, observer Observer) *target {
+func (c *Manager) newTarget(hr *model.Def, release types.NamespacedName, observer Observer) *target {
 	return &target{
-		client: c, clients: c.accounts.Of(hr), hr: hr, release: release, observer: observer,
-		logger:  log.With(c.options.Logger, "helmrelease", hr.Key().String(), "release", release.String()),
+		client: c, clients: c.accounts.For(hr), hr: hr, release: release, observer: observer,
+		logger:  log.With(c.options.Logger, "helmrelease", hr.Ref.Key().String(), "release", release.String()),
 		records: map[int]*record{}, created: sets.New[types.UID](),
 		declared: map[schema.GroupVersionKind]cluster.Resource{},
 	}
@@ -149,9 +149,9 @@ func (t *target) newSession(ctx context.Context, action Action) *session {
 // timeout bounds each wait that the operator adds to those of Helm's action.
 func (s *session) timeout() time.Duration {
 	if s.action == Rollback {
-		return s.hr.Spec.Rollback.GetTimeout()
+		return s.hr.Rollback.Timeout
 	}
-	return s.hr.Spec.GetTimeout()
+	return s.hr.Timeout
 }
 
 // warn tells the user of something that does not stop the action.

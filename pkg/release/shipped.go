@@ -15,8 +15,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/helmoperator/helm-operator/internal/cluster"
+	"github.com/helmoperator/helm-operator/internal/model"
 	bindings "github.com/helmoperator/helm-operator/internal/ownership/crds"
-	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
 )
 
 // EventCRDDiffers is the reason of the warning that a shared CRD is not the chart's.
@@ -33,7 +33,7 @@ func (s *session) shippedCRDs(enabled *chart.Chart) (shipped []*object, err erro
 	for _, file := range enabled.CRDObjects() {
 		// An old apiVersion is no obstacle as long as the object exists.
 		objects, err := s.locate(s.ctx, string(file.File.Data), shippedInCRDs)
-		if err != nil && s.hr.Spec.GetCRDs() != v1.CRDsSkip {
+		if err != nil && s.hr.CRDs != model.CRDsSkip {
 			return nil, fmt.Errorf("%s: %w", file.Filename, err)
 		}
 		for _, o := range objects {
@@ -42,7 +42,7 @@ func (s *session) shippedCRDs(enabled *chart.Chart) (shipped []*object, err erro
 			}
 		}
 	}
-	if s.hr.Spec.GetCRDs() == v1.CRDsSkip {
+	if s.hr.CRDs == model.CRDsSkip {
 		clear(s.declared)
 	}
 	return shipped, nil
@@ -53,7 +53,7 @@ func (s *session) shippedCRDs(enabled *chart.Chart) (shipped []*object, err erro
 func (r *run) applyShipped(s *session, shipped []*object) error {
 	// A release that skips them needs them all the same.
 	s.stamp.ships = shipsOf(shipped)
-	if len(shipped) == 0 || r.want.spec.GetCRDs() == v1.CRDsSkip {
+	if len(shipped) == 0 || r.want.spec.CRDs == model.CRDsSkip {
 		return nil
 	}
 	objects, hooks := r.lookAhead(s)
@@ -100,7 +100,7 @@ func (s *session) applyShippedObject(o *object) (err error) {
 		return nil
 	case b.standing == crdAbsent:
 		b.live, err = s.createShipped(o)
-	case b.standing == crdOurs && s.hr.Spec.GetCRDs() == v1.CRDsCreateReplace:
+	case b.standing == crdOurs && s.hr.CRDs == model.CRDsCreateReplace:
 		b.live, err = s.replaceShipped(o, b.live)
 	}
 	if err != nil || b.live == nil {
@@ -108,7 +108,7 @@ func (s *session) applyShippedObject(o *object) (err error) {
 	}
 	switch owner := bindings.OwnerOf(b.live); {
 	case b.standing == crdOurs || owner == s.release.String():
-	case owner == bindings.Outsider && s.hr.Spec.GetCRDs() == v1.CRDsCreateReplace:
+	case owner == bindings.Outsider && s.hr.CRDs == model.CRDsCreateReplace:
 		s.unreplaced = append(s.unreplaced, o.GetName())
 	case !sameDefinition(o.Unstructured, b.live):
 		s.warn(EventCRDDiffers, "%s differs from the one in the chart, and is used as it is: its owner is %s", o.id(), cmp.Or(owner, "no release"))
@@ -130,7 +130,7 @@ func (s *session) reportUnreplaced() {
 
 // checkReplaceable is reportUnreplaced for a release that was adopted as it is.
 func (r *run) checkReplaceable(ctx context.Context) {
-	if r.want.spec.GetCRDs() != v1.CRDsCreateReplace {
+	if r.want.spec.CRDs != model.CRDsCreateReplace {
 		return
 	}
 	s := r.newSession(ctx, adopted)

@@ -8,6 +8,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/helmoperator/helm-operator/internal/model"
 )
 
 // The labels and annotations that the operator adds to Helm's Secrets. They
@@ -217,4 +219,13 @@ func (o Owner) Is(helmRelease types.NamespacedName) bool { return o == ownerFor(
 // Key names the HelmRelease, unless the name was too long to be stored whole.
 func (o Owner) Key() (types.NamespacedName, bool) {
 	return types.NamespacedName{Namespace: o.Namespace, Name: o.name}, !strings.Contains(o.name, shortenedMark)
+}
+
+// IsRef reports whether the owner is that HelmRelease.
+func (o Owner) IsRef(helmRelease model.Ref) bool { return o.Is(helmRelease.Key()) }
+
+// Ref names the HelmRelease, unless the name was too long to be stored whole.
+func (o Owner) Ref() (ref model.Ref, whole bool) {
+	key, whole := o.Key()
+	return model.Ref{Namespace: key.Namespace, Name: key.Name}, whole
 }

@@ -9,7 +9,7 @@ import (
 	helmrelease "helm.sh/helm/v3/pkg/release"
 	"k8s.io/apimachinery/pkg/runtime"
 
-	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
+	"github.com/helmoperator/helm-operator/internal/model"
 )
 
 // Deployed is what Helm's record of a deployed release says that it was made from.
@@ -19,13 +19,13 @@ type Deployed struct {
 
 // Deployed reads the release that a HelmRelease has deployed. It is nil if the latest
 // revision is anything else. It stands in for a chart whose source is down.
-func (c *Client) Deployed(ctx context.Context, hr *v1.HelmRelease) (_ *Deployed, err error) {
-	t := c.newTarget(hr, hr.WantedRelease(), nil)
+func (c *Manager) Deployed(ctx context.Context, hr *model.Def) (_ *Deployed, err error) {
+	t := c.newTarget(hr, hr.Release.Key(), nil)
 	if t.history, err = c.observe(ctx, t.release); err != nil {
 		return nil, err
 	}
 	latest := t.history.latest()
-	if latest.status != helmrelease.StatusDeployed || latest.action == "" || !latest.owner.Is(hr.Key()) || (latest.recordUID != "" && latest.recordUID != latest.uid) {
+	if latest.status != helmrelease.StatusDeployed || latest.action == "" || !latest.owner.Is(hr.Ref.Key()) || (latest.recordUID != "" && latest.recordUID != latest.uid) {
 		return nil, nil
 	}
 	stored, err := t.load(ctx, latest.version)

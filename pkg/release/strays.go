@@ -46,7 +46,7 @@ func (s *session) straysOf(kind cluster.Resource) ([]*object, error) {
 	items, err := s.listUncontrolled(kind, metav1.NamespaceAll, managedByHelm)
 	var strays []*object
 	for _, item := range items {
-		ours := markedRelease(&item) == s.release && antecedentOf(&item) == s.hr.Key() && len(item.OwnerReferences) == 0
+		ours := markedRelease(&item) == s.release && antecedentOf(&item) == s.hr.Ref.Key() && len(item.OwnerReferences) == 0
 		if !ours || item.Namespace == s.release.Namespace {
 			continue
 		}

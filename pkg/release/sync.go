@@ -9,7 +9,7 @@ import (
 	"github.com/go-kit/log/level"
 
 	"github.com/helmoperator/helm-operator/internal/base/redact"
-	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
+	"github.com/helmoperator/helm-operator/internal/model"
 )
 
 // maxSteps is more than the longest way from any state to rest. Reaching it
@@ -19,22 +19,28 @@ const maxSteps = 12
 // run is one call of Sync.
 type run struct {
 	*target
-	desired Desired
+	desired Request
 	want    goal
 	// installed is set once this run has made the first revision.
 	installed bool
 	fresh     bool
 	mismatch  bool
+	verdict   model.GateVerdict
 }
 
 // Sync takes steps until the release is as desired or has to wait. A failure
 // that Helm's record holds is part of the State, and no error. The State is
 // valid even with an error, unless its Why is empty.
-func (c *Client) Sync(ctx context.Context, desired Desired, observer Observer) (State, error) {
+func (c *Manager) Sync(ctx context.Context, desired Request, observer Observer) (State, model.GateVerdict, error) {
 	r, err := c.newRun(ctx, desired, observer)
 	if err != nil {
-		return State{}, err
+		return State{}, model.GateVerdict{}, err
 	}
+	state, err := r.sync(ctx)
+	return state, r.verdict, err
+}
+
+func (r *run) sync(ctx context.Context) (_ State, err error) {
 	for steps := 0; ; steps++ {
 		next := decide(r.observed(), r.want)
 		if next.move == doNothing && r.mayBeRestored() {
@@ -46,7 +52,7 @@ func (c *Client) Sync(ctx context.Context, desired Desired, observer Observer) (
 		if steps == maxSteps {
 			return r.state(step{move: doWait, why: next.why, until: time.Now()}), nil
 		}
-		if next, err = r.passGate(ctx, next); err != nil {
+		if next, err = r.passGate(ctx, next); err != nil || r.verdict.Holds() {
 			return r.state(next), err
 		}
 		_ = level.Info(r.logger).Log("msg", "next step", "step", string(next.move), "because", next.why)
@@ -68,26 +74,26 @@ func (r *run) rest(ctx context.Context, last step) (State, error) {
 	return state, nil
 }
 
-func (c *Client) newRun(ctx context.Context, desired Desired, observer Observer) (*run, error) {
-	h, err := c.observe(ctx, desired.HelmRelease.WantedRelease())
+func (c *Manager) newRun(ctx context.Context, desired Request, observer Observer) (*run, error) {
+	h, err := c.observe(ctx, desired.Def.Release.Key())
 	if err != nil {
 		return nil, err
 	}
 	return c.newRunOn(h, desired, observer)
 }
 
-func (c *Client) newRunOn(h history, desired Desired, observer Observer) (*run, error) {
-	hr := desired.HelmRelease
+func (c *Manager) newRunOn(h history, desired Request, observer Observer) (*run, error) {
+	hr := desired.Def
 	digest, err := desired.Digest()
 	if err != nil {
 		return nil, err
 	}
-	t := c.newTarget(hr, hr.WantedRelease(), observer)
+	t := c.newTarget(hr, hr.Release.Key(), observer)
 	t.history, t.present = h, desired.Values
 	// Any edit of the spec, even of a timeout, is a reason to try again.
-	series := fmt.Appendf(nil, "%s %s %d %s", digest, hr.UID, hr.Generation, hr.Annotations[v1.RequestedAtAnnotation])
+	series := fmt.Appendf(nil, "%s %s %d %s", digest, hr.UID, hr.Generation, hr.RequestedAt)
 	return &run{target: t, desired: desired, want: goal{
-		owner: ownerFor(hr.Key()), digest: digest, series: shortHash(series), spec: &hr.Spec, backoff: c.options.RetryBackoff,
+		owner: ownerFor(hr.Ref.Key()), digest: digest, series: shortHash(series), spec: hr, backoff: c.options.RetryBackoff,
 	}}, nil
 }
 

@@ -26,14 +26,14 @@ func (r *run) test(ctx context.Context) error {
 	var tested *helmrelease.Release
 	err := s.perform(func(config *action.Configuration) (err error) {
 		tests := action.NewReleaseTesting(config)
-		tests.Namespace, tests.Timeout = r.release.Namespace, r.want.spec.Test.GetTimeout()
+		tests.Namespace, tests.Timeout = r.release.Namespace, r.want.spec.Test.Timeout
 		tested, err = tests.Run(r.release.Name)
 		return err
 	})
 	if tested == nil || s.outage || r.unsure {
 		return &ActionError{Test, cmp.Or(s.failure, err)}
 	}
-	if r.want.spec.Test.GetCleanup() {
+	if r.want.spec.Test.Cleanup {
 		if err := s.deleteTests(tested); err != nil {
 			_ = level.Warn(r.logger).Log("msg", "the test objects were not deleted", "err", redact.From(ctx).Message(err.Error()))
 		}

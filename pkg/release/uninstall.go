@@ -9,10 +9,9 @@ import (
 
 	"helm.sh/helm/v3/pkg/action"
 	helmrelease "helm.sh/helm/v3/pkg/release"
-	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/helmoperator/helm-operator/internal/base/redact"
-	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
+	"github.com/helmoperator/helm-operator/internal/model"
 )
 
 // Removal tells what Remove did.
@@ -24,7 +23,8 @@ type Removal struct {
 }
 
 // Remove uninstalls a release if it belongs to hr. It needs no chart or values.
-func (c *Client) Remove(ctx context.Context, hr *v1.HelmRelease, release types.NamespacedName, observer Observer) (Removal, error) {
+func (c *Manager) Remove(ctx context.Context, hr *model.Def, id model.ReleaseID, observer Observer) (Removal, error) {
+	release := id.Key()
 	t := c.newTarget(hr, release, observer)
 	ending, err := c.clients.NamespaceEnding(ctx, release.Namespace)
 	if err != nil {
@@ -46,7 +46,7 @@ func (c *Client) Remove(ctx context.Context, hr *v1.HelmRelease, release types.N
 		if err != nil {
 			return Removal{}, err
 		}
-		if !owner.Is(hr.Key()) {
+		if !owner.Is(hr.Ref.Key()) {
 			return Removal{Warning: fmt.Sprintf("release %s was left in place: this HelmRelease neither made nor adopted it", release)}, nil
 		}
 		if isTakingOver(t.history, owner) {
@@ -76,7 +76,7 @@ func (s *session) uninstall(withHooks bool) error {
 	s.skipPassedHooks()
 	err := s.perform(func(config *action.Configuration) error {
 		uninstall := action.NewUninstall(config)
-		uninstall.Timeout, uninstall.DisableHooks = s.hr.Spec.GetTimeout(), !withHooks
+		uninstall.Timeout, uninstall.DisableHooks = s.hr.Timeout, !withHooks
 		uninstall.DeletionPropagation = "background"
 		_, err := uninstall.Run(s.release.Name)
 		return err

@@ -32,7 +32,7 @@ func (s *session) validate(objects []*object) error {
 		if err := checkMetadata(o); err != nil {
 			return err
 		}
-		if s.hr.Spec.DisableOpenAPIValidation || redefined.Has(o.id().kind) {
+		if s.hr.Apply.SkipValidation || redefined.Has(o.id().kind) {
 			continue
 		}
 		err := s.clients.Discovery.Validate(s.ctx, o.Unstructured)

@@ -19,7 +19,7 @@ import (
 func (s *session) annotate(o *object) {
 	marks := map[string]string{}
 	if markedRelease(o) == s.release {
-		marks[v1.AntecedentAnnotation] = antecedent(s.hr.Key())
+		marks[v1.AntecedentAnnotation] = antecedent(s.hr.Ref.Key())
 	}
 	if o.id().kind == crdKind {
 		marks[bindings.OwnerAnnotation] = s.release.String()

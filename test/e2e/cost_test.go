@@ -14,7 +14,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/helmoperator/helm-operator/internal/cluster"
-	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
+	"github.com/helmoperator/helm-operator/internal/model"
 	"github.com/helmoperator/helm-operator/test/rig"
 )
 
@@ -95,7 +95,7 @@ func TestOneRateLimitCoversAllClientsAndAccounts(t *testing.T) {
 	config := rest.CopyConfig(w.cluster.Config)
 	config.QPS, config.Burst = 0.0001, 5
 	own := must(cluster.NewClients(config))
-	tenant := cluster.NewAccounts(own, "tenant").Of(&v1.HelmRelease{ObjectMeta: metav1.ObjectMeta{Namespace: w.ns}})
+	tenant := cluster.NewAccounts(own, "tenant").For(&model.Def{Ref: model.Ref{Namespace: w.ns}})
 	// A request fails at once if the limiter would hold it past its deadline.
 	ctx, cancel := context.WithTimeout(w.ctx, rig.Patience)
 	defer cancel()

@@ -8,7 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/yaml"
 
-	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
+	"github.com/helmoperator/helm-operator/internal/model"
 )
 
 func tree(t *testing.T, text string) (decoded map[string]any) {
@@ -56,10 +56,10 @@ pods: [{name: a, image: rewritten}, {name: b, image: edited}]`)}
 }
 
 func TestBadRules(t *testing.T) {
-	for _, rule := range []v1.IgnoreRule{
-		{Paths: []string{"spec.replicas"}}, {Target: &v1.Selector{Name: "("}}, {Target: &v1.Selector{LabelSelector: "a in"}},
+	for _, rule := range []model.IgnoreRule{
+		{Paths: []string{"spec.replicas"}}, {Target: &model.Selector{Name: "("}}, {Target: &model.Selector{LabelSelector: "a in"}},
 	} {
-		_, err := ParseRules([]v1.IgnoreRule{{}, rule})
+		_, err := ParseRules([]model.IgnoreRule{{}, rule})
 		require.ErrorContains(t, err, "spec.driftDetection.ignore[1]")
 	}
 }

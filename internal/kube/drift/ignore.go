@@ -15,7 +15,7 @@ import (
 	kustomize "sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/resid"
 
-	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
+	"github.com/helmoperator/helm-operator/internal/model"
 )
 
 // Rules are the parsed spec.driftDetection.ignore.
@@ -28,7 +28,7 @@ type rule struct {
 }
 
 // ParseRules reads targets as a post-renderer's are read.
-func ParseRules(specs []v1.IgnoreRule) (Rules, error) {
+func ParseRules(specs []model.IgnoreRule) (Rules, error) {
 	var rules Rules
 	for i, spec := range specs {
 		parsed, err := parseRule(spec)
@@ -40,7 +40,7 @@ func ParseRules(specs []v1.IgnoreRule) (Rules, error) {
 	return rules, nil
 }
 
-func parseRule(spec v1.IgnoreRule) (r rule, err error) {
+func parseRule(spec model.IgnoreRule) (r rule, err error) {
 	for _, pointer := range spec.Paths {
 		path, err := ParsePath(pointer)
 		if err != nil {
@@ -48,7 +48,7 @@ func parseRule(spec v1.IgnoreRule) (r rule, err error) {
 		}
 		r.paths = append(r.paths, path)
 	}
-	target := ptr.Deref(spec.Target, v1.Selector{})
+	target := ptr.Deref(spec.Target, model.Selector{})
 	var labelsErr, annotationsErr error
 	r.target, err = kustomize.NewSelectorRegex(&kustomize.Selector{ResId: resid.ResId{
 		Gvk: resid.Gvk{Group: target.Group, Version: target.Version, Kind: target.Kind}, Name: target.Name, Namespace: target.Namespace,
