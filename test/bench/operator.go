@@ -133,6 +133,10 @@ func (s *site) cycle(what string, n int) (install, upgrade cost, err error) {
 
 func (s *site) passes() (int, error) {
 	passes, err := s.operator.Metric("release_action_duration_seconds_count", `action="sync"`, `success="true"`)
+	if errors.Is(err, rig.ErrNoSeries) {
+		// The series begins with the first pass. awaitPasses fails if it never does.
+		return 0, nil
+	}
 	return int(passes), err
 }
 

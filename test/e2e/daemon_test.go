@@ -62,11 +62,11 @@ func TestRoutesLogsAndMetrics(t *testing.T) {
 	w.ErrorContains(err, "404")
 
 	w.install("web")
-	becomes(w, "Released", 1, func() int { return w.metric("release_condition_info", `condition="Released"`, `release_name="web"`) })
+	w.metricBecomes(1, "release_condition_info", `condition="Released"`, `release_name="web"`)
 	w.Equal(1, w.metric("release_count"))
 	w.Equal(1, w.actions("web", "install"))
 	w.edit("web", "chart: {ref: nowhere}")
-	becomes(w, "Released", -1, func() int { return w.metric("release_condition_info", `condition="Released"`) })
+	w.metricBecomes(-1, "release_condition_info", `condition="Released"`)
 
 	w.delete("web")
 	becomes(w, "series of the deleted release", false, func() bool {

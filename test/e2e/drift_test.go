@@ -36,8 +36,9 @@ func (w *world) editAs(manager, object, patch string) {
 	w.kubectl("patch", object, "--field-manager="+manager, "--type=merge", "-p", string(w.json(patch)))
 }
 
-func (w *world) repairs(release string) int {
-	return w.metric("release_drift_repairs_total", fmt.Sprintf("target_namespace=%q", w.ns), fmt.Sprintf("release_name=%q", release))
+func (w *world) repairsBecome(release string, want int) {
+	w.t.Helper()
+	w.metricBecomes(want, "release_drift_repairs_total", w.releaseLabels(release)...)
 }
 
 var moreKinds = rig.Files{
@@ -55,9 +56,7 @@ func TestDriftIsReportedAndLeftAlone(t *testing.T) {
 	w.remove("ConfigMap", "web")
 	w.drifted("web", v1.ReasonDriftDetected, "Secret "+w.ns+"/web was changed at /data/password (by someone)", "ConfigMap "+w.ns+"/web was deleted")
 	w.event("web", "Warning", v1.ReasonDriftDetected, "was deleted")
-	becomes(w, "the metric", 1, func() int {
-		return w.metric("release_condition_info", `condition="Drifted"`, `target_namespace="`+w.ns+`"`)
-	})
+	w.metricBecomes(1, "release_condition_info", `condition="Drifted"`, `target_namespace="`+w.ns+`"`)
 	w.idlePasses("web")
 	w.False(w.exists("ConfigMap", "web"))
 	w.True(isReady(w.helmRelease("web")))
@@ -99,7 +98,7 @@ func TestDriftIsRepairedWithoutARevisionOrAHook(t *testing.T) {
 		} else {
 			w.editAs("kubectl-edit", row.object, row.edit)
 		}
-		becomes(w, fmt.Sprint("repairs after ", row), i+1, func() int { return w.repairs("web") })
+		w.repairsBecome("web", i+1)
 		w.Equal(before, read(row.object, row.path), row)
 	}
 	w.event("web", "Normal", "DriftRepaired", "/spec/replicas (by kubectl-edit)")
@@ -175,7 +174,7 @@ func TestWhatIsNotDriftCostsNoRequest(t *testing.T) {
 	} {
 		before := w.actions("web", "sync")
 		w.editAs("someone", edit[0], edit[1])
-		becomes(w, "a pass", true, func() bool { return w.actions("web", "sync") > before })
+		w.actionsReach("web", "sync", before+1)
 	}
 	w.patch("Deployment", "web", "{status: {collisionCount: 3}}", "status")
 	w.remove("Secret", "web")
@@ -183,11 +182,11 @@ func TestWhatIsNotDriftCostsNoRequest(t *testing.T) {
 	for request := range requests.Range {
 		w.Fail("a request while nothing drifts", request)
 	}
-	w.Zero(w.repairs("web"))
+	w.Zero(w.metric("release_drift_repairs_total", w.releaseLabels("web")...))
 
 	// A repair leaves the ignored field as it is.
 	w.kubectl("set", "image", "deployment/web", "*=edited")
-	becomes(w, "repairs", 1, func() int { return w.repairs("web") })
+	w.repairsBecome("web", 1)
 	w.EqualValues(5, w.field("Deployment", "web", "spec.replicas"))
 }
 
@@ -196,7 +195,7 @@ func TestRepairBacksOffFromAnotherController(t *testing.T) {
 	w.install("web", repairing)
 	for repairs := range 3 {
 		w.editAs("autoscaler", "deployment/web", "{spec: {replicas: 4}}")
-		becomes(w, "repairs", repairs+1, func() int { return w.repairs("web") })
+		w.repairsBecome("web", repairs+1)
 	}
 	w.editAs("autoscaler", "deployment/web", "{spec: {replicas: 4}}")
 	w.drifted("web", v1.ReasonDriftContested, "/spec/replicas (by autoscaler)", "spec.driftDetection.ignore")
@@ -248,7 +247,7 @@ func TestDriftInAwkwardManifests(t *testing.T) {
 	w.kubectl("patch", "service/dns", "--type=json", "-p", `[{"op": "replace", "path": "/spec/ports/1/targetPort", "value": 1}]`)
 	becomes(w, "the target ports", "5353 5355", targets)
 	w.editAs("someone", "configmap/web", "{metadata: {labels: null}}")
-	becomes(w, "repairs", 2, func() int { return w.repairs("web") })
+	w.repairsBecome("web", 2)
 	w.NotNil(w.field("ConfigMap", "web", "metadata.labels"), "the label that the watch needs")
 	w.NotNil(w.field("ServiceAccount", "web", "imagePullSecrets"))
 }

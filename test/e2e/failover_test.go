@@ -145,7 +145,7 @@ func TestRelabellingMovesAReleaseBetweenShards(t *testing.T) {
 	b.reports("twin", v1.ReasonReleaseClaimConflict, a.ns+"/web")
 	becomes(b, "its conflicts", 1, func() int { return b.metric("conflicts") })
 	a.Zero(a.metric("conflicts"))
-	b.Zero(b.metric("release_condition_info", `condition="Stalled"`), "it must not speak for the release of shard a")
+	b.NoError(b.operator.NoMetric("release_condition_info", `condition="Stalled"`), "it must not speak for the release of shard a")
 	b.delete("twin")
 
 	// Shard a is held in the middle of an upgrade while the label changes.
@@ -161,10 +161,10 @@ func TestRelabellingMovesAReleaseBetweenShards(t *testing.T) {
 	<-held
 	a.patch("HelmRelease", "web", "{metadata: {labels: {shard: b}}, spec: {values: {greeting: from-b}}}")
 	becomes(b, "shard b waits", true, func() bool { return strings.Contains(b.operator.Log(), "has yet to hand this HelmRelease over") })
-	history, passes := a.history("web"), b.actions("web", "sync")
+	history, untouched := a.history("web"), b.untouched("web")
 	close(resume)
 	a.Equal("1:deployed 2:pending-upgrade", history)
-	b.Zero(passes)
+	b.NoError(untouched)
 
 	b.ready("web")
 	b.Equal("from-b", b.greeting("web"))
@@ -172,8 +172,9 @@ func TestRelabellingMovesAReleaseBetweenShards(t *testing.T) {
 	b.Equal(deployment, b.uid("Deployment", "web"))
 	b.Equal("chart:web release:web", b.claims())
 	becomes(a, "what shard a still has", 0, func() int {
-		return a.metric("git_clones") + a.metric("release_count") + a.metric("claims") + a.actions("web", "sync")
+		return a.metric("git_clones") + a.metric("release_count") + a.metric("claims")
 	})
+	a.until(func() error { return a.untouched("web") })
 
 	// A shard that dies hands nothing over.
 	b.operator.Kill()
@@ -203,7 +204,7 @@ func TestOperatorUpgradesItsOwnRelease(t *testing.T) {
 	w.NoError(w.cluster.StartKubelet(w.ctx))
 	successor.ready("operator")
 	w.Equal("1:superseded 2:failed 3:deployed", w.history("operator"))
-	w.Zero(successor.actions("operator", "rollback"))
+	successor.neverRan("operator", "rollback")
 	w.Contains(w.kubectl("get", "deployments", "-o", "yaml"), ":next")
 }
 
@@ -213,7 +214,7 @@ func TestChangingTheSelectorHandsReleasesOver(t *testing.T) {
 	next := old.beside("--watch-label-selector=!shard").leads()
 	becomes(next, "the new pod waits", true, func() bool { return strings.Contains(next.operator.Log(), "has yet to hand this HelmRelease over") })
 	old.released("web", old.push(defaults("still the old one")))
-	next.Zero(next.actions("web", "sync"))
+	next.NoError(next.untouched("web"))
 	old.Zero(old.operator.Terminate())
 	next.released("web", next.push(defaults("now the new one")))
 }

@@ -69,7 +69,7 @@ func TestNothingNewMeansNoWrite(t *testing.T) {
 	w.event("web", "Normal", "ReleaseSynced", "")
 	ticks := func() {
 		target := w.actions("web", "sync") + 10
-		becomes(w, "ten more passes", true, func() bool { return w.actions("web", "sync") >= target })
+		w.actionsReach("web", "sync", target)
 	}
 	ticks()
 

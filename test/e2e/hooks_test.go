@@ -57,7 +57,7 @@ func TestHookDeletesNoObjectThatTheReleaseDidNotMake(t *testing.T) {
 		w.await(name, "refusing the name", func(hr *v1.HelmRelease) bool {
 			return strings.Contains(condition(hr, v1.ConditionReady).Message, name+"-seed has the name of a hook")
 		})
-		becomes(w, "a retry", true, func() bool { return w.actions(name, "install") > 1 })
+		w.actionsReach(name, "install", 2)
 		w.delete(name)
 		w.EqualValues(theirs.GetUID(), w.alive("ConfigMap", name+"-seed"))
 	}

@@ -84,7 +84,7 @@ func TestRollbackAimsAtTheLastGoodRevision(t *testing.T) {
 	w := shared(t)
 	w.install("web", "maxHistory: 1")
 	w.edit("web", "values: {greeting: bad, replicas: -1}")
-	becomes(w, "several failed attempts", true, func() bool { return w.actions("web", "upgrade") >= 3 })
+	w.actionsReach("web", "upgrade", 3)
 	w.Equal("bad", w.greeting("web"))
 
 	w.edit("web", "rollback: {enable: true}")
@@ -131,7 +131,7 @@ func TestInvalidManifestMakesNoRevision(t *testing.T) {
 		w.Equal(commit, w.reports("web", "DeployFailed", cause).Status.LastAttemptedRevision)
 		w.Equal("1:deployed", w.history("web"))
 	}
-	w.Zero(w.actions("web", "rollback"))
+	w.neverRan("web", "rollback")
 	// Without the check in process, it is the API server that refuses it.
 	w.commit(rig.Files{"templates/bad.yaml": template("ConfigMap", "x", "data: {port: 80}")})
 	w.edit("web", "disableOpenAPIValidation: true")
@@ -187,7 +187,7 @@ func TestFailedFirstInstallIsUninstalledAndRetried(t *testing.T) {
 	w.patch("ResourceQuota", "none", "{status: {hard: {count/deployments.apps: 0}, used: {count/deployments.apps: 0}}}", "status")
 	w.apply("web")
 	w.reports("web", "DeployFailed", "quota", "uninstalled; will retry")
-	becomes(w, "a second attempt", true, func() bool { return w.actions("web", "uninstall") >= 2 })
+	w.actionsReach("web", "uninstall", 2)
 
 	w.remove("ResourceQuota", "none")
 	w.ready("web")
@@ -248,7 +248,7 @@ func TestTestsEnabledLaterNeverUndoARelease(t *testing.T) {
 	w.ready("web")
 	w.edit("web", "test: {enable: true}, rollback: {enable: true}")
 	w.reports("web", "TestFailed")
-	becomes(w, "a retry", true, func() bool { return w.actions("web", "test") >= 2 })
+	w.actionsReach("web", "test", 2)
 	w.Equal("1:superseded 2:deployed", w.history("web"))
 }
 

@@ -33,7 +33,7 @@ func TestValuesAreReleasedWhileGitIsDown(t *testing.T) {
 	// A restart loses the chart. The release is what was asked for until its values change.
 	w.Zero(w.operator.Terminate())
 	w.start()
-	becomes(w, "a pass", true, func() bool { return w.actions("web", "sync") > 0 })
+	w.actionsReach("web", "sync", 1)
 	w.Equal(readyInOutage, conditions(w.helmRelease("web")))
 	w.put("Secret", "values", rig.Files{"values.yaml": "greeting: third-secret"})
 	w.reports("web", "ChartFetchFailed", "502")

@@ -14,7 +14,7 @@ func TestSecondProcessWithoutAnElectionStandsBy(t *testing.T) {
 	second := w.beside()
 	second.logs(standsBy, "--leader-elect")
 	w.released("web", second.push(defaults("through the second")))
-	w.Zero(second.actions("web", "sync"))
+	w.NoError(second.untouched("web"))
 
 	neighbour := w.in(w.newNamespace())
 	neighbour = neighbour.beside("--allow-namespace=" + neighbour.ns).leads()

@@ -131,7 +131,7 @@ func TestChartWhoseWebhookChecksItsOwnObjects(t *testing.T) {
 	})
 	w.install("web")
 	w.Equal(1, w.actions("web", "install"))
-	w.Zero(w.actions("web", "uninstall"))
+	w.neverRan("web", "uninstall")
 }
 
 func TestUpgradeThatMendsItsOwnWebhook(t *testing.T) {
@@ -158,5 +158,5 @@ func TestInstallThatFailsOnItsOwnWebhookIsNotUninstalled(t *testing.T) {
 	w.reports("web", "Installing", "waiting for hook Pod")
 	w.patch("Pod", "web-post-install", "{status: {phase: Succeeded}}", "status")
 	becomes(w, "a second attempt", true, func() bool { return strings.HasPrefix(w.history("web"), "1:failed 2:") })
-	w.Zero(w.actions("web", "uninstall"))
+	w.neverRan("web", "uninstall")
 }

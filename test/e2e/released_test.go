@@ -41,7 +41,7 @@ func (w *world) upgradeFrom(file string) {
 	w.start()
 	for _, old := range helmReleases {
 		// The stop below lets a pass that has been counted write its report.
-		becomes(w, "a pass over "+old.Name, true, func() bool { return w.actions(old.Name, "sync") > 0 })
+		w.actionsReach(old.Name, "sync", 1)
 	}
 	w.Zero(w.operator.Terminate())
 	w.NotContains(w.operator.Log(), "step=upgrade")

@@ -60,14 +60,14 @@ func TestOneIndexServesAllAndOutlastsAnOutage(t *testing.T) {
 	w.start()
 	ticks := func(n int) {
 		target := w.actions("r0", "sync") + n
-		becomes(w, "more passes", true, func() bool { return w.actions("r0", "sync") >= target })
+		w.actionsReach("r0", "sync", target)
 	}
 	for i := range releases {
 		w.released(fmt.Sprint("r", i), "1.0.0")
 	}
-	passes, fetches := w.metric("release_action_duration_seconds_count", `action="sync"`), repo.unmodified.Load()
+	passes, fetches := w.metric(actionCount, `action="sync"`), repo.unmodified.Load()
 	ticks(4)
-	passes, fetches = w.metric("release_action_duration_seconds_count", `action="sync"`)-passes, repo.unmodified.Load()-fetches
+	passes, fetches = w.metric(actionCount, `action="sync"`)-passes, repo.unmodified.Load()-fetches
 	w.EqualValues(1, repo.indexes.Load(), "later fetches are conditional")
 	w.Positive(fetches)
 	w.LessOrEqual(int(fetches), passes/3, "fetches are shared")

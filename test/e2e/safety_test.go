@@ -48,8 +48,8 @@ func TestOutageIsNotAbsence(t *testing.T) {
 		w.ready("web")
 		w.Equal(deployment, w.uid("Deployment", "web"))
 	}
-	w.Zero(w.actions("web", "uninstall"))
-	w.Zero(w.actions("web", "rollback"), "an outage is no verdict on the chart")
+	w.neverRan("web", "uninstall")
+	w.neverRan("web", "rollback", "an outage is no verdict on the chart")
 }
 
 func TestFailedInstallOverExistingObjectsIsNotUninstalled(t *testing.T) {
@@ -62,8 +62,8 @@ func TestFailedInstallOverExistingObjectsIsNotUninstalled(t *testing.T) {
 			data := w.uid("ConfigMap", "web")
 
 			w.apply("web", failure)
-			becomes(w, "a retry", true, func() bool { return w.actions("web", "install") > 1 })
-			w.Zero(w.actions("web", "uninstall"))
+			w.actionsReach("web", "install", 2)
+			w.neverRan("web", "uninstall")
 			w.Equal(data, w.uid("ConfigMap", "web"))
 		})
 	}

@@ -239,7 +239,7 @@ func TestLastingOutageKeepsToTheHistoryLimit(t *testing.T) {
 		return rig.Forward
 	})
 	w.edit("web", "values: {greeting: changed}")
-	becomes(w, "several attempts", true, func() bool { return w.actions("web", "upgrade") >= 4 })
+	w.actionsReach("web", "upgrade", 4)
 	w.LessOrEqual(len(w.records("web")), 3, "the limit, and the attempt under way")
 	proxy.Judge(nil)
 	w.request("web")

@@ -210,32 +210,6 @@ func becomes[T any](w *world, what string, want T, read func() T) {
 	})
 }
 
-func (w *world) metric(name string, labels ...string) int {
-	w.t.Helper()
-	value, err := w.operator.Metric(name, labels...)
-	w.NoError(err)
-	return int(value)
-}
-
-// actions counts the actions of one kind on a release; "sync" is a pass.
-func (w *world) actions(release, action string) int {
-	w.t.Helper()
-	return w.metric("release_action_duration_seconds_count",
-		fmt.Sprintf("action=%q", action), fmt.Sprintf("target_namespace=%q", w.ns), fmt.Sprintf("release_name=%q", release))
-}
-
-// idlePasses returns after the operator has looked at a release twice more,
-// for no reason that concerns it.
-func (w *world) idlePasses(release string) {
-	w.t.Helper()
-	for range 2 {
-		before := w.actions(release, "sync")
-		w.commitAt("elsewhere", rig.Files{"noise": uniqueName()})
-		w.NoError(w.operator.SyncGit())
-		becomes(w, "another pass", true, func() bool { return w.actions(release, "sync") > before })
-	}
-}
-
 func (w *world) mirrorFolders() int {
 	count, err := w.operator.MirrorFolders()
 	w.NoError(err)

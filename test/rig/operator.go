@@ -12,7 +12,6 @@ import (
 	"regexp"
 	"runtime/debug"
 	"slices"
-	"strconv"
 	"strings"
 )
 
@@ -99,6 +98,8 @@ func (o *Operator) Request(method, path string) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	// Tests poll /metrics, and compressing it costs more than all the rest of a scrape.
+	request.Header.Set("Accept-Encoding", "identity")
 	response, err := http.DefaultClient.Do(request)
 	if err != nil {
 		return "", err
@@ -115,22 +116,6 @@ func (o *Operator) Request(method, path string) (string, error) {
 func (o *Operator) SyncGit() error {
 	_, err := o.Request(http.MethodPost, "/api/v1/sync-git")
 	return err
-}
-
-// Metric sums the series of one of the operator's own metrics that have all the
-// given labels, each written as in the exposition: action="sync".
-func (o *Operator) Metric(name string, labels ...string) (sum float64, err error) {
-	text, err := o.Request(http.MethodGet, "/metrics")
-	for line := range strings.Lines(text) {
-		series, value, _ := strings.Cut(strings.TrimSpace(line), " ")
-		family, _, _ := strings.Cut(series, "{")
-		lacks := func(label string) bool { return !strings.Contains(series, label) }
-		if family == "flux_helm_operator_"+name && !slices.ContainsFunc(labels, lacks) {
-			number, _ := strconv.ParseFloat(value, 64)
-			sum += number
-		}
-	}
-	return sum, err
 }
 
 // MirrorFolders counts the mirrors on the disk.
