@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
+	"github.com/helmoperator/helm-operator/internal/base/textfile"
 	"io"
 	"io/fs"
 	"os"
@@ -69,7 +70,7 @@ func Read(paths []string, stdin io.Reader, namespace string) (*Set, error) {
 		if err != nil {
 			break
 		}
-		set.add(file, values.Text(text))
+		set.add(file, textfile.Decode(text))
 	}
 	return set, err
 }
