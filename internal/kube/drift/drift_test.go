@@ -55,6 +55,31 @@ pods: [{name: a, image: rewritten}, {name: b, image: edited}]`)}
 	require.Equal(t, "[/data/key (by perhaps someone) /pods/1/image (by someone)]", fmt.Sprint(Edits(live, Differences(live.Object, restored))))
 }
 
+func TestListItemsAreFoundByKeysOrValue(t *testing.T) {
+	live := &unstructured.Unstructured{Object: tree(t, `
+metadata:
+  managedFields:
+    - manager: by-keys
+      fieldsV1: {"f:ports": {'k:{"port":53,"protocol":"UDP"}': {".": {}, "f:name": {}}}}
+    - manager: by-value
+      fieldsV1: {"f:finalizers": {'v:"b"': {}}}
+    - manager: atomic
+      fieldsV1: {"f:args": {}}
+    - manager: unreadable
+      fieldsV1: {"f:ports": {"k:{": {}}}
+ports: [{port: 53, protocol: TCP, name: a}, {port: 53, protocol: UDP, name: b}]
+finalizers: [a, b]
+args: [a]`)}
+	for pointer, manager := range map[string]string{
+		"/ports/0/name": "", "/ports/1/name": "by-keys", "/ports/1/port": "", "/ports": "by-keys", "/ports/2": "",
+		"/finalizers/0": "", "/finalizers/1": "by-value", "/args/0": "atomic",
+	} {
+		path, err := ParsePath(pointer)
+		require.NoError(t, err)
+		require.Equal(t, []Edit{{path, manager}}, Edits(live, []Path{path}), pointer)
+	}
+}
+
 func TestBadRules(t *testing.T) {
 	for _, rule := range []model.IgnoreRule{
 		{Paths: []string{"spec.replicas"}}, {Target: &model.Selector{Name: "("}}, {Target: &model.Selector{LabelSelector: "a in"}},

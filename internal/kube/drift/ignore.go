@@ -71,7 +71,8 @@ func (rules Rules) For(object *unstructured.Unstructured) (paths []Path) {
 	return paths
 }
 
-// Concede returns wanted with whatever live has at the path. It changes neither.
+// Concede returns wanted with whatever live has at the path, so that the two no longer
+// differ there. It changes neither argument.
 func Concede(wanted, live any, path Path) any { return concede(wanted, live, path, false) }
 
 // Fill is Concede, but leaves wanted as it is where live has nothing.
@@ -87,9 +88,12 @@ func concede(wanted, live any, path Path, onlyFill bool) any {
 	switch node := wanted.(type) {
 	case map[string]any:
 		node = maps.Clone(node)
-		// A field that the manifest lacks counts only inside a list that is replaced whole.
-		if node[path[0]] = concede(node[path[0]], Path{path[0]}.In(live), path[1:], onlyFill); node[path[0]] == nil {
-			delete(node, path[0])
+		// This also copies a field that the manifest lacks. That matters inside a list which
+		// a patch replaces whole, where the field would otherwise be lost.
+		key := path[0]
+		node[key] = concede(node[key], Path{key}.In(live), path[1:], onlyFill)
+		if node[key] == nil {
+			delete(node, key)
 		}
 		return node
 	case []any:
@@ -97,7 +101,8 @@ func concede(wanted, live any, path Path, onlyFill bool) any {
 		if err != nil || i < 0 || i >= len(node) {
 			return wanted
 		}
-		// Of an item that is gone, the manifest's form is all there is to put back.
+		// If the live item is gone and only a field of it is ignored, the item stays as the
+		// manifest has it, so that a repair puts it back whole.
 		if theirs := counterpart(node, i, live); theirs != nil || len(path) == 1 {
 			node = slices.Clone(node)
 			node[i] = concede(node[i], theirs, path[1:], onlyFill)
@@ -107,8 +112,8 @@ func concede(wanted, live any, path Path, onlyFill bool) any {
 	return wanted
 }
 
-// counterpart finds the live item by its name, if it has one: another may have been
-// put in front of it.
+// counterpart finds the live item for item i of a wanted list. It goes by name where
+// the item has one, because someone may have inserted another item before it.
 func counterpart(wanted []any, i int, live any) any {
 	name, named := Path{"name"}.In(wanted[i]).(string)
 	if !named {
@@ -124,7 +129,8 @@ func counterpart(wanted []any, i int, live any) any {
 }
 
 // Placeholders returns the fields that are "" or [], which charts often write for
-// what a controller fills in. A variable's value and a label are meant as they stand.
+// what a controller fills in. An empty environment variable or label is a real value, so
+// those are left out.
 func Placeholders(tree any) (paths []Path) {
 	for _, step := range commonSteps(tree, tree) {
 		child := Path{step}.In(tree)

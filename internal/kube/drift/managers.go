@@ -1,6 +1,7 @@
 package drift
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"slices"
@@ -8,8 +9,9 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	utiljson "k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/apimachinery/pkg/util/sets"
+	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
+	"sigs.k8s.io/structured-merge-diff/v6/value"
 )
 
 // helmManagers write what a manifest says: this operator, Flux v1 and the Helm CLI.
@@ -29,23 +31,31 @@ func (e Edit) String() string {
 	return fmt.Sprintf("%s (by %s)", e.Path, e.Manager)
 }
 
-// Edits attributes differences to managers. It leaves out a value that Helm alone
-// has written: only a webhook, at that write, can have made it differ.
+// Edits attributes differences to the managers in the object's managedFields. It leaves
+// out a field that only Helm has written. Such a field differs because an admission
+// webhook changed it during that write, and writing it again would change nothing.
 func Edits(live *unstructured.Unstructured, paths []Path) (edits []Edit) {
+	if len(paths) == 0 {
+		return nil
+	}
 	entries := live.GetManagedFields()
+	owned := make([]*fieldpath.Set, len(entries))
+	for i, entry := range entries {
+		owned[i] = fieldsOf(entry)
+	}
 	for _, path := range paths {
-		var others []string
-		helms := false
-		for _, entry := range entries {
-			switch some, whole := manages(entry, live.Object, path); {
-			case helmManagers.Has(entry.Manager):
-				helms = helms || whole
-			case some:
-				others = append(others, entry.Manager)
+		others, helmOwnsAll := sets.New[string](), false
+		for i, entry := range entries {
+			some, all := manages(owned[i], live.Object, path)
+			if helmManagers.Has(entry.Manager) {
+				helmOwnsAll = helmOwnsAll || all
+			} else if some {
+				others.Insert(entry.Manager)
 			}
 		}
-		if removed := path.In(live.Object) == nil; removed || len(others) > 0 || !helms {
-			edits = append(edits, Edit{path, cmp.Or(strings.Join(slices.Compact(slices.Sorted(slices.Values(others))), ", "), lastWriter(entries))})
+		removed := path.In(live.Object) == nil
+		if removed || others.Len() > 0 || !helmOwnsAll {
+			edits = append(edits, Edit{path, cmp.Or(strings.Join(sets.List(others), ", "), lastWriter(entries))})
 		}
 	}
 	return edits
@@ -65,42 +75,62 @@ func lastWriter(entries []metav1.ManagedFieldsEntry) string {
 	return "perhaps " + last.Manager
 }
 
-// manages reports whether an entry has some of what is at the path, or all of it.
-func manages(entry metav1.ManagedFieldsEntry, value any, path Path) (some, whole bool) {
-	var fields map[string]any
-	if entry.FieldsV1 == nil || utiljson.Unmarshal(entry.FieldsV1.GetRawBytes(), &fields) != nil {
+// fieldsOf returns the fields that an entry owns, or nil if it cannot be read.
+func fieldsOf(entry metav1.ManagedFieldsEntry) *fieldpath.Set {
+	fields := &fieldpath.Set{}
+	if entry.FieldsV1 == nil || fields.FromJSON(bytes.NewReader(entry.FieldsV1.GetRawBytes())) != nil {
+		return nil
+	}
+	return fields
+}
+
+// manages reports whether the fields include some of what an object has at the path,
+// and whether they include all of it.
+func manages(fields *fieldpath.Set, node any, path Path) (some, all bool) {
+	if fields == nil {
 		return false, false
 	}
 	for _, step := range path {
-		_, inList := value.([]any)
-		value = Path{step}.In(value)
-		child := fields["f:"+step]
+		_, inList := node.([]any)
+		node = Path{step}.In(node)
+		element := fieldpath.PathElement{FieldName: &step}
 		if inList {
-			child = fieldsOfItem(fields, value)
+			var listed bool
+			element, listed = elementFor(fields, node)
+			if !listed {
+				return false, false
+			}
 		}
-		if fields, _ = child.(map[string]any); fields == nil {
-			return false, false
+		below, hasChildren := fields.Children.Get(element)
+		if !hasChildren {
+			// A member without children is owned whole: a scalar, or an atomic map or list.
+			isMember := fields.Members.Has(element)
+			return isMember, isMember
 		}
-		if len(fields) == 0 {
-			return true, true
-		}
+		fields = below
 	}
 	return true, false
 }
 
-// fieldsOfItem finds a list's item by its keys ("k:") or its value ("v:").
-func fieldsOfItem(fields map[string]any, item any) any {
-	for name, child := range fields {
-		kind, text, _ := strings.Cut(name, ":")
-		var identity any
-		if utiljson.Unmarshal([]byte(text), &identity) != nil {
-			continue
-		}
-		if (kind == "k" || kind == "v") && Differences(Touched(item, identity), identity) == nil {
-			return child
+// elementFor finds how the fields name an item of a list. A JSON pointer names it by
+// its index, and managedFields by its merge keys or, in a set, by its value.
+func elementFor(fields *fieldpath.Set, item any) (fieldpath.PathElement, bool) {
+	for _, element := range slices.AppendSeq(slices.Collect(fields.Children.All()), fields.Members.All()) {
+		if identifies(element, item) {
+			return element, true
 		}
 	}
-	return nil
+	return fieldpath.PathElement{}, false
+}
+
+func identifies(element fieldpath.PathElement, item any) bool {
+	if element.Value != nil {
+		return value.Equals(*element.Value, value.NewValueInterface(item))
+	}
+	differs := func(key value.Field) bool {
+		return !value.Equals(key.Value, value.NewValueInterface(Path{key.Name}.In(item)))
+	}
+	return element.Key != nil && !slices.ContainsFunc(*element.Key, differs)
 }
 
 // WrittenByHelm reports whether Helm or the operator may have written an object. It is

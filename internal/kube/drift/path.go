@@ -2,6 +2,7 @@ package drift
 
 import (
 	"fmt"
+	"github.com/go-openapi/jsonpointer"
 	"reflect"
 	"slices"
 	"strconv"
@@ -13,28 +14,20 @@ import (
 // Path leads to a field, by keys and list indexes. The empty one is the object.
 type Path []string
 
-var (
-	unescape = strings.NewReplacer("~1", "/", "~0", "~")
-	escape   = strings.NewReplacer("/", "~1", "~", "~0")
-)
-
 // ParsePath reads a JSON pointer.
 func ParsePath(pointer string) (Path, error) {
-	if pointer != "" && !strings.HasPrefix(pointer, "/") {
+	parsed, err := jsonpointer.New(pointer)
+	if err != nil {
 		return nil, fmt.Errorf("%q is not a JSON pointer, such as /spec/replicas", pointer)
 	}
-	path := Path(strings.Split(pointer, "/")[1:])
-	for i := range path {
-		path[i] = unescape.Replace(path[i])
-	}
-	return path, nil
+	return parsed.DecodedTokens(), nil
 }
 
 // String is the JSON pointer, ready for an ignore rule.
 func (p Path) String() string {
 	var pointer strings.Builder
 	for _, step := range p {
-		pointer.WriteString("/" + escape.Replace(step))
+		pointer.WriteString("/" + jsonpointer.Escape(step))
 	}
 	return pointer.String()
 }
@@ -42,18 +35,11 @@ func (p Path) String() string {
 // In returns what a tree of decoded JSON has at the path, or nil.
 func (p Path) In(tree any) any {
 	for _, step := range p {
-		switch node := tree.(type) {
-		case map[string]any:
-			tree = node[step]
-		case []any:
-			i, err := strconv.Atoi(step)
-			if err != nil || i < 0 || i >= len(node) {
-				return nil
-			}
-			tree = node[i]
-		default:
+		child, _, err := jsonpointer.GetForToken(tree, step)
+		if err != nil {
 			return nil
 		}
+		tree = child
 	}
 	return tree
 }
