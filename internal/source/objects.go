@@ -15,8 +15,8 @@ import (
 
 	"github.com/helmoperator/helm-operator/internal/api/fluxv1"
 	"github.com/helmoperator/helm-operator/internal/base/redact"
+	"github.com/helmoperator/helm-operator/internal/base/textfile"
 	"github.com/helmoperator/helm-operator/internal/cluster"
-	"github.com/helmoperator/helm-operator/internal/source/values"
 	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
 )
 
@@ -158,7 +158,7 @@ func (r *Resolver) verificationKeys(ctx context.Context, request Request) ([]str
 	}
 	var keys []string
 	for _, name := range slices.Sorted(maps.Keys(data)) {
-		keys = append(keys, string(values.Text(data[name])))
+		keys = append(keys, string(textfile.Decode(data[name])))
 	}
 	if len(keys) == 0 {
 		return nil, fmt.Errorf("%s: Secret %s holds no keys", field, verify.SecretRef.Name)

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"github.com/helmoperator/helm-operator/internal/base/textfile"
 	"io/fs"
 	"maps"
 	"net/url"
@@ -106,7 +107,7 @@ func (s *valueStack) add(ctx context.Context, from layer, targetPath string) err
 	if targetPath != "" {
 		return s.addAt(ctx, from, targetPath, content)
 	}
-	if len(bytes.TrimSpace(values.Text(content))) == 0 {
+	if len(bytes.TrimSpace(textfile.Decode(content))) == 0 {
 		s.warn(from.name, "it is empty, so the chart's defaults apply in its place; if that is meant, write {} in it")
 	}
 	parsed, err := values.Parse(content)

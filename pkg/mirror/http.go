@@ -16,8 +16,8 @@ import (
 	"strings"
 
 	"github.com/helmoperator/helm-operator/internal/base/address"
+	"github.com/helmoperator/helm-operator/internal/base/textfile"
 	web "github.com/helmoperator/helm-operator/internal/source/transport"
-	"github.com/helmoperator/helm-operator/internal/source/values"
 )
 
 // userAgent starts as git's does, since some hosts tell clones from browsers by it.
@@ -88,7 +88,7 @@ func readOwn(file string) ([]byte, error) {
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
-	return bytes.ReplaceAll(values.Text(text), []byte("\r\n"), []byte("\n")), err
+	return bytes.ReplaceAll(textfile.Decode(text), []byte("\r\n"), []byte("\n")), err
 }
 
 func (c *httpConversation) listing() (io.Reader, error) {

@@ -10,14 +10,14 @@ import (
 	"github.com/skeema/knownhosts"
 
 	"github.com/helmoperator/helm-operator/internal/base/cachedir"
-	"github.com/helmoperator/helm-operator/internal/source/values"
+	"github.com/helmoperator/helm-operator/internal/base/textfile"
 )
 
 // parseKnownHosts goes through a temporary file in dir, since the library reads
 // nothing else. Like OpenSSH it passes over a line that it cannot read, and it
 // fails only if no other is left.
 func parseKnownHosts(text []byte, dir string) (*knownhosts.HostKeyDB, error) {
-	file, err := cachedir.NewFile(dir, bytes.ReplaceAll(values.Text(text), []byte("\r"), nil))
+	file, err := cachedir.NewFile(dir, bytes.ReplaceAll(textfile.Decode(text), []byte("\r"), nil))
 	if err != nil {
 		return nil, err
 	}

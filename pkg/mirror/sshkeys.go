@@ -13,8 +13,8 @@ import (
 	"github.com/skeema/knownhosts"
 	"golang.org/x/crypto/ssh"
 
+	"github.com/helmoperator/helm-operator/internal/base/textfile"
 	web "github.com/helmoperator/helm-operator/internal/source/transport"
-	"github.com/helmoperator/helm-operator/internal/source/values"
 )
 
 // Where Flux v1 kept its key, and where ssh looks by default.
@@ -135,7 +135,7 @@ func (o Options) readIdentities(files []string) (signers []ssh.Signer, err error
 }
 
 func parseIdentity(text []byte, passphrase string) (ssh.Signer, error) {
-	text = values.Text(text)
+	text = textfile.Decode(text)
 	signer, err := ssh.ParsePrivateKey(text)
 	if _, locked := errors.AsType[*ssh.PassphraseMissingError](err); locked && passphrase != "" {
 		return ssh.ParsePrivateKeyWithPassphrase(text, []byte(passphrase))

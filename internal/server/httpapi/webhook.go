@@ -15,7 +15,7 @@ import (
 	"os"
 	"strings"
 
-	"github.com/helmoperator/helm-operator/internal/source/values"
+	"github.com/helmoperator/helm-operator/internal/base/textfile"
 )
 
 // maxPayload is GitHub's own limit.
@@ -36,7 +36,7 @@ func (r repositoryURLs) all() []string { return []string{r.Clone, r.SSH, r.GitHT
 // ReadWebhookSecret reads the file that holds the webhook's secret.
 func ReadWebhookSecret(file string) ([]byte, error) {
 	text, err := os.ReadFile(file)
-	secret := bytes.TrimSpace(values.Text(text))
+	secret := bytes.TrimSpace(textfile.Decode(text))
 	if err == nil && len(secret) == 0 {
 		err = errors.New(file + " is empty")
 	}

@@ -10,7 +10,7 @@ import (
 
 	"helm.sh/helm/v3/pkg/ignore"
 
-	"github.com/helmoperator/helm-operator/internal/source/values"
+	"github.com/helmoperator/helm-operator/internal/base/textfile"
 )
 
 // Limits on a chart's files. The sizes are Helm's own.
@@ -87,7 +87,7 @@ func readIgnoreRules(tree Tree, root Entry) (*ignore.Rules, error) {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
-	rules, err := ignore.Parse(bytes.NewReader(values.Text(text)))
+	rules, err := ignore.Parse(bytes.NewReader(textfile.Decode(text)))
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", entry.Path, err)
 	}
@@ -142,7 +142,8 @@ func (e *exporter) spend(bytes, entries int) error {
 	return nil
 }
 
-// ReadFile reads a file of a commit for use in or with a chart.
+// ReadFile reads a file of a commit for use in or with a chart. Like Helm's loader it
+// drops a UTF-8 byte order mark and converts nothing, because the file may be binary.
 func ReadFile(tree Tree, file Entry) ([]byte, error) {
 	content, err := tree.Read(file, maxFileSize)
 	if bytes.HasPrefix(content, lfsPointer) {

@@ -6,6 +6,7 @@ import (
 	"compress/gzip"
 	"errors"
 	"fmt"
+	"github.com/helmoperator/helm-operator/internal/base/textfile"
 	"io"
 	"path"
 	"regexp"
@@ -145,12 +146,12 @@ func (b *budget) prepare(files []File) ([]File, error) {
 			prepared = append(prepared, under(strings.TrimSuffix(file.Name, ".tgz")+unpackedSuffix, subchart)...)
 			continue
 		case settingsFile.MatchString(file.Name):
-			file.Data = values.Text(file.Data)
+			file.Data = textfile.Decode(file.Data)
 			if err := values.Check(file.Data); err != nil {
 				return nil, fmt.Errorf("%s: %w", file.Name, err)
 			}
 		case textFile.MatchString(file.Name):
-			file.Data = values.Text(file.Data)
+			file.Data = textfile.Decode(file.Data)
 		}
 		prepared = append(prepared, file)
 	}

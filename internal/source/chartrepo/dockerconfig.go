@@ -13,7 +13,7 @@ import (
 	"oras.land/oras-go/v2/registry/remote/auth"
 	"oras.land/oras-go/v2/registry/remote/credentials"
 
-	"github.com/helmoperator/helm-operator/internal/source/values"
+	"github.com/helmoperator/helm-operator/internal/base/textfile"
 )
 
 // dockerLogin finds the login for a chart's path on a host. It runs no credential
@@ -21,7 +21,7 @@ import (
 // keeps any one of a host's entries.
 func dockerLogin(config []byte, host, chartPath string) (auth.Credential, error) {
 	var parsed struct{ Auths map[string]json.RawMessage }
-	if json.Unmarshal(values.Text(config), &parsed) != nil {
+	if json.Unmarshal(textfile.Decode(config), &parsed) != nil {
 		return auth.EmptyCredential, errors.New("the Secret's " + DockerConfigKey + " is not valid JSON")
 	}
 	server := serverFor(slices.Sorted(maps.Keys(parsed.Auths)), host, chartPath)

@@ -1,8 +1,8 @@
 package chartrepo
 
 import (
+	"bufio"
 	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -11,15 +11,16 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/helmoperator/helm-operator/internal/source/values"
+	"github.com/helmoperator/helm-operator/internal/base/textfile"
 	"github.com/helmoperator/helm-operator/internal/source/version"
 )
 
 const (
 	maxIndexSize    = 256 << 20
 	maxIndexEntries = 500_000
-	// smallIndex is the most that is parsed as one document, which takes some
-	// forty times its size. It allows for every form of YAML.
+	maxEntrySize    = 1 << 20
+	// smallIndex is the most that is parsed as one document, which takes some forty
+	// times its size in memory. Only such an index may use flow style or anchors.
 	smallIndex = 512 << 10
 )
 
@@ -37,26 +38,32 @@ type index struct {
 
 type indexEntry struct{ version, url, digest string }
 
-// storedEntry is the part of an entry that is decoded.
-type storedEntry struct {
-	Version string   `json:"version" yaml:"version"`
-	URLs    []string `json:"urls"    yaml:"urls"`
-	Digest  string   `json:"digest"  yaml:"digest"`
-}
-
 func newIndex() *index { return &index{charts: map[string][]indexEntry{}, skipped: map[string]int{}} }
 
-// add takes in one entry, or the failure to decode it, which spoils no other.
-func (x *index) add(chart string, entry storedEntry, err error) error {
-	if x.entries++; x.entries > maxIndexEntries {
+// add decodes one entry of a chart. An entry that cannot be read is only counted, so
+// that one bad upload does not take the whole repository away.
+func (x *index) add(chart string, node *yaml.Node) error {
+	x.entries++
+	if x.entries > maxIndexEntries {
 		return fmt.Errorf("it has more than the limit of %d entries", maxIndexEntries)
 	}
-	if err != nil || entry.Version == "" || len(entry.URLs) == 0 {
+	var entry struct {
+		Version, Digest string
+		URLs            []string
+	}
+	if node.Decode(&entry) != nil || entry.Version == "" || len(entry.URLs) == 0 {
 		x.skipped[chart]++
 	} else {
 		x.charts[chart] = append(x.charts[chart], indexEntry{entry.Version, entry.URLs[0], entry.Digest})
 	}
 	return nil
+}
+
+// addText is add for an entry that was cut out of a large index.
+func (x *index) addText(chart string, text []byte) error {
+	var node yaml.Node
+	_ = yaml.Unmarshal(text, &node) // A syntax error leaves the node empty, and add skips it.
+	return x.add(chart, &node)
 }
 
 func (x *index) find(chart, wanted string) (indexEntry, error) {
@@ -77,110 +84,32 @@ func (x *index) find(chart, wanted string) (indexEntry, error) {
 	return entries[slices.Index(versions, best)], nil
 }
 
-// parseIndex reads a large index as a stream, one entry at a time.
+// parseIndex reads an index.yaml, which may also be JSON. The YAML library parses every
+// entry. It cannot stream, and gives up at the first syntax error, so an index that is
+// large or broken is first cut into its entries.
 func parseIndex(source io.Reader) (*index, error) {
-	start, err := io.ReadAll(io.LimitReader(source, smallIndex))
-	if err != nil {
+	text := bufio.NewReaderSize(textfile.NewReader(source), smallIndex)
+	start, err := text.Peek(smallIndex)
+	isSmall := errors.Is(err, io.EOF)
+	if err != nil && !isSmall {
 		return nil, err
 	}
-	if small := len(start) < smallIndex; small {
-		start = values.Text(start)
-		if parsed, ok := parseWhole(start); ok {
-			return parsed, nil
-		}
-	}
-	start = bytes.TrimPrefix(start, []byte("\ufeff"))
-	source = io.MultiReader(bytes.NewReader(start), source)
-	if bytes.HasPrefix(bytes.TrimSpace(start), []byte("{")) {
-		return parseJSON(source)
-	}
-	return parseLines(source)
-}
-
-func parseWhole(text []byte) (*index, bool) {
-	var document struct {
-		Entries map[string][]yaml.Node `yaml:"entries"`
-	}
-	if yaml.Unmarshal(text, &document) != nil || document.Entries == nil {
-		return nil, false
-	}
 	parsed := newIndex()
-	for chart, nodes := range document.Entries {
-		for _, node := range nodes {
-			var entry storedEntry
-			err := node.Decode(&entry)
-			_ = parsed.add(chart, entry, err) // So small a file cannot reach the limit.
-		}
-	}
-	return parsed, true
-}
-
-// budgeted fails on a value that is far above maxEntrySize. The margin is for
-// what the decoder reads ahead.
-type budgeted struct {
-	source io.Reader
-	spent  int
-}
-
-func (b *budgeted) Read(p []byte) (int, error) {
-	n, err := b.source.Read(p)
-	if b.spent += n; b.spent > 4*maxEntrySize {
-		return 0, fmt.Errorf("one of its entries is larger than the limit of %d MiB", maxEntrySize>>20)
-	}
-	return n, err
-}
-
-// jsonWalker goes through what `helm repo index --json` writes.
-type jsonWalker struct {
-	*json.Decoder
-	budget *budgeted
-}
-
-func parseJSON(source io.Reader) (*index, error) {
-	budget := &budgeted{source: source}
-	w, parsed, found := jsonWalker{json.NewDecoder(budget), budget}, newIndex(), false
-	err := w.each(func(key string) error {
-		if key != "entries" {
-			return w.Decode(new(json.RawMessage))
-		}
-		found = true
-		return w.each(func(chart string) error {
-			return w.each(func(string) error {
-				var entry storedEntry
-				err := w.Decode(&entry)
-				if _, misshapen := errors.AsType[*json.UnmarshalTypeError](err); err != nil && !misshapen {
-					return err
-				}
-				return parsed.add(chart, entry, err)
-			})
-		})
-	})
-	if _, garbled := errors.AsType[*json.SyntaxError](err); garbled || (err == nil && !found) {
-		err = errNoIndex
-	}
-	return parsed, err
-}
-
-// each calls visit before every value of the next object or array. It passes
-// over any other value.
-func (w jsonWalker) each(visit func(key string) error) error {
-	opening, err := w.Token()
-	if _, nested := opening.(json.Delim); err != nil || !nested {
-		return err
-	}
-	for w.More() {
-		w.budget.spent = 0
-		var key json.Token
-		if opening == json.Delim('{') {
-			if key, err = w.Token(); err != nil {
-				return err
+	var whole struct{ Entries map[string][]yaml.Node }
+	switch {
+	case isSmall && yaml.Unmarshal(start, &whole) == nil && whole.Entries != nil:
+		for chart, nodes := range whole.Entries {
+			for _, node := range nodes {
+				_ = parsed.add(chart, &node) // So small a file cannot reach the limit on entries.
 			}
 		}
-		name, _ := key.(string)
-		if err := visit(name); err != nil {
-			return err
-		}
+		return parsed, nil
+	case bytes.HasPrefix(bytes.TrimSpace(start), []byte("{")):
+		return parsed, splitJSON(text, parsed.addText)
 	}
-	_, err = w.Token()
-	return err
+	return parsed, splitYAML(text, parsed.addText)
 }
+
+// entryFunc receives one entry of a chart, as YAML that holds only its version, URLs
+// and digest. The text is valid until the function returns.
+type entryFunc func(chart string, text []byte) error

@@ -3,6 +3,7 @@ package chartrepo
 import (
 	"encoding/json"
 	"fmt"
+	"golang.org/x/text/encoding/unicode"
 	"io"
 	"math/rand/v2"
 	"strings"
@@ -21,8 +22,8 @@ var awkward = []string{
 	strings.Repeat("a long line that will be folded ", 9), "\n\n\nversion: 7\n\n", "{", "1.10", "\"quoted\" 'twice'",
 }
 
-// TestLargeAndSmallParsersAgree writes random indexes with Helm's own types.
-func TestLargeAndSmallParsersAgree(t *testing.T) {
+// TestSplittingAnIndexChangesNoEntry writes random indexes with Helm's own types.
+func TestSplittingAnIndexChangesNoEntry(t *testing.T) {
 	random := rand.New(rand.NewPCG(4, 4))
 	text := func() string { return awkward[random.IntN(len(awkward))] }
 	for range 100 {
@@ -45,8 +46,8 @@ func TestLargeAndSmallParsersAgree(t *testing.T) {
 		require.NoError(t, err)
 
 		for form, parse := range map[string]func(io.Reader) (*index, error){
-			string(helmStyle): parseLines, "---\r\n" + strings.ReplaceAll(string(helmStyle), "\n", "\r\n"): parseLines,
-			string(indented): parseLines, string(asJSON): parseJSON, "\ufeff" + string(helmStyle): parseIndex, " " + string(asJSON): parseIndex,
+			string(helmStyle): splitWith(splitYAML), "---\r\n" + strings.ReplaceAll(string(helmStyle), "\n", "\r\n"): splitWith(splitYAML),
+			string(indented): splitWith(splitYAML), string(asJSON): splitWith(splitJSON), "\ufeff" + string(helmStyle): parseIndex, " " + string(asJSON): parseIndex,
 		} {
 			parsed, err := parse(strings.NewReader(form))
 			require.NoError(t, err, form)
@@ -88,12 +89,42 @@ func TestRefusedIndexes(t *testing.T) {
 	}
 }
 
+func splitWith(split func(io.Reader, entryFunc) error) func(io.Reader) (*index, error) {
+	return func(source io.Reader) (*index, error) {
+		parsed := newIndex()
+		return parsed, split(source, parsed.addText)
+	}
+}
+
+func TestSizeDoesNotChangeWhatAnIndexMeans(t *testing.T) {
+	const block = "entries:\n  web:\n  - version: 1.10\n    urls: [a/b]\n"
+	toUTF16 := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder()
+	for _, text := range []string{block, `{"entries": {"web": [{"version": 1.10, "urls": ["a\/b"], "description": "\ud83d\ude00"}]}}`} {
+		for _, padding := range []int{0, smallIndex} {
+			padded := text + strings.Repeat("\n", padding)
+			wide, err := toUTF16.String(padded)
+			require.NoError(t, err)
+			for _, saved := range []string{padded, "\ufeff" + padded, wide} {
+				parsed, err := parseIndex(strings.NewReader(saved))
+				require.NoError(t, err, text)
+				require.Equal(t, []indexEntry{{version: "1.10", url: "a/b"}}, parsed.charts["web"], text)
+			}
+		}
+	}
+}
+
+func TestSmallIndexMayUseAnchors(t *testing.T) {
+	parsed, err := parseIndex(strings.NewReader("entries:\n  old: &versions\n  - {version: 1.0.0, urls: [a]}\n  renamed: *versions\n"))
+	require.NoError(t, err)
+	require.Equal(t, []indexEntry{{version: "1.0.0", url: "a"}}, parsed.charts["renamed"])
+}
+
 func FuzzIndex(f *testing.F) {
 	for _, text := range spoilt {
 		f.Add(text)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		for _, parse := range []func(io.Reader) (*index, error){parseIndex, parseLines, parseJSON} {
+		for _, parse := range []func(io.Reader) (*index, error){parseIndex, splitWith(splitYAML), splitWith(splitJSON)} {
 			parsed, err := parse(strings.NewReader(text))
 			if err != nil {
 				continue

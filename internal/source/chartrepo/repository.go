@@ -3,6 +3,7 @@ package chartrepo
 import (
 	"errors"
 	"fmt"
+	"github.com/helmoperator/helm-operator/internal/base/textfile"
 	"net/url"
 	"os"
 	"path"
@@ -118,7 +119,7 @@ func (c *Client) readImports() ([]*repo.Entry, error) {
 	for _, name := range c.options.Imports {
 		text, err := os.ReadFile(name)
 		if err == nil {
-			text = values.Text(text)
+			text = textfile.Decode(text)
 			err = values.Check(text)
 		}
 		var file repo.File

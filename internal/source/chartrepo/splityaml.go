@@ -11,19 +11,17 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-const maxEntrySize = 1 << 20
-
 var (
 	entriesKey  = regexp.MustCompile(`^["']?entries["']?\s*:`)
 	topLevelKey = regexp.MustCompile(`^["']?(apiVersion|entries|generated|serverInfo|publicKeys|annotations)["']?\s*:`)
 	neededKey   = regexp.MustCompile(`^(["']?(version|urls|digest)["']?\s*:|\{)`)
 )
 
-// lineParser splits a YAML index in block style by its indentation, and hands
-// the YAML parser only the three needed fields of one entry at a time. That is
-// sound because whatever belongs to a value is indented further than its key.
-type lineParser struct {
-	parsed    *index
+// yamlSplitter goes by indentation alone. That is sound in block style, where whatever
+// belongs to a value is indented further than its key.
+type yamlSplitter struct {
+	visit entryFunc
+	// inEntries is set below the top-level key "entries", and found once that has been seen.
 	inEntries bool
 	found     bool
 
@@ -31,38 +29,41 @@ type lineParser struct {
 	// The columns of a chart's name, of an entry's dash, and of an entry's keys.
 	// Each is -1 until it has been seen.
 	chartColumn, dashColumn, keyColumn int
-	inEntry, needed                    bool
-	entry                              []byte
+	// needed is set while the lines belong to one of the fields that are kept in entry.
+	inEntry, needed bool
+	entry           []byte
 }
 
-func parseLines(source io.Reader) (*index, error) {
-	p := &lineParser{parsed: newIndex(), chartColumn: -1, dashColumn: -1}
+// splitYAML cuts an index in YAML's block style into its entries.
+func splitYAML(source io.Reader, visit entryFunc) error {
+	p := &yamlSplitter{visit: visit, chartColumn: -1, dashColumn: -1}
 	lines := bufio.NewScanner(source)
 	lines.Buffer(nil, maxEntrySize)
 	for lines.Scan() {
 		if err := p.take(lines.Bytes()); err != nil {
-			return nil, err
+			return err
 		}
 	}
 	if err := lines.Err(); errors.Is(err, bufio.ErrTooLong) {
-		return nil, fmt.Errorf("one of its lines is longer than the limit of %d MiB", maxEntrySize>>20)
+		return fmt.Errorf("one of its lines is longer than the limit of %d MiB", maxEntrySize>>20)
 	} else if err != nil {
-		return nil, err
+		return err
 	}
 	if !p.found {
-		return nil, errNoIndex
+		return errNoIndex
 	}
-	return p.parsed, p.endEntry()
+	return p.endEntry()
 }
 
-func (p *lineParser) take(line []byte) error {
+func (p *yamlSplitter) take(line []byte) error {
 	text := bytes.TrimLeft(line, " ")
 	column := len(line) - len(text)
 	isItem := bytes.Equal(text, []byte("-")) || bytes.HasPrefix(text, []byte("- "))
 	switch {
 	case len(bytes.TrimSpace(text)) == 0 || text[0] == '#':
 	case column == 0 && !topLevelKey.Match(text):
-		// A text that runs on without its indentation does not end the entries.
+		// Some servers write a multi-line description without indenting it. Such a line
+		// is no top-level key, so it does not end the entries.
 	case column == 0:
 		p.inEntries = entriesKey.Match(text)
 		p.found = p.found || p.inEntries
@@ -85,7 +86,7 @@ func (p *lineParser) take(line []byte) error {
 	return nil
 }
 
-func (p *lineParser) beginChart(text []byte, column int) error {
+func (p *yamlSplitter) beginChart(text []byte, column int) error {
 	err := p.endEntry()
 	p.chart, p.chartColumn, p.dashColumn = "", column, -1
 	var heading map[string]yaml.Node
@@ -97,14 +98,14 @@ func (p *lineParser) beginChart(text []byte, column int) error {
 	return err
 }
 
-func (p *lineParser) addLine(text []byte, column int, isItem bool) {
+func (p *yamlSplitter) addLine(text []byte, column int, isItem bool) {
 	if p.keyColumn < 0 {
 		p.keyColumn = column
 	}
 	if column <= p.keyColumn && !isItem {
 		p.needed = neededKey.Match(text)
 	}
-	// Real ones are short, so what is cut off here was of no use.
+	// A real version, URL list and digest are far shorter, so nothing of use is cut off.
 	const longestFields = 8 << 10
 	if p.inEntry && p.needed && len(p.entry) < longestFields {
 		p.entry = append(p.entry, bytes.Repeat([]byte(" "), min(column, longestFields))...)
@@ -112,12 +113,11 @@ func (p *lineParser) addLine(text []byte, column int, isItem bool) {
 	}
 }
 
-func (p *lineParser) endEntry() error {
+func (p *yamlSplitter) endEntry() error {
 	if !p.inEntry {
 		return nil
 	}
-	var entry storedEntry
-	err := yaml.Unmarshal(p.entry, &entry)
+	err := p.visit(p.chart, p.entry)
 	p.inEntry, p.entry = false, p.entry[:0]
-	return p.parsed.add(p.chart, entry, err)
+	return err
 }

@@ -218,24 +218,3 @@ func (s *Session) Download(target string, header http.Header, limit int64) ([]by
 	content, err := io.ReadAll(Limit(response.Body, limit))
 	return content, s.Explain(err)
 }
-
-// Limit is a reader that fails past the limit, where io.LimitReader would
-// pretend that the data had ended.
-func Limit(source io.Reader, limit int64) io.Reader { return &limited{source: source, limit: limit} }
-
-type limited struct {
-	source      io.Reader
-	limit, read int64
-}
-
-func (l *limited) Read(p []byte) (int, error) {
-	n, err := l.source.Read(p)
-	if l.read += int64(n); l.read > l.limit {
-		return 0, tooLarge(l.limit)
-	}
-	return n, err
-}
-
-func tooLarge(limit int64) error {
-	return fmt.Errorf("it is larger than the limit of %d MiB", limit>>20)
-}

@@ -14,8 +14,9 @@ import (
 	"unicode/utf8"
 
 	yamlnodes "go.yaml.in/yaml/v3"
-	"golang.org/x/text/encoding/unicode"
 	"sigs.k8s.io/yaml"
+
+	"github.com/helmoperator/helm-operator/internal/base/textfile"
 )
 
 // Limits on one YAML file.
@@ -28,19 +29,10 @@ const (
 	nodeCost    = 32
 )
 
-// Text returns a text file as UTF-8 without a byte order mark.
-func Text(data []byte) []byte {
-	if bytes.HasPrefix(data, []byte{0xff, 0xfe}) || bytes.HasPrefix(data, []byte{0xfe, 0xff}) {
-		// The decoder replaces what it cannot read, and so never fails.
-		data, _ = unicode.UTF16(unicode.LittleEndian, unicode.ExpectBOM).NewDecoder().Bytes(data)
-	}
-	return bytes.TrimPrefix(data, []byte("\ufeff"))
-}
-
 // Parse reads a values file. Its errors give a line and never quote the file,
 // which may be a Secret.
 func Parse(data []byte) (map[string]any, error) {
-	data = Text(data)
+	data = textfile.Decode(data)
 	if err := Check(data); err != nil {
 		return nil, err
 	}
