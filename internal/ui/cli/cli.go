@@ -1,4 +1,3 @@
-// Package cli is the commands for people: plan, lint, get, why and the others.
 package cli
 
 import (
@@ -16,6 +15,7 @@ import (
 	"github.com/go-kit/log"
 	"github.com/spf13/cobra"
 	"k8s.io/client-go/tools/clientcmd"
+	"k8s.io/utils/clock"
 	"sigs.k8s.io/yaml"
 
 	"github.com/helmoperator/helm-operator/internal/base/logging"
@@ -27,7 +27,8 @@ const (
 	exitTrouble   = 2
 )
 
-// exitCode ends a command that has already said all there is to say.
+// exitCode is the error of a command that has printed its result, and only has to exit
+// with this code.
 type exitCode int
 
 func (e exitCode) Error() string { return fmt.Sprint("exit code ", int(e)) }
@@ -47,12 +48,16 @@ type app struct {
 	in        io.Reader
 	out, err  *screen
 	format    string
+	clock     clock.PassiveClock
 }
 
-// Run runs the command that args name, program included. If they are the daemon's
-// it does nothing, and handled is false.
+// Run runs the command that args name, where args[0] is the program. If they name no
+// command they are meant for the daemon: Run then does nothing, and handled is false.
 func Run(ctx context.Context, args []string, version string) (code int, handled bool) {
-	a := &app{name: "helm-operator", rules: clientcmd.NewDefaultClientConfigLoadingRules(), in: os.Stdin, out: newScreen(os.Stdout), err: newScreen(os.Stderr)}
+	a := &app{
+		name: "helm-operator", rules: clientcmd.NewDefaultClientConfigLoadingRules(),
+		in: os.Stdin, out: newScreen(os.Stdout), err: newScreen(os.Stderr), clock: clock.RealClock{},
+	}
 	program, args := filepath.Base(args[0]), args[1:]
 	plugin := program == pluginName || program == completionName
 	if plugin {
@@ -100,7 +105,7 @@ func (a *app) root(version string) *cobra.Command {
 	flags.StringVar(&a.overrides.CurrentContext, "context", "", "context of the kubeconfig")
 	flags.StringVar(&a.rules.ExplicitPath, "kubeconfig", "", "path of a kubeconfig")
 	flags.StringVar(&a.overrides.AuthInfo.Impersonate, "as", "", "user to act as")
-	_ = root.RegisterFlagCompletionFunc("namespace", a.completeNamespaces) // The flags exist.
+	_ = root.RegisterFlagCompletionFunc("namespace", a.completeNamespaces) // It fails only for a flag that does not exist.
 	_ = root.RegisterFlagCompletionFunc("context", a.completeContexts)
 	root.AddCommand(a.planCommand(), a.lintCommand(), a.getCommand(), a.whyCommand(), a.syncCommand(),
 		a.suspendCommand(true), a.suspendCommand(false), a.approveCommand())
@@ -127,7 +132,7 @@ func (a *app) examples(lines ...string) string {
 func (a *app) addFormats(command *cobra.Command, more ...string) {
 	formats := append([]string{"json", "yaml"}, more...)
 	command.Flags().StringVarP(&a.format, "output", "o", "", "format: "+strings.Join(formats, ", "))
-	_ = command.RegisterFlagCompletionFunc("output", cobra.FixedCompletions(formats, cobra.ShellCompDirectiveNoFileComp)) // It was just added.
+	_ = command.RegisterFlagCompletionFunc("output", cobra.FixedCompletions(formats, cobra.ShellCompDirectiveNoFileComp)) // It fails only for a flag that does not exist.
 	command.PreRunE = func(*cobra.Command, []string) error {
 		if a.format != "" && !slices.Contains(formats, a.format) {
 			return fmt.Errorf("there is no format %q: use %s", a.format, strings.Join(formats, ", "))

@@ -10,7 +10,7 @@ import (
 	"github.com/helmoperator/helm-operator/pkg/release"
 )
 
-// headline holds no text from a chart or a file.
+// headline holds no text from a chart or a file, so it is safe in Markdown outside a code block.
 func headline(f *chartsync.Forecast) string {
 	switch {
 	case f.Error != "":
@@ -69,7 +69,8 @@ func printMarkdown(to *screen, forecasts []*chartsync.Forecast) {
 	for _, f := range forecasts {
 		to.printf("### `%s`: %s\n\n", notInName.ReplaceAllString(f.HelmRelease, "?"), headline(f))
 		var details strings.Builder
-		if printDetails(&screen{Writer: &details}, f); details.Len() == 0 {
+		printDetails(&screen{Writer: &details}, f)
+		if details.Len() == 0 {
 			continue
 		}
 		fence := "```"

@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"errors"
-	"fmt"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -13,9 +12,9 @@ import (
 
 func addFileFlag(command *cobra.Command, files *[]string) {
 	command.Flags().StringArrayVarP(files, "filename", "f", nil, "file, folder with its subfolders, or - for standard input; repeatable")
-	// kubectl's users type it, and folders are read that way anyhow.
+	// Folders are always read recursively. The flag is accepted because kubectl needs it.
 	command.Flags().BoolP("recursive", "R", true, "")
-	_ = command.Flags().MarkHidden("recursive") // It was just added.
+	_ = command.Flags().MarkHidden("recursive") // It fails only for a flag that does not exist.
 }
 
 func (a *app) lintCommand() *cobra.Command {
@@ -42,7 +41,8 @@ func (a *app) lint(ctx context.Context, files []string) error {
 	if err != nil {
 		return err
 	}
-	if set.Check(); a.structured() {
+	set.Check()
+	if a.structured() {
 		err = a.printStructured(append([]lint.Finding{}, set.Findings...))
 	} else {
 		printFindings(a.out, set.Findings)
@@ -60,11 +60,4 @@ func printFindings(to *screen, findings []lint.Finding) {
 	for _, finding := range findings {
 		to.printf("%s\n", paint.Replace(finding.String()))
 	}
-}
-
-func plural(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprintf("%d %s", n, noun)
 }

@@ -4,11 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"os"
-	"path"
-	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
@@ -18,7 +13,7 @@ import (
 	"github.com/helmoperator/helm-operator/internal/cluster"
 	"github.com/helmoperator/helm-operator/internal/ownership/claims"
 	"github.com/helmoperator/helm-operator/internal/ui/lint"
-	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
+	"github.com/helmoperator/helm-operator/internal/view"
 	"github.com/helmoperator/helm-operator/pkg/chartsync"
 )
 
@@ -73,6 +68,17 @@ func (o *planOptions) operatorFlags() *pflag.FlagSet {
 	return flags
 }
 
+func (o *planOptions) forView() view.PlanOptions {
+	options := view.PlanOptions{Config: o.config, ChartDir: o.chartDir}
+	// Flux v1's form of the flag starts with the version of Helm that the file is for.
+	for _, entry := range o.imports {
+		if !strings.HasPrefix(entry, "v2:") {
+			options.Config.RepositoryImports = append(options.Config.RepositoryImports, strings.TrimPrefix(entry, "v3:"))
+		}
+	}
+	return options
+}
+
 func (a *app) plan(ctx context.Context, o *planOptions, names []string) error {
 	clients, err := a.connect()
 	if err != nil {
@@ -82,7 +88,7 @@ func (a *app) plan(ctx context.Context, o *planOptions, names []string) error {
 	if err != nil {
 		return err
 	}
-	forecasts, err := o.forecast(ctx, clients, helmReleases)
+	forecasts, err := view.Plan(ctx, clients, o.forView(), helmReleases)
 	if err != nil {
 		return err
 	}
@@ -94,15 +100,16 @@ func (a *app) plan(ctx context.Context, o *planOptions, names []string) error {
 	default:
 		for i, f := range forecasts {
 			printForecast(a.out, f)
-			if len(o.files) == 0 {
-				a.offerApproval(helmReleases[i], f)
+			if advice := view.ApprovalAdvice(helmReleases[i], f); advice != nil && len(o.files) == 0 {
+				a.out.printf("%s\n", advice.Text)
+				a.printCommands(advice.Commands)
 			}
 		}
 	}
-	return cmp.Or(err, verdict(forecasts))
+	return cmp.Or(err, exitCodeOf(forecasts))
 }
 
-func (a *app) toPlan(ctx context.Context, clients *cluster.Clients, o *planOptions, names []string) ([]*v1.HelmRelease, error) {
+func (a *app) toPlan(ctx context.Context, clients *cluster.Clients, o *planOptions, names []string) ([]*view.HelmRelease, error) {
 	if len(o.files) == 0 && len(names) == 0 && !o.which.all && o.which.labels == "" {
 		return nil, errors.New("name a file or a folder with -f, or a HelmRelease")
 	}
@@ -113,12 +120,13 @@ func (a *app) toPlan(ctx context.Context, clients *cluster.Clients, o *planOptio
 	if err != nil {
 		return nil, err
 	}
-	if printFindings(a.err, set.Findings); set.Errors() > 0 {
+	printFindings(a.err, set.Findings)
+	if set.Errors() > 0 {
 		return nil, exitCode(exitTrouble)
 	}
-	var helmReleases []*v1.HelmRelease
+	var helmReleases []*view.HelmRelease
 	for _, manifest := range set.Manifests {
-		helmReleases = append(helmReleases, manifest.HelmRelease)
+		helmReleases = append(helmReleases, view.FromFluxV1(manifest.HelmRelease))
 	}
 	if len(helmReleases) == 0 {
 		a.err.printf("No HelmReleases found in these files.\n")
@@ -126,57 +134,7 @@ func (a *app) toPlan(ctx context.Context, clients *cluster.Clients, o *planOptio
 	return helmReleases, nil
 }
 
-func (o *planOptions) forecast(ctx context.Context, clients *cluster.Clients, helmReleases []*v1.HelmRelease) (_ []*chartsync.Forecast, err error) {
-	usesDir := func(hr *v1.HelmRelease) bool {
-		return o.chartDir != "" && (len(helmReleases) == 1 || isChartOf(hr, o.chartDir))
-	}
-	if o.chartDir != "" && !slices.ContainsFunc(helmReleases, usesDir) {
-		return nil, fmt.Errorf("no HelmRelease has a chart that is named like the folder %s: plan one at a time", o.chartDir)
-	}
-	if o.config.CacheDir, err = os.MkdirTemp("", "helm-operator-plan-"); err != nil {
-		return nil, err
-	}
-	defer os.RemoveAll(o.config.CacheDir)
-	o.config.ChartCacheSize = 256 << 20
-	for _, entry := range o.imports {
-		if !strings.HasPrefix(entry, "v2:") {
-			o.config.RepositoryImports = append(o.config.RepositoryImports, strings.TrimPrefix(entry, "v3:"))
-		}
-	}
-	planner, err := chartsync.NewPlanner(ctx, clients.Config, o.config)
-	if err != nil {
-		return nil, err
-	}
-	defer planner.Close()
-	planner.Expect(helmReleases...)
-	forecasts := []*chartsync.Forecast{}
-	for _, hr := range helmReleases {
-		var dir string
-		if usesDir(hr) {
-			dir = o.chartDir
-		}
-		forecasts = append(forecasts, planner.Plan(ctx, hr, dir))
-	}
-	return forecasts, ctx.Err()
-}
-
-// isChartOf goes by the end of the folder's path.
-func isChartOf(hr *v1.HelmRelease, dir string) bool {
-	dir, err := filepath.Abs(dir)
-	return err == nil && strings.HasSuffix(filepath.ToSlash(dir), path.Join("/", cmp.Or(hr.Spec.Chart.Path, hr.Spec.Chart.Name)))
-}
-
-func (a *app) offerApproval(hr *v1.HelmRelease, f *chartsync.Forecast) {
-	switch published := hr.Status.Plan; {
-	case f.ID == "" || (!needsApproval(hr) && f.Approval == "") || hr.Annotations[v1.ApproveAnnotation] == f.ID:
-	case published != nil && published.ID == f.ID:
-		a.out.printf("To approve it:\n  %s\n", a.out.paint(cyan, a.commandFor(hr.Key(), "approve", f.ID)))
-	default:
-		a.out.printf("This is not the plan that the operator has published. To have it look again:\n  %s\n", a.out.paint(cyan, a.commandFor(hr.Key(), "sync")))
-	}
-}
-
-func verdict(forecasts []*chartsync.Forecast) (code error) {
+func exitCodeOf(forecasts []*chartsync.Forecast) (code error) {
 	for _, f := range forecasts {
 		if f.Error != "" || len(f.Refusals) > 0 {
 			return exitCode(exitTrouble)

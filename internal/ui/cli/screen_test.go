@@ -10,6 +10,8 @@ import (
 	"github.com/stretchr/testify/require"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/tools/clientcmd"
+
+	"github.com/helmoperator/helm-operator/internal/view"
 )
 
 func TestTextFitsTheScreenAndCannotSteerIt(t *testing.T) {
@@ -70,5 +72,5 @@ func TestEveryCommandHasExamplesAndIsDocumented(t *testing.T) {
 func TestSuggestedCommandsSurviveAShell(t *testing.T) {
 	a := &app{name: "helm-operator", rules: &clientcmd.ClientConfigLoadingRules{}}
 	a.overrides.CurrentContext = "it's $(live)"
-	require.Equal(t, `helm-operator why web -n shop --context 'it'\''s $(live)'`, a.commandFor(types.NamespacedName{Namespace: "shop", Name: "web"}, "why"))
+	require.Equal(t, `helm-operator why web -n shop --context 'it'\''s $(live)'`, a.commandLine(view.Command{Verb: "why", Target: types.NamespacedName{Namespace: "shop", Name: "web"}}))
 }

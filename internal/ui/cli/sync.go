@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -12,7 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/helmoperator/helm-operator/internal/cluster"
-	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
+	"github.com/helmoperator/helm-operator/internal/view"
 )
 
 func (a *app) syncCommand() *cobra.Command {
@@ -20,16 +19,16 @@ func (a *app) syncCommand() *cobra.Command {
 		wait    bool
 		timeout time.Duration
 	)
-	command := a.steering(&cobra.Command{
+	command := a.onSelected(&cobra.Command{
 		Use: "sync NAME...", Short: "Fetch and release now, with the retries started afresh",
 		Example: a.examples("$0 sync web --wait", "$0 sync --all -A"),
-	}, func(ctx context.Context, clients *cluster.Clients, chosen []*v1.HelmRelease) error {
-		request := time.Now().UTC().Format(time.RFC3339Nano)
+	}, func(ctx context.Context, clients *cluster.Clients, chosen []*view.HelmRelease) error {
+		request := a.clock.Now().UTC().Format(time.RFC3339Nano)
 		for _, hr := range chosen {
-			if err := patch(ctx, clients, hr, map[string]string{v1.RequestedAtAnnotation: request}, nil); err != nil {
+			if err := patch(ctx, clients, hr, requestingSync(request)); err != nil {
 				return err
 			}
-			if hr.Spec.Suspend && !wait {
+			if hr.Suspended && !wait {
 				a.out.printf("%s is suspended, and stays as it is\n", hr.Key())
 			} else {
 				a.out.printf("%s: sync requested\n", hr.Key())
@@ -47,33 +46,35 @@ func (a *app) syncCommand() *cobra.Command {
 	return command
 }
 
-// awaitSync takes the HelmReleases as they were before the request.
-func (a *app) awaitSync(ctx context.Context, clients *cluster.Clients, chosen []*v1.HelmRelease) error {
-	before, shown, namespace := map[types.UID]*v1.HelmRelease{}, map[types.UID]state{}, chosen[0].Namespace
+// awaitSync shows progress until each HelmRelease is ready, has failed or is held. chosen
+// holds them as they were before the request.
+func (a *app) awaitSync(ctx context.Context, clients *cluster.Clients, chosen []*view.HelmRelease) error {
+	before, shown, namespace := map[types.UID]*view.HelmRelease{}, map[types.UID]view.State{}, chosen[0].Ref.Namespace
 	for _, hr := range chosen {
-		if before[hr.UID] = hr; hr.Namespace != namespace {
+		before[hr.UID] = hr
+		if hr.Ref.Namespace != namespace {
 			namespace = metav1.NamespaceAll
 		}
 	}
-	started, result := time.Now(), error(nil)
-	err := follow(ctx, clients, namespace, "", func(hr *v1.HelmRelease, deleted bool) bool {
-		now, request := stateOf(hr), hr.Annotations[v1.RequestedAtAnnotation]
-		// Someone else's later request answers ours too.
-		if before[hr.UID] == nil || request == before[hr.UID].Annotations[v1.RequestedAtAnnotation] || (request != hr.Status.LastHandledReconcileAt && !deleted) {
+	started, result := a.clock.Now(), error(nil)
+	err := view.Watch(ctx, clients, namespace, "", func(hr *view.HelmRelease, deleted bool) bool {
+		now, request := hr.State, hr.RequestedAt
+		// Wait until the operator has handled a request that is newer than the one before
+		// ours. It need not be ours: a later one from someone else does the same work.
+		if before[hr.UID] == nil || request == before[hr.UID].RequestedAt || (request != hr.HandledRequest && !deleted) {
 			return false
 		}
 		if deleted {
-			now = state{metav1.ConditionFalse, "Deleted", "the HelmRelease is gone"}
+			now = view.State{Ready: metav1.ConditionFalse, Reason: view.ReasonDeleted, Message: "the HelmRelease is gone"}
 		}
 		if shown[hr.UID] != now {
 			shown[hr.UID] = now
-			a.out.hang(fmt.Sprintf("%5.1fs  ", time.Since(started).Seconds()), now.colour(), fmt.Sprintf("%s: %s: %s", hr.Key(), now.reason, now.message))
+			a.out.hang(fmt.Sprintf("%5.1fs  ", a.clock.Since(started).Seconds()), colourOf(now), fmt.Sprintf("%s: %s: %s", hr.Key(), now.Reason, now.Message))
 		}
-		held := slices.Contains([]string{v1.ReasonSuspended, v1.ReasonAwaitingApproval, v1.ReasonOutsideWindow}, now.reason)
-		if held || now.ready == metav1.ConditionFalse {
+		if now.Held() || now.Ready == metav1.ConditionFalse {
 			result = exitCode(exitDifferent)
 		}
-		if held || now.ready != metav1.ConditionUnknown {
+		if now.Held() || now.Ready != metav1.ConditionUnknown {
 			delete(before, hr.UID)
 		}
 		return len(before) == 0

@@ -3,6 +3,7 @@ package lint
 import (
 	"cmp"
 	"fmt"
+	"github.com/helmoperator/helm-operator/internal/view"
 	"slices"
 	"strings"
 
@@ -23,7 +24,7 @@ func (s *Set) Check() {
 			s.Findings = append(s.Findings, m.finding(problem.Err.Error(), "spec", problem.Field))
 		}
 		if first, twice := byKey[m.Key()]; twice {
-			// It may be meant for another cluster.
+			// This is only a warning, because the second may be meant for another cluster.
 			finding := m.finding(fmt.Sprintf("HelmRelease %s is also defined at %s", m.Key(), first.place()))
 			finding.Warning = true
 			s.Findings = append(s.Findings, finding)
@@ -50,22 +51,13 @@ func (s *Set) checkDependencies(byKey map[types.NamespacedName]Manifest) {
 			s.Findings = append(s.Findings, byKey[cycle[0]].finding("spec.dependsOn makes a cycle: "+cycle.String(), "spec", "dependsOn"))
 		}
 		for _, key := range m.Dependencies() {
-			if warning := WaitWarning(byKey[key].HelmRelease); warning != "" && cycle == nil {
-				finding := m.finding(warning, "spec", "dependsOn")
+			if dependency, known := byKey[key]; known && !dependency.Spec.GetWait() && cycle == nil {
+				finding := m.finding(view.NoWaitWarning(key), "spec", "dependsOn")
 				finding.Warning = true
 				s.Findings = append(s.Findings, finding)
 			}
 		}
 	}
-}
-
-// WaitWarning is for a HelmRelease that depends on the given one. It is empty if that
-// one waits for its pods, or is nil.
-func WaitWarning(dependency *v1.HelmRelease) string {
-	if dependency == nil || dependency.Spec.GetWait() {
-		return ""
-	}
-	return fmt.Sprintf("spec.dependsOn names %s, which counts as ready before its pods are: set spec.wait to true on it", dependency.Key())
 }
 
 func (m Manifest) finding(message string, path ...string) Finding {

@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -13,16 +12,14 @@ import (
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/helmoperator/helm-operator/internal/base/redact"
 	"github.com/helmoperator/helm-operator/internal/cluster"
-	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
+	"github.com/helmoperator/helm-operator/internal/view"
 )
 
-// steering is the shape of the commands that change some HelmReleases.
-func (a *app) steering(command *cobra.Command, act func(context.Context, *cluster.Clients, []*v1.HelmRelease) error) *cobra.Command {
+// onSelected gives a command the flags that select HelmReleases, and has it run act on those.
+func (a *app) onSelected(command *cobra.Command, act func(context.Context, *cluster.Clients, []*view.HelmRelease) error) *cobra.Command {
 	var which selection
 	which.addFlags(command.Flags())
 	command.Flags().BoolVar(&which.all, "all", false, "all HelmReleases of the namespace")
@@ -41,34 +38,16 @@ func (a *app) steering(command *cobra.Command, act func(context.Context, *cluste
 	return command
 }
 
-// patch changes the very HelmRelease that was read, and no successor of its name.
-func patch(ctx context.Context, clients *cluster.Clients, hr *v1.HelmRelease, annotations map[string]string, spec map[string]any) error {
-	metadata := map[string]any{"uid": hr.UID}
-	fields := map[string]any{"metadata": metadata}
-	if annotations != nil {
-		metadata["annotations"] = annotations
-	}
-	if spec != nil {
-		fields["spec"] = spec
-	}
-	body, err := json.Marshal(fields)
-	if err == nil {
-		_, err = clients.HelmReleases(hr.Namespace).Patch(ctx, hr.Name, types.MergePatchType, body, metav1.PatchOptions{FieldManager: "helm-operator-cli"})
-	}
-	return err
-}
-
 func (a *app) suspendCommand(suspend bool) *cobra.Command {
-	// Resuming removes the field, which leaves the object as it was applied.
-	verb, done, summary, value := "resume", "resumed", "Let suspended HelmReleases change again", any(nil)
+	verb, done, summary := "resume", "resumed", "Let suspended HelmReleases change again"
 	if suspend {
-		verb, done, summary, value = "suspend", "suspended", "Leave the releases of HelmReleases as they are", true
+		verb, done, summary = "suspend", "suspended", "Leave the releases of HelmReleases as they are"
 	}
-	return a.steering(&cobra.Command{
+	return a.onSelected(&cobra.Command{
 		Use: verb + " NAME...", Short: summary, Example: a.examples("$0 "+verb+" web", "$0 "+verb+" --all -n shop"),
-	}, func(ctx context.Context, clients *cluster.Clients, chosen []*v1.HelmRelease) error {
+	}, func(ctx context.Context, clients *cluster.Clients, chosen []*view.HelmRelease) error {
 		for _, hr := range chosen {
-			if err := patch(ctx, clients, hr, nil, map[string]any{"suspend": value}); err != nil {
+			if err := patch(ctx, clients, hr, suspending(suspend)); err != nil {
 				return err
 			}
 			a.out.printf("%s %s\n", hr.Key(), done)
@@ -98,25 +77,25 @@ func (a *app) approve(ctx context.Context, name, id string) error {
 	if err != nil {
 		return err
 	}
-	plan := hr.Status.Plan
+	plan := hr.PendingPlan
 	switch {
-	case !needsApproval(hr):
+	case !hr.NeedsApproval:
 		return fmt.Errorf("%s needs no approval: its spec.approval is not Manual, and the operator holds no change for one", hr.Key())
 	case plan == nil:
-		return fmt.Errorf("%s has no plan waiting: see %s", hr.Key(), a.commandFor(hr.Key(), "why"))
+		return fmt.Errorf("%s has no plan waiting: see %s", hr.Key(), a.commandFor(hr, "why"))
 	case id != "" && id != plan.ID:
-		return fmt.Errorf("the plan that is waiting is %s, not %s: see %s", plan.ID, id, a.commandFor(hr.Key(), "plan"))
+		return fmt.Errorf("the plan that is waiting is %s, not %s: see %s", plan.ID, id, a.commandFor(hr, "plan"))
 	case id == "" && !a.confirm(ctx, fmt.Sprintf("Approve plan %s (%s)?", plan.ID, plan.Summary)):
 		return errors.New("nothing was approved")
 	}
-	if err := patch(ctx, clients, hr, map[string]string{v1.ApproveAnnotation: plan.ID}, nil); err != nil {
+	if err := patch(ctx, clients, hr, approving(plan.ID)); err != nil {
 		return err
 	}
 	a.out.hang("", plain, fmt.Sprintf("%s: plan %s (%s) approved", hr.Key(), plan.ID, plan.Summary))
 	return nil
 }
 
-// confirm asks only where there is someone to answer.
+// confirm asks a question at a terminal. In a script, where nobody can answer, it says yes.
 func (a *app) confirm(ctx context.Context, question string) bool {
 	if file, ok := a.in.(*os.File); !ok || !term.IsTerminal(int(file.Fd())) {
 		return true

@@ -1,0 +1,112 @@
+package view
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+)
+
+// Advice is what to do next.
+type Advice struct {
+	Text string
+	// Commands are to be run in this order, with a look at what each one prints.
+	Commands []Command
+}
+
+// Command is something to run on one HelmRelease.
+type Command struct {
+	// Kubectl is set for one of kubectl's verbs, and unset for one of helm-operator's.
+	Kubectl bool
+	Verb    string
+	Target  types.NamespacedName
+	// Args are not quoted for a shell.
+	Args []string
+	// Then, if set, is to run straight afterwards, and only if this command succeeds.
+	Then *Command
+}
+
+// adviceByReason covers the reasons for which there is no command to run.
+var adviceByReason = map[string]string{
+	reasonSucceeded:              "Nothing: the release is as the spec asks.",
+	ReasonPending:                "Wait a moment. If this stays, check that an operator runs, and that it watches this namespace and these labels.",
+	ReasonDeleting:               "Wait for the uninstall. If this stays, check that an operator runs.",
+	reasonUninstalling:           "Wait for the uninstall.",
+	ReasonDrifted:                "Undo the change, set spec.driftDetection.mode to enabled, or add its path to spec.driftDetection.ignore.",
+	reasonOutsideWindow:          "Wait for the window. To release sooner, change spec.windows.",
+	reasonDependencyCycle:        "Take one link of the cycle out of spec.dependsOn.",
+	reasonAwaitingDependants:     "Wait for that uninstall. To leave this release in place instead, set spec.deletionPolicy to Orphan.",
+	reasonResourceConflict:       "Have only one release render that object.",
+	reasonAccessDenied:           "Bind the ServiceAccount to a role in the target namespace. The operator keeps trying.",
+	reasonInvalidSpec:            "Correct the field that the message names.",
+	reasonHelmVersionUnsupported: "Convert the release with helm-2to3.",
+	reasonReleaseBusy:            "Let the other Helm operation finish. After spec.timeout the operator takes over.",
+	reasonUninstallFailed:        "Remove the cause, or set spec.deletionPolicy to Orphan to leave the release in place.",
+}
+
+var awaited = regexp.MustCompile(`^waiting for HelmRelease ([-a-z0-9]+)/([-.a-z0-9]+),`)
+
+func advise(hr *HelmRelease) Advice {
+	state := hr.State
+	if text, known := adviceByReason[state.Reason]; known {
+		return Advice{Text: text}
+	}
+	run := func(verb string, args ...string) Command { return Command{Verb: verb, Target: hr.Key(), Args: args} }
+	dependency := awaited.FindStringSubmatch(state.Message)
+	switch {
+	case state.Reason == reasonSuspended:
+		return Advice{"Resume it when it may change again.", []Command{run("resume")}}
+	case state.Reason == ReasonAwaitingApproval && hr.PendingPlan != nil:
+		text := "Look at the change, and approve it."
+		if !hr.ManualApproval {
+			text = "This change is held whatever spec.approval says, because it could destroy something. Look at it, and approve it only if that is meant."
+		}
+		return Advice{text, []Command{run("plan"), run("approve", hr.PendingPlan.ID)}}
+	case dependency != nil && strings.HasSuffix(state.Message, "does not exist"):
+		return Advice{Text: "Apply that HelmRelease, or correct spec.dependsOn."}
+	case dependency != nil:
+		return Advice{"See what holds the dependency up.", []Command{{Verb: "why", Target: types.NamespacedName{Namespace: dependency[1], Name: dependency[2]}}}}
+	case state.Ready != metav1.ConditionFalse:
+		return Advice{"Work is under way.", []Command{run("get", "--watch")}}
+	case hr.stalled:
+		return Advice{"The operator has given up. Correct the chart or the values, or have it try again.", []Command{run("sync", "--wait")}}
+	}
+	return Advice{"Remove the cause. The operator keeps trying; this has it try at once.", []Command{run("sync", "--wait")}}
+}
+
+// adviseOnClaim is for a HelmRelease whose release name or chart another one has claimed.
+// The usual cause is a changed metadata.name. Deleting the old HelmRelease would then
+// uninstall the release, so the advice orphans the release first.
+func adviseOnClaim(hr, holder *HelmRelease) Advice {
+	apart := "If the two are meant to be different releases, choose another spec.releaseName."
+	if hr.State.Reason == reasonChartClaimConflict {
+		apart = "The operator allows this chart only once there."
+	}
+	const destroys = "uninstalls its release, PersistentVolumeClaims included"
+	if holder == nil {
+		return Advice{Text: apart + " To take the release over, set spec.deletionPolicy to Orphan on the HelmRelease that has it, and then " +
+			"delete that one. Deleting it without that " + destroys + "."}
+	}
+	if !hr.Installed.IsZero() {
+		return Advice{Text: fmt.Sprintf("%s This HelmRelease has release %s installed: undo the edit of its spec to keep that. Moving it to "+
+			"another release name, or deleting either HelmRelease without spec.deletionPolicy: Orphan, %s.", apart, hr.Installed, destroys)}
+	}
+	theirs := cmp.Or(holder.Installed, holder.Release)
+	// The steps are chained, so that the deletion does not run if one before it fails.
+	command := patchSpec(holder, `{"deletionPolicy":"Orphan"}`, &Command{Kubectl: true, Verb: "delete", Target: holder.Key()})
+	text := fmt.Sprintf("%s If this HelmRelease replaces %s, the command below hands release %s over: it sets spec.deletionPolicy to Orphan "+
+		"on the old one, and then deletes that. Deleting it without Orphan %s.", apart, holder.Key(), theirs, destroys)
+	if theirs != hr.Release {
+		// The default release name follows metadata.name, so this one would install a second copy.
+		command = patchSpec(hr, fmt.Sprintf(`{"releaseName":%q,"targetNamespace":%q}`, theirs.Name, theirs.Namespace), command)
+		text += " First it gives this one that spec.releaseName and spec.targetNamespace: put both in your file too."
+	}
+	return Advice{text, []Command{*command}}
+}
+
+func patchSpec(hr *HelmRelease, spec string, then *Command) *Command {
+	return &Command{Kubectl: true, Verb: "patch", Target: hr.Key(), Args: []string{"--type", "merge", "-p", `{"spec":` + spec + `}`}, Then: then}
+}

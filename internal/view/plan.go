@@ -1,0 +1,80 @@
+package view
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/helmoperator/helm-operator/internal/cluster"
+	"github.com/helmoperator/helm-operator/pkg/chartsync"
+)
+
+const planCacheSize = 256 << 20
+
+// PlanOptions say how changes are planned.
+type PlanOptions struct {
+	// Config must agree with the operator's, or the plan may not be what it would do.
+	// Plan sets the cache's folder and size itself.
+	Config chartsync.Config
+	// ChartDir, if set, is a local folder that stands in for a chart. Among several
+	// HelmReleases it serves those whose chart's path or name ends the folder's path.
+	ChartDir string
+}
+
+// Plan returns, in the same order, what the operator would do for each HelmRelease if
+// all of them were applied. One that cannot be planned has the error in its Forecast.
+func Plan(ctx context.Context, clients *cluster.Clients, options PlanOptions, helmReleases []*HelmRelease) ([]*chartsync.Forecast, error) {
+	usesDir := func(hr *HelmRelease) bool {
+		return options.ChartDir != "" && (len(helmReleases) == 1 || isChartOf(hr, options.ChartDir))
+	}
+	if options.ChartDir != "" && !slices.ContainsFunc(helmReleases, usesDir) {
+		return nil, fmt.Errorf("no HelmRelease has a chart that is named like the folder %s: plan one at a time", options.ChartDir)
+	}
+	cacheDir, err := os.MkdirTemp("", "helm-operator-plan-")
+	if err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(cacheDir)
+	options.Config.CacheDir, options.Config.ChartCacheSize = cacheDir, planCacheSize
+	planner, err := chartsync.NewPlanner(ctx, clients.Config, options.Config)
+	if err != nil {
+		return nil, err
+	}
+	defer planner.Close()
+
+	var objects []*apiObject
+	for _, hr := range helmReleases {
+		objects = append(objects, hr.object)
+	}
+	planner.Expect(objects...)
+	forecasts := []*chartsync.Forecast{}
+	for _, hr := range helmReleases {
+		var dir string
+		if usesDir(hr) {
+			dir = options.ChartDir
+		}
+		forecasts = append(forecasts, planner.Plan(ctx, hr.object, dir))
+	}
+	return forecasts, ctx.Err()
+}
+
+func isChartOf(hr *HelmRelease, dir string) bool {
+	dir, err := filepath.Abs(dir)
+	return err == nil && strings.HasSuffix(filepath.ToSlash(dir), path.Join("/", hr.chart))
+}
+
+// ApprovalAdvice says how to approve the forecast of a HelmRelease in the cluster. It
+// returns nil if the forecast needs no approval, or has one.
+func ApprovalAdvice(hr *HelmRelease, forecast *chartsync.Forecast) *Advice {
+	switch {
+	case forecast.ID == "" || (!hr.NeedsApproval && forecast.Approval == "") || hr.Approves(forecast.ID):
+		return nil
+	case hr.PendingPlan != nil && hr.PendingPlan.ID == forecast.ID:
+		return &Advice{"To approve it:", []Command{{Verb: "approve", Target: hr.Key(), Args: []string{forecast.ID}}}}
+	}
+	return &Advice{"This is not the plan that the operator has published. To have it look again:", []Command{{Verb: "sync", Target: hr.Key()}}}
+}

@@ -1,0 +1,136 @@
+package view
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/helmoperator/helm-operator/internal/cluster"
+	"github.com/helmoperator/helm-operator/internal/model"
+)
+
+// Explanation says why a HelmRelease is in its state. Its JSON is part of what
+// `why -o json` prints, so the names and their order must not change.
+type Explanation struct {
+	HelmRelease string                 `json:"helmRelease"`
+	Release     string                 `json:"release"`
+	Ready       metav1.ConditionStatus `json:"ready"`
+	Reason      string                 `json:"reason"`
+	Message     string                 `json:"message"`
+	Source      string                 `json:"source"`
+	Revision    string                 `json:"revision,omitempty"`
+	Attempted   string                 `json:"attemptedRevision,omitempty"`
+	LastError   string                 `json:"lastError,omitempty"`
+	Drift       string                 `json:"drift,omitempty"`
+	// Warnings tell of what is wrong although Ready does not say so.
+	Warnings []string   `json:"warnings,omitempty"`
+	History  []Revision `json:"history,omitempty"`
+	// HistoryError is why the history is not known.
+	HistoryError string `json:"historyError,omitempty"`
+	// Next is not in the JSON, because only the caller can write out its commands.
+	Next Advice `json:"-"`
+}
+
+// surroundings is what an explanation needs beside the HelmRelease itself.
+type surroundings struct {
+	history    []Revision
+	historyErr error
+	// dependencies holds those of spec.dependsOn that could be read.
+	dependencies []*HelmRelease
+	// holder has the claim that the HelmRelease wants. It is nil if it cannot be read.
+	holder *HelmRelease
+}
+
+var claimedBy = regexp.MustCompile(`is claimed by HelmRelease ([-a-z0-9]+)/([-.a-z0-9]+)`)
+
+// Why explains a HelmRelease. It does not fail: a user may be allowed to read the
+// HelmRelease and nothing else, and then gets an explanation with less in it.
+func Why(ctx context.Context, clients *cluster.Clients, hr *HelmRelease) Explanation {
+	var around surroundings
+	if !hr.Installed.IsZero() {
+		around.history, around.historyErr = History(ctx, clients, hr.Installed)
+	}
+	for _, key := range hr.dependsOn {
+		if dependency, _ := Find(ctx, clients, key); dependency != nil {
+			around.dependencies = append(around.dependencies, dependency)
+		}
+	}
+	if named := claimedBy.FindStringSubmatch(hr.State.Message); named != nil && lostClaim(hr.State) {
+		around.holder, _ = Find(ctx, clients, types.NamespacedName{Namespace: named[1], Name: named[2]})
+	}
+	return explain(hr, around)
+}
+
+func lostClaim(state State) bool {
+	return state.Reason == reasonReleaseClaimConflict || state.Reason == reasonChartClaimConflict
+}
+
+func explain(hr *HelmRelease, around surroundings) Explanation {
+	e := Explanation{
+		HelmRelease: hr.Ref.String(), Release: cmp.Or(hr.Installed, hr.Release).String(),
+		Ready: hr.State.Ready, Reason: hr.State.Reason, Message: hr.State.Message,
+		Source: hr.Source, Revision: hr.Revision, Attempted: hr.AttemptedRevision, Drift: hr.drift,
+		LastError: lastError(hr, around.history), Warnings: warningsOf(hr, around), History: around.history,
+	}
+	if around.historyErr != nil {
+		e.HistoryError = around.historyErr.Error()
+	}
+	switch {
+	case lostClaim(hr.State):
+		e.Next = adviseOnClaim(hr, around.holder)
+	case hr.State.Succeeded() && len(e.Warnings) > 0:
+		e.Next = Advice{Text: "The release is deployed. See to the warnings above."}
+	default:
+		e.Next = advise(hr)
+	}
+	return e
+}
+
+func warningsOf(hr *HelmRelease, around surroundings) (warnings []string) {
+	if !strings.Contains(hr.State.Message, hr.fetchError) {
+		warnings = append(warnings, "the chart cannot be fetched: "+hr.fetchError)
+	}
+	for _, dependency := range around.dependencies {
+		if !dependency.Wait {
+			warnings = append(warnings, NoWaitWarning(dependency.Key()))
+		}
+	}
+	if refused := refusedDeletions(around.history); len(refused) > 0 {
+		warnings = append(warnings, fmt.Sprintf("the chart no longer has %s, whose deletion was refused and will be tried again: "+
+			"the PruneRefused Event has the cause", strings.Join(refused, ", ")))
+	}
+	return warnings
+}
+
+// NoWaitWarning is the warning for a HelmRelease whose dependency does not wait for its pods.
+func NoWaitWarning(dependency types.NamespacedName) string {
+	return fmt.Sprintf("spec.dependsOn names %s, which counts as ready before its pods are: set spec.wait to true on it", dependency)
+}
+
+// refusedDeletions returns the leftovers of the latest revision, if that is deployed.
+// Any other revision has not come as far as trying to delete them.
+func refusedDeletions(history []Revision) []string {
+	if len(history) == 0 || history[len(history)-1].Status != "deployed" {
+		return nil
+	}
+	return history[len(history)-1].Leftovers
+}
+
+// lastError is the present failure, or else the last one that Helm's records hold.
+func lastError(hr *HelmRelease, history []Revision) string {
+	if hr.releaseError != "" {
+		return hr.releaseError
+	}
+	for _, revision := range slices.Backward(history) {
+		if revision.Cause != "" && revision.Action != model.Rollback {
+			return fmt.Sprintf("revision %d: %s", revision.Number, revision.Cause)
+		}
+	}
+	return ""
+}
