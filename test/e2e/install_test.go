@@ -115,7 +115,7 @@ func TestChartUpgradesFluxV1sRelease(t *testing.T) {
 
 	_, err := w.cluster.Helm("upgrade", "--namespace="+w.ns, "helm-operator", operatorChartDir())
 	w.ErrorContains(err, "could delete the HelmRelease CRD")
-	w.runDocumented("docs/install.md", "keep-crd")
+	w.runDocumented("docs/upgrading.md", "keep-crd")
 	w.Contains(w.installChart("%s", fluxValues), "have no effect: tls.enable.")
 	w.Nil(w.get(crdKind, "helmreleases.helm.fluxcd.io").GetDeletionTimestamp())
 	w.True(w.exists("HelmRelease", "web"))

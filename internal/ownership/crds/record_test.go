@@ -67,7 +67,7 @@ func TestReconcile(t *testing.T) {
 	require.Equal(t, Record{"pending": pending, "overtaken": {Owner: "a/fast"}, "lost": {Owner: "a/fast"}, "undecided": {Owner: "b/far"}, "right": pending}, after)
 }
 
-// The format is stored in clusters, and docs/claims.md gives its capacity.
+// The format is stored in clusters, and docs/crds.md gives its capacity.
 func TestFormat(t *testing.T) {
 	record := Record{"widgets.example.com": {"demo/web", now}, "gadgets.example.com": {Outsider, now.Add(Lifetime)}}
 	require.Equal(t, `{"gadgets.example.com":{"expires":"2030-01-01T00:00:30Z"},"widgets.example.com":{"owner":"demo/web"}}`, record.encode(now))
