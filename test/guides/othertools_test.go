@@ -1,0 +1,113 @@
+package guides
+
+import (
+	"errors"
+	"io"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	"k8s.io/apimachinery/pkg/util/yaml"
+
+	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
+)
+
+// filesForOtherTools are for Flux, Argo CD and GitHub, which do not run here.
+// Each is parsed, and must agree with the commands of its guide that did run.
+var filesForOtherTools = map[string]func(t *testing.T, content string, steps []step){
+	"flux.yaml":                       checkFlux,
+	"argocd.yaml":                     checkArgoApplication,
+	"health.yaml":                     checkArgoHealth,
+	".github/workflows/releases.yaml": checkWorkflow,
+}
+
+// checkFilesThatNoCommandReads fails on a file that is neither used by a command nor checked here.
+func checkFilesThatNoCommandReads(t *testing.T, steps []step) {
+	for i, file := range steps {
+		if check, known := filesForOtherTools[file.fileName]; known {
+			check(t, file.content, steps)
+		} else if file.fileName != "" {
+			read := slices.ContainsFunc(steps[i:], func(s step) bool {
+				words := strings.Fields(s.command)
+				return slices.Contains(words, file.fileName) || slices.Contains(words, path.Dir(file.fileName))
+			})
+			require.True(t, read, "line %d: no command reads %s", file.line, file.fileName)
+		}
+	}
+}
+
+func checkFlux(t *testing.T, content string, steps []step) {
+	type reference struct{ Kind, Name string }
+	objects := documents[struct {
+		Kind     string
+		Metadata struct{ Name string }
+		Spec     struct {
+			URL, Path string
+			Ref       struct{ Branch string }
+			SourceRef reference
+		}
+	}](t, content)
+	require.Len(t, objects, 2)
+	repository, kustomization := objects[0], objects[1]
+	require.Equal(t, reference{repository.Kind, repository.Metadata.Name}, kustomization.Spec.SourceRef)
+	requirePushed(t, steps, repository.Spec.URL, repository.Spec.Ref.Branch, kustomization.Spec.Path)
+}
+
+func checkArgoApplication(t *testing.T, content string, steps []step) {
+	source := documents[struct {
+		Spec struct {
+			Source struct{ RepoURL, TargetRevision, Path string }
+		}
+	}](t, content)[0].Spec.Source
+	requirePushed(t, steps, source.RepoURL, source.TargetRevision, source.Path)
+}
+
+func checkArgoHealth(t *testing.T, content string, _ []step) {
+	data := documents[struct{ Data map[string]string }](t, content)[0].Data
+	script := data["resource.customizations.health."+v1.SchemeGroupVersion.Group+"_HelmRelease"]
+	require.Contains(t, script, `condition.type == "`+string(v1.ConditionReady)+`"`)
+}
+
+func checkWorkflow(t *testing.T, content string, steps []step) {
+	jobs := documents[struct {
+		Jobs map[string]struct{ Steps []struct{ Run string } }
+	}](t, content)[0].Jobs
+	var scripts []string
+	for _, job := range jobs {
+		for _, step := range job.Steps {
+			scripts = append(scripts, regexp.MustCompile(`sh -e \S+`).FindAllString(step.Run, -1)...)
+		}
+	}
+	require.NotEmpty(t, scripts)
+	require.Subset(t, commandsOf(steps), scripts)
+}
+
+// requirePushed fails unless the guide pushed a folder to a branch of a repository.
+func requirePushed(t *testing.T, steps []step, url, branch, folder string) {
+	require.Subset(t, commandsOf(steps), []string{
+		"git add " + path.Clean(folder), "git remote add origin " + url, "git push --set-upstream origin " + branch,
+	})
+}
+
+func commandsOf(steps []step) (commands []string) {
+	for _, step := range steps {
+		commands = append(commands, step.command)
+	}
+	return commands
+}
+
+func documents[T any](t *testing.T, content string) (all []T) {
+	decoder := yaml.NewYAMLToJSONDecoder(strings.NewReader(content))
+	for {
+		var document T
+		err := decoder.Decode(&document)
+		if errors.Is(err, io.EOF) {
+			return all
+		}
+		require.NoError(t, err)
+		all = append(all, document)
+	}
+}
