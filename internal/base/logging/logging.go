@@ -54,7 +54,7 @@ func (w apiWarnings) HandleWarningHeaderWithContext(ctx context.Context, _ int, 
 
 // quotedValue matches the value that Helm appends to its warnings about merging
 // values and about hooks. It may come from a Secret.
-var quotedValue = regexp.MustCompile(`(?s)(non-table value|with non table for \S+|skipping unknown hook)(?: \(|: ").*`)
+var quotedValue = regexp.MustCompile(`(?s)(non-table value|with non table for \S+|skipping unknown hook)(?: \(|: "|s hookTypes=).*`)
 
 type helmWriter struct{ logger log.Logger }
 

@@ -58,6 +58,13 @@ func (s *Secrets) Add(secret string) {
 	s.known[secret] = struct{}{}
 }
 
+// Known returns what Add has remembered, for another process to remember too.
+func (s *Secrets) Known() []string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Collect(maps.Keys(s.known))
+}
+
 // AddAll remembers every string and number in a tree of decoded JSON.
 func (s *Secrets) AddAll(tree any) {
 	switch node := tree.(type) {

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"sync"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/kustomize/api/krusty"
@@ -16,8 +15,8 @@ import (
 	"github.com/helmoperator/helm-operator/internal/model"
 )
 
-// kustomizeLock serialises builds: kustomize keeps its schemas in globals.
-var kustomizeLock sync.Mutex
+// postRenderFailed is how Helm begins the error of a post-renderer.
+const postRenderFailed = "error while running post render on files"
 
 // postRender passes a manifest through each post-renderer in turn.
 func postRender(ctx context.Context, text string, specs []model.PostRenderer) (string, error) {
@@ -69,7 +68,8 @@ func forKustomize(documents []*unstructured.Unstructured) []byte {
 	return text.Bytes()
 }
 
-// kustomize builds in memory, so a patch can reach no file and no plugin.
+// kustomize builds in memory, so a patch can reach no file and no plugin. Kustomize
+// keeps its schemas in globals, which is safe because a child does one job at a time.
 func kustomize(text []byte, spec *model.Kustomize) ([]byte, error) {
 	const rendered = "rendered.yaml"
 	kustomization := manifest.EncodeJSON(struct {
@@ -80,8 +80,6 @@ func kustomize(text []byte, spec *model.Kustomize) ([]byte, error) {
 	if err := errors.Join(files.WriteFile(rendered, text), files.WriteFile("kustomization.yaml", kustomization)); err != nil {
 		return nil, err
 	}
-	kustomizeLock.Lock()
-	defer kustomizeLock.Unlock()
 	built, err := krusty.MakeKustomizer(krusty.MakeDefaultOptions()).Run(files, ".")
 	if err != nil {
 		return nil, err

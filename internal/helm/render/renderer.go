@@ -4,120 +4,104 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
-	"path"
-	"strings"
+	"sync"
 	"time"
 
 	"helm.sh/helm/v3/pkg/chartutil"
-	"helm.sh/helm/v3/pkg/engine"
-	"helm.sh/helm/v3/pkg/releaseutil"
 	"k8s.io/utils/clock"
-
-	"github.com/helmoperator/helm-operator/internal/kube/hooks"
 )
+
+const (
+	// DefaultTimeout is the default of Options.Timeout.
+	DefaultTimeout = 30 * time.Second
+	// DefaultMemory is the default of Options.Memory.
+	DefaultMemory = 512 << 20
+	// MinMemory is the least Options.Memory with which ordinary charts render.
+	MinMemory = 64 << 20
+)
+
+// idleTime is how long a child is kept for the next job.
+const idleTime = time.Minute
 
 // Options configures a Renderer. Zero values mean the defaults.
 type Options struct {
+	// Timeout limits the time that a child works on one job. Waiting for a child, and the
+	// parent's lookups and fetches, do not count.
 	Timeout time.Duration
-	Memory  int64
-	// Fetch reads what a $ref in a schema names.
+	// Memory limits the bytes that a child may hold.
+	Memory int64
+	// Fetch reads what a $ref in a schema names. If it is nil, such a $ref is an error.
 	Fetch func(ctx context.Context, url string) ([]byte, error)
 	Clock clock.Clock
 }
 
-// Renderer renders charts.
-type Renderer struct{ options Options }
+// Renderer renders charts in child processes. It is safe for concurrent use.
+//
+// Every job starts in the pool for ordinary jobs, whose children have a quarter of the
+// memory. A job that needs more, or that keeps others waiting there, starts over in the
+// pool for large jobs, which runs one at a time. So however many jobs never end, they
+// delay an ordinary one only briefly, and the memory of all children stays bounded.
+type Renderer struct {
+	options         Options
+	ordinary, large *pool
+	priorities      priorities
+	failures        *failures
 
-// New returns a Renderer.
-func New(options Options) *Renderer { return &Renderer{options} }
-
-// Close ends the Renderer's work.
-func (r *Renderer) Close() {}
-
-// LimitError says that a chart needs more time or memory than a render may have.
-type LimitError struct{ Chart, Limit string }
-
-func (e *LimitError) Error() string { return fmt.Sprintf("chart %s exceeds %s", e.Chart, e.Limit) }
-
-// CheckValues checks the values against the values.schema.json of each enabled chart.
-func (r *Renderer) CheckValues(ctx context.Context, resolved *Resolved) error {
-	if !hasSchema(resolved.Chart) {
-		return nil
-	}
-	effective, err := chartutil.CoalesceValues(resolved.Chart, resolved.Values)
-	if err != nil {
-		return err
-	}
-	return checkAgainstSchemas(resolved.Chart, effective, schemaLoader{ctx, r.options.Fetch})
+	// closed ends all jobs. Each holds inUse for reading, which is how Close waits for them.
+	closed context.Context
+	close  context.CancelFunc
+	inUse  sync.RWMutex
 }
 
-// Render renders one revision.
+// errClosed is a context.Canceled, because it comes when the operator stops.
+var errClosed = fmt.Errorf("rendering has been shut down: %w", context.Canceled)
+
+// New returns a Renderer. It starts no process until there is a job.
+func New(options Options) *Renderer {
+	options.Timeout, options.Memory = cmp.Or(options.Timeout, DefaultTimeout), cmp.Or(options.Memory, DefaultMemory)
+	if options.Clock == nil {
+		options.Clock = clock.RealClock{}
+	}
+	r := &Renderer{
+		options: options,
+		ordinary: &pool{
+			clock: options.Clock, size: 2, memory: max(options.Memory/4, min(options.Memory, MinMemory)),
+			idleTime: idleTime, preemptAfter: min(options.Timeout, DefaultTimeout) / 10,
+		},
+		large:      &pool{clock: options.Clock, size: 1, memory: options.Memory},
+		priorities: newPriorities(),
+		failures:   newFailures(options.Clock),
+	}
+	r.closed, r.close = context.WithCancel(context.Background())
+	return r
+}
+
+// Close ends all jobs, and returns when all children are gone.
+func (r *Renderer) Close() {
+	r.close()
+	r.inUse.Lock()
+	defer r.inUse.Unlock()
+	r.ordinary.killIdle(func(*idleChild) bool { return true })
+}
+
+// Render renders one revision. If a Lookup fails, the error wraps that Lookup's. A render
+// that takes long gives up its worker slot, and can then be interrupted like any wait.
 func (r *Renderer) Render(ctx context.Context, request Request) (*Result, error) {
-	resolved, err := Resolve(request.input)
+	needs, has := request.Chart.Metadata.KubeVersion, request.Capabilities.KubeVersion.GitVersion
+	if request.Variant == 0 && needs != "" && !chartutil.IsCompatibleRange(needs, has) {
+		return nil, fmt.Errorf("chart requires kubeVersion: %s which is incompatible with Kubernetes %s", needs, has)
+	}
+	t, err := newTask(request.Resolved, &revision{
+		Name: request.Name, Namespace: request.Namespace, Number: request.Revision, IsInstall: request.IsInstall,
+		Capabilities: request.Capabilities, Variant: request.Variant,
+	}, request.PostRenderers)
 	if err != nil {
 		return nil, err
 	}
-	kube := request.Capabilities.KubeVersion
-	capabilities := &chartutil.Capabilities{
-		APIVersions: request.Capabilities.APIVersions, HelmVersion: chartutil.DefaultCapabilities.HelmVersion,
-		KubeVersion: chartutil.KubeVersion{Version: kube.GitVersion, Major: kube.Major, Minor: kube.Minor},
-	}
-	needs := resolved.Chart.Metadata.KubeVersion
-	if request.Variant == 0 && needs != "" && !chartutil.IsCompatibleRange(needs, kube.GitVersion) {
-		return nil, fmt.Errorf("the chart needs Kubernetes %s, and the cluster has %s", needs, kube.GitVersion)
-	}
-	if request.Variant%2 == 1 {
-		capabilities = withOtherVersions(capabilities)
-	}
-	if request.Variant%4 >= 2 {
-		convertWholeNumbers(resolved.Values)
-	}
-	scope, err := chartutil.ToRenderValuesWithSchemaValidation(resolved.Chart, resolved.Values, chartutil.ReleaseOptions{
-		Name: request.Name, Namespace: request.Namespace, Revision: request.Revision, IsInstall: request.IsInstall, IsUpgrade: !request.IsInstall,
-	}, capabilities, true)
+	t.lookup = request.Lookup
+	answer, err := r.do(ctx, t)
 	if err != nil {
 		return nil, err
 	}
-	var failure error
-	files, err := engine.RenderWithClientProvider(resolved.Chart, scope, lookupProvider(func(q lookupQuery) (map[string]any, error) {
-		if request.Lookup == nil {
-			return nil, nil
-		}
-		found, err := request.Lookup(ctx, q.APIVersion, q.Kind, q.Namespace, q.Name)
-		failure = cmp.Or(failure, err)
-		return found, err
-	}))
-	if err != nil {
-		return nil, cmp.Or(failure, err)
-	}
-	result := &Result{Notes: files[path.Join(resolved.Chart.Name(), "templates", "NOTES.txt")]}
-	maps.DeleteFunc(files, func(name, _ string) bool { return strings.HasSuffix(name, "NOTES.txt") })
-	found, documents, err := releaseutil.SortManifests(files, nil, releaseutil.InstallOrder)
-	if err != nil {
-		return nil, err
-	}
-	for _, h := range found {
-		result.Hooks = append(result.Hooks, &hooks.Hook{
-			Name: h.Name, Kind: h.Kind, Path: h.Path, Manifest: h.Manifest, Weight: h.Weight,
-			Events: convertStrings[hooks.Event](h.Events), DeletePolicies: convertStrings[hooks.DeletePolicy](h.DeletePolicies),
-			OutputLogPolicies: convertStrings[string](h.OutputLogPolicies),
-		})
-	}
-	var text strings.Builder
-	for _, document := range documents {
-		fmt.Fprintf(&text, "---\n# Source: %s\n%s\n", document.Name, document.Content)
-	}
-	result.Manifest, err = postRender(ctx, text.String(), request.PostRenderers)
-	if err != nil {
-		return nil, err
-	}
-	return result, nil
-}
-
-func convertStrings[To, From ~string](from []From) (to []To) {
-	for _, text := range from {
-		to = append(to, To(text))
-	}
-	return to
+	return answer.Result, nil
 }

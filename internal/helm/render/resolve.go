@@ -1,6 +1,8 @@
 package render
 
 import (
+	"fmt"
+
 	"helm.sh/helm/v3/pkg/chart"
 	"helm.sh/helm/v3/pkg/chartutil"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -34,32 +36,67 @@ type Reused struct {
 
 // Resolved is a chart and values as an install or upgrade stores them in its record:
 // with reused values merged in, and disabled subcharts taken out. It may be rendered
-// any number of times.
+// any number of times, and must not be changed.
 type Resolved struct {
 	Chart  *chart.Chart
 	Values map[string]any
 
-	input Input
+	// source and inputs are what a child needs to arrive at the same chart.
+	source Chart
+	inputs inputs
 }
 
 // Resolve does what Helm does with a chart and values before it renders them.
 func Resolve(input Input) (*Resolved, error) {
-	loaded, err := input.Chart.Load()
+	helm := rulesOf(input.Helm)
+	loaded, err := helm.load(input.Chart)
 	if err != nil {
 		return nil, err
 	}
-	values := copyValues(input.Values)
-	if input.Reuse != nil {
-		loaded.Values, err = chartutil.CoalesceValues(input.Reuse.Chart, input.Reuse.Values)
-		if err != nil {
-			return nil, err
-		}
-		values = ReuseValues(values, input.Reuse.Values)
-	}
-	if err := chartutil.ProcessDependenciesWithMerge(loaded, values); err != nil {
+	if err := checkAliases(loaded); err != nil {
 		return nil, err
 	}
-	return &Resolved{Chart: loaded, Values: values, input: input}, nil
+	in := inputs{Helm: input.Helm, Values: copyValues(input.Values)}
+	if input.Reuse != nil {
+		in.Defaults, in.Values, err = helm.reuse(in.Values, *input.Reuse)
+		if err != nil {
+			return nil, fmt.Errorf("failed to rebuild old values: %w", err)
+		}
+	}
+	processed, err := in.process(loaded)
+	if err != nil {
+		return nil, err
+	}
+	stored, err := processed.stored()
+	if err != nil {
+		return nil, err
+	}
+	return &Resolved{Chart: stored, Values: in.Values, source: input.Chart, inputs: in}, nil
+}
+
+// maxSubcharts is several times what the largest umbrella charts have.
+const maxSubcharts = 2000
+
+// checkAliases refuses a chart that aliases would multiply beyond reason. Ten aliases on
+// each of ten levels take a few KiB, and Helm would make ten billion charts of them here
+// in the parent, where no limit applies.
+func checkAliases(c *chart.Chart) error {
+	if countSubcharts(c) > maxSubcharts {
+		return fmt.Errorf("chart %s has more than %d subcharts, counting each alias: split it into several releases", c.Name(), maxSubcharts)
+	}
+	return nil
+}
+
+// countSubcharts stops counting just above maxSubcharts.
+func countSubcharts(c *chart.Chart) (count int) {
+	uses := map[string]int{}
+	for _, dependency := range c.Metadata.Dependencies {
+		uses[dependency.Name]++
+	}
+	for _, subchart := range c.Dependencies() {
+		count += max(uses[subchart.Name()], 1) * (1 + countSubcharts(subchart))
+	}
+	return min(count, maxSubcharts+1)
 }
 
 // ReuseValues returns values laid over the stored values of the running revision, as

@@ -2,7 +2,6 @@ package render
 
 import (
 	"bytes"
-	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -19,7 +18,27 @@ func hasSchema(c *chart.Chart) bool {
 	return c.Schema != nil || slices.ContainsFunc(c.Dependencies(), hasSchema)
 }
 
-func checkAgainstSchemas(c *chart.Chart, values map[string]any, loader schemaLoader) error {
+// checkValues does Helm's check of values against values.schema.json. Helm's own would
+// follow a $ref to the operator's files, and to any address. If the schemas refer to
+// URLs that are not among the documents, it returns those and no verdict.
+func checkValues(processed processedChart, values map[string]any, documents map[string]fetched) (missing []string, err error) {
+	enabled, err := processed.stored()
+	if err != nil {
+		return nil, err
+	}
+	effective, err := processed.coalesce(values)
+	if err != nil {
+		return nil, err
+	}
+	loader := &schemaLoader{documents: documents}
+	err = checkAgainstSchemas(enabled, effective, loader)
+	if len(loader.missing) > 0 {
+		return loader.missing, nil
+	}
+	return nil, err
+}
+
+func checkAgainstSchemas(c *chart.Chart, values map[string]any, loader *schemaLoader) error {
 	var failures []error
 	if c.Schema != nil {
 		if err := checkAgainstSchema(c.Schema, values, loader); err != nil {
@@ -35,7 +54,7 @@ func checkAgainstSchemas(c *chart.Chart, values map[string]any, loader schemaLoa
 	return errors.Join(failures...)
 }
 
-func checkAgainstSchema(text []byte, values map[string]any, loader schemaLoader) error {
+func checkAgainstSchema(text []byte, values map[string]any, loader *schemaLoader) error {
 	document, err := jsonschema.UnmarshalJSON(bytes.NewReader(text))
 	if err != nil {
 		return err
@@ -61,22 +80,28 @@ func checkAgainstSchema(text []byte, values map[string]any, loader schemaLoader)
 	return nil
 }
 
+var errNotHTTP = errors.New("a schema may refer only to itself and to http(s) URLs")
+
+// schemaLoader resolves a $ref from what the parent has fetched, and notes what it lacks.
 type schemaLoader struct {
-	ctx   context.Context
-	fetch func(context.Context, string) ([]byte, error)
+	documents map[string]fetched
+	missing   []string
 }
 
-func (l schemaLoader) Load(location string) (any, error) {
-	if strings.HasPrefix(location, "urn:") {
+func (l *schemaLoader) Load(location string) (any, error) {
+	document, isFetched := l.documents[location]
+	switch {
+	case strings.HasPrefix(location, "urn:"):
 		// As in Helm, a name that cannot be resolved allows anything.
 		return true, nil
+	case !strings.HasPrefix(location, "http"):
+		return nil, errNotHTTP
+	case !isFetched:
+		// Going on with a schema that allows anything finds more of the missing ones at once.
+		l.missing = append(l.missing, location)
+		return true, nil
+	case document.Error != "":
+		return nil, errors.New(document.Error)
 	}
-	if !strings.HasPrefix(location, "http") || l.fetch == nil {
-		return nil, errors.New("a schema may refer only to itself and to http(s) URLs")
-	}
-	text, err := l.fetch(l.ctx, location)
-	if err != nil {
-		return nil, err
-	}
-	return jsonschema.UnmarshalJSON(bytes.NewReader(text))
+	return jsonschema.UnmarshalJSON(bytes.NewReader(document.Text))
 }

@@ -4,22 +4,25 @@ import (
 	"fmt"
 	"math"
 
-	"helm.sh/helm/v3/pkg/chartutil"
-	"k8s.io/apimachinery/pkg/util/version"
+	utilversion "k8s.io/apimachinery/pkg/util/version"
+	"k8s.io/apimachinery/pkg/version"
 )
 
-// withOtherVersions returns capabilities with another build of Helm and the
-// previous minor version of Kubernetes. Going further back would also hide the
-// parts of a chart that ask for a recent cluster.
-func withOtherVersions(capabilities *chartutil.Capabilities) *chartutil.Capabilities {
-	other := capabilities.Copy()
-	helm := &other.HelmVersion
-	helm.Version, helm.GitCommit, helm.GitTreeState, helm.GoVersion = "v3.18.0", "0000000", "dirty", "go1.24"
-	if kube, err := version.ParseGeneric(other.KubeVersion.Version); err == nil && kube.Minor() > 0 {
-		other.KubeVersion.Version = fmt.Sprintf("v%d.%d.%d", kube.Major(), kube.Minor()-1, kube.Patch()+1)
-		other.KubeVersion.Minor = fmt.Sprint(kube.Minor() - 1)
+// These two say what Request.Variant asks for.
+
+func (r revision) hasOtherVersions() bool { return r.Variant%2 == 1 }
+func (r revision) hasIntegers() bool      { return r.Variant%4 >= 2 }
+
+// previousMinorVersion goes back by one minor version of Kubernetes. Going further
+// would also hide the parts of a chart that ask for a recent cluster.
+func previousMinorVersion(kube version.Info) version.Info {
+	parsed, err := utilversion.ParseGeneric(kube.GitVersion)
+	if err != nil || parsed.Minor() == 0 {
+		return kube
 	}
-	return other
+	kube.GitVersion = fmt.Sprintf("v%d.%d.%d", parsed.Major(), parsed.Minor()-1, parsed.Patch()+1)
+	kube.Minor = fmt.Sprint(parsed.Minor() - 1)
+	return kube
 }
 
 // convertWholeNumbers gives whole numbers, in place, the type that `--set` gives

@@ -4,17 +4,12 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
-	"helm.sh/helm/v3/pkg/chartutil"
+	"k8s.io/apimachinery/pkg/version"
 )
 
 func TestOtherVersionsGoBackOneMinorVersion(t *testing.T) {
-	managed := chartutil.KubeVersion{Version: "v1.34.3-eks-1a2b3c", Major: "1", Minor: "34+"}
-	capabilities := &chartutil.Capabilities{KubeVersion: managed, HelmVersion: chartutil.DefaultCapabilities.HelmVersion}
-
-	other := withOtherVersions(capabilities)
-	require.Equal(t, chartutil.KubeVersion{Version: "v1.33.4", Major: "1", Minor: "33"}, other.KubeVersion)
-	require.NotEqual(t, capabilities.HelmVersion.Version, other.HelmVersion.Version)
-	require.Equal(t, managed, capabilities.KubeVersion)
+	managed := version.Info{GitVersion: "v1.34.3-eks-1a2b3c", Major: "1", Minor: "34+"}
+	require.Equal(t, version.Info{GitVersion: "v1.33.4", Major: "1", Minor: "33"}, previousMinorVersion(managed))
 }
 
 func TestWholeNumbersBecomeIntegers(t *testing.T) {
