@@ -177,6 +177,8 @@ spec:
             - --leader-elect=true
             - --listen=:3030
             - --log-format=fmt
+            - --render-memory=512Mi
+            - --render-timeout=30s
             - --status-update-interval=10s
             - --workers=8
           env:

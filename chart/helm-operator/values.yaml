@@ -42,6 +42,10 @@ workers: 8
 chartsSyncInterval: 3m
 statusUpdateInterval: 10s
 updateChartDeps: true
+# What one render of a chart may take. All renders together can use 1.5 times renderMemory,
+# so raise the memory limit in `resources` with it.
+renderTimeout: 30s
+renderMemory: 512Mi
 # fmt or json.
 logFormat: fmt
 logReleaseDiffs: false
@@ -49,7 +53,7 @@ logReleaseDiffs: false
 # until it is approved, and keep claims, volumes and namespaces when a HelmRelease is deleted.
 protectData: false
 helm:
-  # Must include v3.
+  # Must include v3 or v4.
   versions: v3
 # More flags, such as --chart-cache-size=1Gi.
 extraArgs: []

@@ -17,6 +17,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/helmoperator/helm-operator/internal/base/logging"
+	"github.com/helmoperator/helm-operator/internal/model"
 	"github.com/helmoperator/helm-operator/internal/ownership/claims"
 	"github.com/helmoperator/helm-operator/internal/server/httpapi"
 	"github.com/helmoperator/helm-operator/internal/ui/cli"
@@ -51,6 +52,7 @@ func parseFlags(args []string, getenv func(string) string, usage io.Writer) (*op
 	o.addLoopFlags(flags)
 	o.addSharingFlags(flags)
 	o.addSourceFlags(flags)
+	cli.AddRenderFlags(flags, &o.loop)
 	o.admission.addFlags(flags)
 	addHelm2Flags(flags)
 	if err := flags.Parse(args); err != nil {
@@ -59,7 +61,7 @@ func parseFlags(args []string, getenv func(string) string, usage io.Writer) (*op
 	if flags.NArg() > 0 {
 		return nil, fmt.Errorf("unexpected argument %q: write flags as --name=value", flags.Arg(0))
 	}
-	return o, cmp.Or(checkPositive(flags), o.check(), o.completeSources())
+	return o, cmp.Or(checkPositive(flags), o.check(), cli.CheckRenderFlags(o.loop), o.completeSources())
 }
 
 func (o *options) addProcessFlags(flags *pflag.FlagSet, getenv func(string) string) {
@@ -71,7 +73,7 @@ func (o *options) addProcessFlags(flags *pflag.FlagSet, getenv func(string) stri
 	flags.StringVarP(&o.listen, "listen", "l", ":3030", "address for probes, metrics and the API")
 	flags.StringVar(&o.logFormat, "log-format", "fmt", "fmt (logfmt) or json")
 	flags.StringSliceVar(&o.helmVersions, "enabled-helm-versions", strings.Split(cmp.Or(getenv("HELM_VERSION"), "v2,v3"), ","),
-		"must include v3; v2 is accepted and has no effect (or $HELM_VERSION)")
+		"must include v3 or v4, and has no other effect; v2 is accepted beside them (or $HELM_VERSION)")
 }
 
 func (o *options) addLoopFlags(flags *pflag.FlagSet) {
@@ -156,8 +158,8 @@ func (o *options) check() error {
 	if _, err := claims.NewPolicy(scope, o.loop.ExclusiveCharts); err != nil {
 		return fmt.Errorf("--exclusive-chart: %w", err)
 	}
-	if !slices.ContainsFunc(o.helmVersions, func(version string) bool { return strings.TrimSpace(version) == "v3" }) {
-		return errors.New("--enabled-helm-versions (or HELM_VERSION) must include v3: Helm 2 is not supported")
+	if !slices.ContainsFunc(o.helmVersions, isSupportedHelm) {
+		return errors.New("--enabled-helm-versions (or HELM_VERSION) must include v3 or v4: Helm 2 is not supported")
 	}
 	if _, err := labels.Parse(o.loop.LabelSelector); err != nil {
 		return fmt.Errorf("--watch-label-selector: %w", err)
@@ -171,6 +173,10 @@ func (o *options) check() error {
 		}
 	}
 	return nil
+}
+
+func isSupportedHelm(version string) bool {
+	return slices.Contains([]model.HelmVersion{model.Helm3, model.Helm4}, model.HelmVersion(strings.TrimSpace(version)))
 }
 
 func (o *options) completeSources() error {

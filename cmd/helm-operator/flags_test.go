@@ -27,6 +27,16 @@ func TestFluxV1CommandLine(t *testing.T) {
 		[]any{o.loop.SyncInterval, o.loop.GitPollInterval, o.loop.GitTimeout, o.loop.GitDefaultRef, o.loop.ChartClaimScope})
 }
 
+func TestRenderFlags(t *testing.T) {
+	o, err := parseFlags(nil, noEnvironment, io.Discard)
+	require.NoError(t, err)
+	require.Equal(t, []any{30 * time.Second, int64(512 << 20)}, []any{o.loop.RenderTimeout, o.loop.RenderMemory})
+
+	o, err = parseFlags(strings.Fields("--render-timeout=2m --render-memory=1Gi --enabled-helm-versions=v4"), noEnvironment, io.Discard)
+	require.NoError(t, err)
+	require.Equal(t, []any{2 * time.Minute, int64(1 << 30)}, []any{o.loop.RenderTimeout, o.loop.RenderMemory})
+}
+
 func TestBadFlags(t *testing.T) {
 	for arg, advice := range map[string]string{
 		"--workers=0":                     "--workers must be greater than zero",
@@ -36,7 +46,10 @@ func TestBadFlags(t *testing.T) {
 		"--log-format=xml":                "use fmt or json",
 		"--chart-claim-scope=global":      "use release, namespace or cluster",
 		"--exclusive-chart=[":             "write one like",
-		"--enabled-helm-versions=v2":      "must include v3",
+		"--enabled-helm-versions=v2":      "must include v3 or v4",
+		"--render-timeout=0":              "--render-timeout must be greater than zero",
+		"--render-memory=512":             "--render-memory must be at least 64Mi",
+		"--render-memory=lots":            "write a size like 512Mi",
 		"--allow-namespace=a,b":           "not the name of one namespace",
 		"--helm-repository-import=/a.yml": "as v3:PATH",
 		"stray":                           "unexpected argument",

@@ -42,6 +42,10 @@ type Config struct {
 	LogDiffs       bool
 	ProtectData    bool
 
+	// RenderTimeout and RenderMemory, in bytes, limit one render. Zero means the flag's default.
+	RenderTimeout time.Duration
+	RenderMemory  int64
+
 	// CacheDir holds the mirrors and the chart cache. No other Loop may use it.
 	CacheDir       string
 	ChartCacheSize int64

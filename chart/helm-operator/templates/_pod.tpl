@@ -14,6 +14,8 @@
   "log-format" $v.logFormat
   "log-release-diffs" $v.logReleaseDiffs
   "protect-data" $v.protectData
+  "render-memory" $v.renderMemory
+  "render-timeout" $v.renderTimeout
   "status-update-interval" $v.statusUpdateInterval
   "update-chart-deps" (eq $v.updateChartDeps false | ternary "false" "")
   "watch-label-selector" $v.watchLabelSelector

@@ -65,6 +65,7 @@ func (o *planOptions) operatorFlags() *pflag.FlagSet {
 	flags.BoolVar(&o.config.GitAllowHTTPCredentials, "git-allow-http-credentials", false, "")
 	flags.BoolVar(&o.config.UpdateChartDeps, "update-chart-deps", true, "")
 	flags.StringSliceVar(&o.imports, "helm-repository-import", nil, "")
+	AddRenderFlags(flags, &o.config)
 	return flags
 }
 
@@ -80,6 +81,9 @@ func (o *planOptions) forView() view.PlanOptions {
 }
 
 func (a *app) plan(ctx context.Context, o *planOptions, names []string) error {
+	if err := CheckRenderFlags(o.config); err != nil {
+		return err
+	}
 	clients, err := a.connect()
 	if err != nil {
 		return err
