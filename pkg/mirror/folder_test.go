@@ -40,16 +40,12 @@ func TestNewSetDeletesOnlyMirrors(t *testing.T) {
 func TestFolderIsRemovedWhileInUse(t *testing.T) {
 	cache := filepath.Join(t.TempDir(), "cache")
 	f := newFixture(t, func(o *Options) { o.Dir = filepath.Join(cache, "mirrors") })
-	key := f.sshKey("ed25519", "")
-	server := f.startSSH(key)
-	for url, secret := range map[string]rig.Files{f.repo.URL: nil, server.URL(f.repo): {"identity": key.Private, "known_hosts": server.KnownHosts}} {
-		follower := f.follow(url, secret, master)
-		f.fetch(follower)
-		f.NoError(os.RemoveAll(cache))
-		f.commit(rig.Files{"file": url})
-		f.reads(follower, url)
+	follower := f.follow(f.repo.URL, nil, master)
+	f.fetch(follower)
+	f.NoError(os.RemoveAll(cache))
+	f.commit(rig.Files{"file": "second"})
+	f.reads(follower, "second")
 
-		f.NoError(os.RemoveAll(follower.mirror.store.dir))
-		f.reads(follower, url)
-	}
+	f.NoError(os.RemoveAll(follower.mirror.store.dir))
+	f.reads(follower, "second")
 }

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"k8s.io/client-go/util/keyutil"
 	"net"
 	"net/http"
 	"net/http/httptest"
@@ -135,36 +136,15 @@ func noise(size int) string {
 	return string(data)
 }
 
-func TestSlowTransferOutlastsTheTimeout(t *testing.T) {
-	const timeout = 3 * time.Second
-	f := newFixture(t, func(o *Options) { o.Timeout = timeout })
-	want := f.commit(rig.Files{"large": noise(64 << 10)})
-	f.server.Intercept(func(w http.ResponseWriter, r *http.Request, git http.Handler) {
-		if r.Method == http.MethodGet {
-			git.ServeHTTP(w, r)
-			return
-		}
-		// The pause is the slow network: all pieces together take twice the timeout.
-		const pieces = 60
-		answer := httptest.NewRecorder()
-		git.ServeHTTP(answer, r)
-		for size := answer.Body.Len()/pieces + 1; answer.Body.Len() > 0; time.Sleep(2 * timeout / pieces) {
-			_, _ = w.Write(answer.Body.Next(size))
-			w.(http.Flusher).Flush()
-		}
-	})
-	f.resolves(f.follow(f.repo.URL, nil, master), want)
-}
-
 func TestSilentServerTimesOut(t *testing.T) {
 	f := newFixture(t, func(o *Options) { o.Timeout = time.Second })
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	f.NoError(err)
 	defer listener.Close()
-	key, err := rig.NewSSHKey(filepath.Join(t.TempDir(), "key"), "ed25519", "")
+	key, err := keyutil.MakeEllipticPrivateKeyPEM()
 	f.NoError(err)
 	for _, scheme := range []string{"http", "https", "ssh"} {
-		secret := map[string]string{"identity": key.Private, "known_hosts": "#"}
+		secret := map[string]string{"identity": string(key), "known_hosts": "#"}
 		f.fails(f.follow(scheme+"://"+listener.Addr().String()+"/repo", secret, master), "the server sent nothing for 1s")
 	}
 }

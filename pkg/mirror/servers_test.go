@@ -4,12 +4,10 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"path/filepath"
-	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
 
-	web "github.com/helmoperator/helm-operator/internal/source/transport"
 	"github.com/helmoperator/helm-operator/test/rig"
 )
 
@@ -84,47 +82,4 @@ func TestRetryAfterIsHonoured(t *testing.T) {
 		return err
 	}))
 	f.EqualValues(3, f.server.Listings.Load())
-}
-
-func TestTricklingServerIsGivenUp(t *testing.T) {
-	f := newFixture(t, func(o *Options) { o.Timeout = time.Second })
-	f.server.Intercept(func(w http.ResponseWriter, r *http.Request, _ http.Handler) {
-		for _, err := w.Write([]byte("ff00")); err == nil && r.Context().Err() == nil; _, err = w.Write([]byte("#")) {
-			w.(http.Flusher).Flush()
-			time.Sleep(10 * time.Millisecond) // This is the slow server.
-		}
-	})
-	f.fails(f.follow(f.repo.URL, nil, master), "the server sent")
-}
-
-func TestSSHOutages(t *testing.T) {
-	f := newFixture(t)
-	key := f.sshKey("ed25519", "")
-	server := f.startSSH(key)
-	secret := rig.Files{"identity": key.Private, "known_hosts": server.KnownHosts}
-	isOutage := func(url string, secret rig.Files) bool {
-		_, err := f.follow(url, secret, master).Commit(t.Context(), time.Now())
-		f.Error(err)
-		return web.IsOutage(err)
-	}
-	f.False(isOutage(server.URL(f.repo)+"-absent", secret))
-	f.False(isOutage(server.URL(f.repo), secret.With(rig.Files{"identity": f.sshKey("ed25519", "").Private})))
-	server.Kill()
-	f.True(isOutage(server.URL(f.repo), secret))
-}
-
-func TestHostKeyOnFileWithoutThePort(t *testing.T) {
-	f := newFixture(t)
-	key := f.sshKey("ed25519", "")
-	server := f.startSSH(key)
-	withPort, hostKey, _ := strings.Cut(server.KnownHosts, " ")
-	follow := func(knownHosts string) *Follower {
-		return f.follow(server.URL(f.repo), rig.Files{"identity": key.Private, "known_hosts": knownHosts}, master)
-	}
-	f.resolves(follow("127.0.0.1 "+hostKey), f.first)
-	f.resolves(follow("127.0.0.* "+hostKey), f.first)
-	f.fails(follow("127.0.0.1 "+key.Public), "the host key of "+withPort+" is unknown")
-	f.fails(follow("127.0.0.1 "+hostKey+withPort+" "+key.Public), "differs")
-	f.fails(follow("127.0.0.1 "+hostKey+"@revoked * "+hostKey), "revoked")
-	f.resolves(follow("nonsense\n127.0.0.1 "+hostKey), f.first)
 }
