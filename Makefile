@@ -1,7 +1,7 @@
 TOOLS := .cache/bin
 APIS := ./pkg/apis/...
 
-.PHONY: build demo dev test chaos parity bench bench-crds lint generate check-generated check-api tools image image-test dist
+.PHONY: build demo dev test test-fast test-e2e test-rest chaos parity bench bench-crds lint generate check-generated check-api tools image image-test dist
 
 build:
 	go build -o bin/helm-operator ./cmd/helm-operator
@@ -30,11 +30,23 @@ demo: tools
 dev: tools
 	@go run ./test/demo -dev
 
+# The tests beside the code need no cluster, and no program but Go and git.
+test-fast:
+	go test -parallel=8 ./cmd/... ./internal/... ./pkg/...
+
 # The tests start programs that Go's result cache cannot see, hence -count=1.
 # Most of them wait on the cluster, so more run at once than there are cores.
+TEST_FLAGS := -count=1 -parallel=8 -timeout=20m
 test: tools
 	@hack/tools.sh helm4 openssh prometheus
-	go test -race -count=1 -parallel=8 -timeout=20m ./...
+	@$(MAKE) --no-print-directory --keep-going --jobs=2 test-e2e test-rest
+
+# These are the two halves of make test. In test/e2e the code under test is another process, so only that has the race detector.
+test-e2e:
+	go test $(TEST_FLAGS) ./test/e2e -race-operator
+
+test-rest:
+	go test -race -p=1 $(TEST_FLAGS) $$(go list ./... | grep -v '/test/e2e$$')
 
 SEED ?= 1
 chaos: tools

@@ -121,7 +121,7 @@ func TestOneRateLimitCoversAllClientsAndAccounts(t *testing.T) {
 func errorOf[T any](_ T, err error) error { return err }
 
 func TestTheFlagsSetTheRateLimit(t *testing.T) {
-	w := private(t, "--kube-api-qps=0.0001", "--kube-api-burst=1")
+	w := private(t, "--kube-api-qps=0.0001", "--kube-api-burst=1").plain()
 	requests := new(atomic.Int64)
 	w.throughProxy().Judge(func(*http.Request) rig.Fate {
 		requests.Add(1)
@@ -147,7 +147,7 @@ func TestOnePollServesAllReleasesOfARepository(t *testing.T) {
 }
 
 func TestHelm4ReadsAndChangesWhatIsStored(t *testing.T) {
-	w := private(t).start()
+	w := private(t).plain().start()
 	w.install("web", "values: {greeting: first}")
 	w.edit("web", "values: {greeting: second}")
 	w.ready("web")

@@ -14,7 +14,7 @@ import (
 )
 
 func TestStartupErrorsAreOneLine(t *testing.T) {
-	w := isolated(t)
+	w := isolated(t).plain()
 	failsWith := func(code int, advice string, args ...string) {
 		t.Helper()
 		command := exec.Command(plainBinary, append([]string{"--listen=127.0.0.1:0", "--cache-dir=" + t.TempDir()}, args...)...)

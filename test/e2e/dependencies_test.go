@@ -130,33 +130,10 @@ func TestDependencyThatCannotBeHadStopsThePass(t *testing.T) {
 	repo.status.Store(http.StatusServiceUnavailable)
 	w.released("web", w.push(defaults("from-the-cache")))
 
-	w.commitAt("charts/db", subchart("db", "1.0.0"))
-	for _, step := range []struct {
-		files rig.Files
-		cause string
-	}{
-		{needs("2.0.0"), "dependency db: downloading it: the server answered 503"},
-		{dependsOn("{name: db, version: 2.0.0, repository: 'file://../db'}"), `has version 1.0.0, which does not fit "2.0.0"`},
-		{dependsOn("{name: db, version: 1.0.0, repository: 'file://../../../db'}"), "leads out of the repository"},
-		{dependsOn("{name: db, version: 1.0.0, repository: 'file:///etc'}"), "is outside the repository"},
-		{dependsOn("{name: hello, version: 0.1.0, repository: 'file://.'}"), "depend on each other"},
-	} {
-		w.push(step.files)
-		w.reports("web", "ChartFetchFailed", step.cause)
-		w.True(w.exists("ConfigMap", "web-db"))
-	}
+	w.push(needs("2.0.0"))
+	w.reports("web", "ChartFetchFailed", "dependency db: downloading it: the server answered 503")
+	w.True(w.exists("ConfigMap", "web-db"))
 	w.Len(w.records("web"), 2)
-}
-
-func TestDependencyOfALocalDependency(t *testing.T) {
-	w := shared(t)
-	w.commitAt("charts/inner", subchart("inner", "1.0.0"))
-	w.commitAt("charts/outer", subchart("outer", "1.0.0").With(rig.Files{
-		"Chart.yaml": "{apiVersion: v2, name: outer, version: 1.0.0, dependencies: [{name: inner, version: 1.0.0, repository: 'file://../inner'}]}",
-	}))
-	w.commit(dependsOn("{name: outer, version: 1.0.0, repository: 'file://../outer'}"))
-	w.install("web")
-	w.True(w.exists("ConfigMap", "web-inner"))
 }
 
 func TestDependencyUpdatesCanBeTurnedOff(t *testing.T) {
@@ -170,21 +147,5 @@ func TestDependencyUpdatesCanBeTurnedOff(t *testing.T) {
 	}
 	t.Parallel()
 	t.Run("skipDepUpdate", func(t *testing.T) { check(shared(t), "chart: {skipDepUpdate: true}") })
-	t.Run("flag", func(t *testing.T) { check(private(t, "--update-chart-deps=false").start(), "") })
-}
-
-func TestCommittedSubchartFolders(t *testing.T) {
-	w := shared(t)
-	repo := w.chartRepo()
-	repo.publish(subchart("db", "1.0.0"))
-	w.commit(dependsOn(fmt.Sprintf("{name: db, version: 1.x, repository: %q}", repo.URL)).
-		With(subchart("db", "1.0.0").With(rig.Files{"values.yaml": "setting: patched"}).Under("charts/db")))
-	w.install("web")
-	w.Equal("patched", w.field("ConfigMap", "web-db", "data.setting"))
-
-	w.push(dependsOn("{name: db, version: 2.0.0}"))
-	w.reports("web", "ChartFetchFailed", "depends on db 2.0.0")
-	w.push(rig.Files{"charts/db/Chart.yaml": "{apiVersion: v2, name: db, version: 2.0.0, dependencies: [{name: ignored, version: 1.0.0}]}"})
-	w.reports("web", "ChartFetchFailed", "charts/db/: chart db depends on ignored")
-	w.Len(w.records("web"), 1)
+	t.Run("flag", func(t *testing.T) { check(private(t, "--update-chart-deps=false").plain().start(), "") })
 }

@@ -184,25 +184,6 @@ func TestBrokenSourceLeavesTheReleaseAlone(t *testing.T) {
 	w.Equal("changed", w.greeting("web"))
 }
 
-func TestInvalidSpecIsStalled(t *testing.T) {
-	w := shared(t)
-	for spec, cause := range map[string]string{
-		"chart: {git: 'file:///etc'}":              "git over file:// is not supported",
-		"chart: {path: ../..}":                     "leaves the repository",
-		"chart: {git: null}":                       "spec.chart needs git and path",
-		"chart: {repository: 'https://localhost'}": "both git and repository",
-		"releaseName: Not_A_Name":                  "cannot name a Helm release",
-		"targetNamespace: a/b":                     "spec.targetNamespace",
-	} {
-		name := uniqueName()
-		w.apply(name, spec)
-		hr := w.reports(name, v1.ReasonInvalidSpec, cause)
-		w.Equal("Ready=False Released=False Stalled=True", conditions(hr))
-		w.Empty(hr.Finalizers)
-	}
-	w.Empty(w.claims())
-}
-
 func TestDeletionLeavesNothing(t *testing.T) {
 	w := private(t).start()
 	nothingOf := func(release string) {
@@ -241,4 +222,13 @@ func TestDeletionLeavesNothing(t *testing.T) {
 	w.start()
 	nothingOf("c")
 	noClones()
+}
+
+func TestInvalidSpecIsStalled(t *testing.T) {
+	w := shared(t)
+	w.apply("web", "releaseName: Not_A_Name")
+	hr := w.reports("web", v1.ReasonInvalidSpec, "cannot name a Helm release")
+	w.Equal("Ready=False Released=False Stalled=True", conditions(hr))
+	w.Empty(hr.Finalizers)
+	w.Empty(w.claims())
 }

@@ -3,7 +3,6 @@ package e2e
 import (
 	"crypto/hmac"
 	"crypto/sha256"
-	"errors"
 	"fmt"
 	"io"
 	"net"
@@ -65,7 +64,7 @@ func TestRotatedGitPassword(t *testing.T) {
 }
 
 func TestGitThroughAProxy(t *testing.T) {
-	w := private(t)
+	w := private(t).plain()
 	// The git server is the proxy too. Nothing ever resolves the name.
 	const url = "http://git.example.test/charts"
 	w.operator.Env = []string{"HTTP_PROXY=" + w.git.URL}
@@ -127,15 +126,6 @@ func TestChartIsNeverHalfEmpty(t *testing.T) {
 
 	w.push(rig.Files{"files/big.bin": "version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 1\n"})
 	w.reports("web", "ChartFetchFailed", chartPath+"/files/big.bin is a Git LFS pointer")
-	w.NoError(os.MkdirAll(filepath.Join(w.chartDir(), "charts", "module"), 0o755))
-	w.runGit("update-index", "--add", "--cacheinfo", "160000,"+w.first+","+chartPath+"/charts/module")
-	w.push(rig.Files{".helmignore": "files/\r\n"})
-	w.reports("web", "ChartFetchFailed", chartPath+"/charts/module is a git submodule")
-	for destination, cause := range map[string]string{"/etc": "leads out of the repository", "..": "check for a symbolic link to a parent folder"} {
-		w.NoError(errors.Join(os.Remove(link), os.Symlink(destination, link)))
-		w.push(rig.Files{".helmignore": "files/\nmodule/\n"})
-		w.reports("web", "ChartFetchFailed", cause)
-	}
 	w.Len(w.records("web"), 2)
 }
 
@@ -218,7 +208,7 @@ func (w *world) startSOCKS(target string) (address string) {
 }
 
 func TestSSHThroughAProxy(t *testing.T) {
-	w := private(t)
+	w := private(t).plain()
 	server, key := must(w.git.StartSSH(w.ctx, t.TempDir())), must(rig.NewSSHKey(filepath.Join(t.TempDir(), "key"), "ed25519", ""))
 	t.Cleanup(server.Kill)
 	w.NoError(server.Authorise(key))

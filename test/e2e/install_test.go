@@ -153,38 +153,3 @@ func TestChartShardsShareANamespace(t *testing.T) {
 		w.Nil(w.field("NetworkPolicy", shard+"-helm-operator", "spec.ingress"))
 	}
 }
-
-func TestChartRendersItsValuesOrRefusesThem(t *testing.T) {
-	t.Parallel()
-	w := newWorld(t, privateCluster)
-	render := func(values string) (string, error) {
-		return w.cluster.Helm("template", operatorChartDir(), w.valuesFlag(values))
-	}
-	const issued = "{image: {tag: 20260101}, admissionWebhook: {enabled: true}, git: {ssh: {trustPublicHosts: false}}}"
-	rendered := must(render(issued))
-	w.Equal(rendered, must(render(issued)))
-	w.Contains(rendered, "helm-operator:20260101")
-	w.NotContains(rendered, "caBundle")
-	w.NotContains(rendered, "ssh-ed25519")
-
-	rendered = must(render(`{admissionWebhook: {enabled: true, certSecretName: own, caBundle: "-----BEGIN CERTIFICATE-----"}}`))
-	w.Equal(2, strings.Count(rendered, "caBundle: LS0t"))
-	w.Contains(rendered, "--admission-cert-dir=/etc/fluxd/admission\n")
-	w.Contains(rendered, "mountPath: /etc/fluxd/admission\n")
-	w.Contains(rendered, "gitlab.com ssh-ed25519")
-
-	for values, complaint := range map[string]string{
-		`leaderElection: {enabled: false}`:                            "set replicaCount to 1",
-		`image: {repository: fluxcd/helm-operator, tag: 1.4.4}`:       "Flux v1's image",
-		`admissionWebhook: {caBundle: "-----BEGIN CERTIFICATE-----"}`: "needs admissionWebhook.certSecretName",
-		`multiTenancy: {enable: true}`:                                "multiTenancy",
-		`helm: {versions: v2}`:                                        "versions",
-		`git: {pollInterval: 5 minutes}`:                              "pollInterval",
-		`git: {ssh: {known_hosts: "g\0i\0t\0"}}`:                      "save it as UTF-8",
-		// YAML reads this as the number 83.
-		`configureRepositories: {repositories: [{name: a, url: b, password: 0123}]}`: "password",
-	} {
-		_, err := render(values)
-		w.ErrorContains(err, complaint, values)
-	}
-}

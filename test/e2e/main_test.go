@@ -4,6 +4,7 @@ package e2e
 import (
 	"context"
 	"errors"
+	"flag"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -30,7 +31,10 @@ var (
 
 var quietFlags = []string{"--charts-sync-interval=1h", "--git-poll-interval=1h", "--retry-backoff=300ms"}
 
+var raceOperator = flag.Bool("race-operator", false, "build the operator with the race detector, even if the tests lack it")
+
 func TestMain(m *testing.M) {
+	flag.Parse()
 	if err := runTests(m); err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
@@ -38,6 +42,11 @@ func TestMain(m *testing.M) {
 }
 
 func runTests(m *testing.M) error {
+	// etcd and the API servers inherit this, and trade memory for processor time. The
+	// operator has an environment of its own.
+	if err := os.Setenv("GOGC", "400"); err != nil {
+		return err
+	}
 	ctx, cancel := context.WithCancel(context.Background())
 	dir, err := os.MkdirTemp("", "helm-operator-e2e-")
 	if err != nil {
@@ -48,12 +57,11 @@ func runTests(m *testing.M) error {
 
 	var (
 		starting sync.WaitGroup
-		failures [4]error
+		failures [3]error
 	)
-	starting.Go(func() { binary, failures[0] = rig.BuildOperator(dir) })
+	starting.Go(func() { failures[0] = buildOperators(dir) })
 	starting.Go(func() { sharedCluster, failures[1] = startCluster(ctx, filepath.Join(dir, "shared")) })
 	starting.Go(func() { privateCluster, failures[2] = startCluster(ctx, filepath.Join(dir, "private")) })
-	starting.Go(func() { plainBinary, failures[3] = rig.BuildPlainOperator(filepath.Join(dir, "plain")) })
 	starting.Wait()
 	defer sharedCluster.Stop()
 	defer privateCluster.Stop()
@@ -79,6 +87,15 @@ func runTests(m *testing.M) error {
 		err = errors.New("tests failed")
 	}
 	return errors.Join(err, stopCleanly(sharedOperator))
+}
+
+func buildOperators(dir string) (err error) {
+	plainBinary, err = rig.BuildPlainOperator(filepath.Join(dir, "plain"))
+	binary = plainBinary
+	if err == nil && (*raceOperator || rig.HasRaceDetector()) {
+		binary, err = rig.BuildPlainOperator(dir, "-race")
+	}
+	return err
 }
 
 func startCluster(ctx context.Context, dir string) (*rig.Cluster, error) {

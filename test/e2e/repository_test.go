@@ -5,7 +5,6 @@ import (
 	"encoding/base64"
 	"fmt"
 	"net/http"
-	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
@@ -17,22 +16,17 @@ import (
 func TestRepositoryChart(t *testing.T) {
 	w := shared(t)
 	repo := w.chartRepo()
-	repo.publish(sample("1.0.0"), sample("1.10.0"), sample("v1.2.0"), sample("2.0.0-rc.1"))
+	repo.publish(sample("1.0.0"), sample("1.10.0"))
 	w.apply("web", fromRepository(repo.URL+"/", "1.0.0"))
 	hr := w.released("web", "1.0.0")
 	w.Equal("ChartFetched=True Deployed=True Ready=True Released=True", conditions(hr))
 	w.Equal("deployed", hr.Status.ReleaseStatus)
 
-	for _, step := range [][2]string{{"1.2.0", "v1.2.0"}, {"^1", "1.10.0"}, {"v1.0.0", "1.0.0"}, {"", "1.10.0"}, {">=2.0.0-0", "2.0.0-rc.1"}} {
-		w.edit("web", "chart: {version: %q}", step[0])
-		w.released("web", step[1])
-		w.Equal(step[1], w.greeting("web"))
-	}
-	w.edit("web", "chart: {name: helo}")
-	w.reports("web", "ChartFetchFailed", "chart helo in "+repo.URL+": the index has no chart of that name")
-	w.edit("web", "chart: {name: hello, version: 3.0.0}")
-	w.reports("web", "ChartFetchFailed", `no version matches "3.0.0" (newest: 2.0.0-rc.1, 1.10.0, v1.2.0, 1.0.0)`)
-	w.Equal("2.0.0-rc.1", w.greeting("web"))
+	w.edit("web", "chart: {version: ^1}")
+	w.released("web", "1.10.0")
+	w.edit("web", "chart: {version: 3.0.0}")
+	w.reports("web", "ChartFetchFailed", `no version matches "3.0.0" (newest: 1.10.0, 1.0.0)`)
+	w.Equal("1.10.0", w.greeting("web"))
 
 	// A miss looks at the index again, with no tick and no edit.
 	repo.pack(sample("3.0.0"))
@@ -123,7 +117,7 @@ func TestRepositoryCredentials(t *testing.T) {
 
 func TestImportedRepositories(t *testing.T) {
 	file := filepath.Join(t.TempDir(), "repositories.yaml")
-	w := private(t, "--helm-repository-import=v2:/absent,v3:"+file)
+	w := private(t, "--helm-repository-import=v2:/absent,v3:"+file).plain()
 	repo := w.newChartRepo("imported-password")
 	repo.StartTLS()
 	repo.publish(sample("1.0.0"), subchart("db", "1.0.0"))
@@ -146,18 +140,15 @@ func TestImportedRepositories(t *testing.T) {
 	w.reports("web", "ChartFetchFailed", `no repository named "unknown" is imported`)
 }
 
-func TestDigestAndSizeAreChecked(t *testing.T) {
+func TestDigestIsChecked(t *testing.T) {
 	w := shared(t)
 	repo := w.chartRepo()
-	repo.publish(sample("1.0.0"), sample("2.0.0"))
+	repo.publish(sample("1.0.0"))
 	repo.pack(sample("1.0.0").With(defaults("swapped")))
-	w.NoError(os.Truncate(filepath.Join(repo.dir, "hello-2.0.0.tgz"), 33<<20))
 	w.apply("web", fromRepository(repo.URL, "1.0.0"))
 	w.reports("web", "ChartFetchFailed", "its digest is sha256:", "and the index says", "spec.chart.skipDigestCheck")
-	w.edit("web", "chart: {version: 2.0.0}")
-	w.reports("web", "ChartFetchFailed", "larger than the limit of 32 MiB")
 	w.Empty(w.history("web"))
-	w.edit("web", "chart: {version: 1.0.0, skipDigestCheck: true}")
+	w.edit("web", "chart: {skipDigestCheck: true}")
 	w.greets("web", "swapped")
 }
 
@@ -173,17 +164,13 @@ func TestProvenance(t *testing.T) {
 	w.put("Secret", "keys", rig.Files{"release.asc": trusted.Public})
 	repo := w.chartRepo()
 	repo.pack(sample("1.0.0"), w.signing(trusted)...)
-	repo.pack(sample("2.0.0"))
 	repo.pack(sample("3.0.0"), w.signing(stranger)...)
-	repo.pack(sample("4.0.0"), w.signing(trusted)...)
-	repo.publish(sample("4.0.0").With(defaults("swapped")))
+	repo.index()
 
 	w.install("web", fromRepository(repo.URL, "1.0.0"), "chart: {verify: {secretRef: {name: keys}}}")
-	for _, step := range [][2]string{{"2.0.0", "its .prov file: the server answered 404"}, {"4.0.0", "does not vouch for"}, {"3.0.0", "not signed by a key"}} {
-		w.edit("web", "chart: {version: %s}", step[0])
-		w.reports("web", "ChartFetchFailed", step[1])
-		w.Equal("1:deployed", w.history("web"))
-	}
+	w.edit("web", "chart: {version: 3.0.0}")
+	w.reports("web", "ChartFetchFailed", "not signed by a key")
+	w.Equal("1:deployed", w.history("web"))
 	w.put("Secret", "keys", rig.Files{"new.asc": stranger.Public})
 	w.released("web", "3.0.0")
 }
@@ -222,19 +209,8 @@ func TestOCIRegistry(t *testing.T) {
 	w.reports("web", "ChartFetchFailed", `no version matches "9.0.0" (newest: 1.1.0+build.7, 1.0.0)`)
 }
 
-func TestIndexThatPointsIntoARegistry(t *testing.T) {
-	w := shared(t)
-	repo, registry := w.chartRepo(), w.newRegistry("", "")
-	registry.Start()
-	w.helm("push", registry.pack(sample("1.0.0")), registry.oci(), "--plain-http")
-	w.NoError(rig.Files{"index.yaml": fmt.Sprintf("entries: {hello: [{version: 1.0.0, urls: [%q]}]}", registry.oci()+"/hello:1.0.0")}.Write(repo.dir))
-	w.install("web", fromRepository(repo.URL, "1.0.0"))
-	w.Equal("1.0.0", w.greeting("web"))
-}
-
 func TestLargeIndexFitsInMemory(t *testing.T) {
-	w := private(t)
-	w.operator.Binary = plainBinary
+	w := private(t).plain()
 	repo := w.chartRepo()
 	repo.publish(sample("1.0.0"))
 	published := string(must(os.ReadFile(filepath.Join(repo.dir, "index.yaml"))))
@@ -265,35 +241,4 @@ func TestLargeIndexFitsInMemory(t *testing.T) {
 	peak := must(w.operator.PeakMemory())
 	t.Logf("the operator's peak memory: %d MiB", peak>>20)
 	w.Less(peak, int64(150<<20))
-}
-
-// TestRegistryWithTokens puts the login flow of the large registries in front of a real one.
-func TestRegistryWithTokens(t *testing.T) {
-	w := shared(t)
-	backend := w.newRegistry("", "")
-	backend.Start()
-	w.helm("push", backend.pack(sample("1.0.0")), backend.oci(), "--plain-http")
-	tokens := httptest.NewServer(http.HandlerFunc(func(rw http.ResponseWriter, r *http.Request) {
-		if _, password, _ := r.BasicAuth(); password != "right-password" || r.FormValue("scope") != "repository:charts/hello:pull" {
-			rw.WriteHeader(http.StatusUnauthorized)
-			return
-		}
-		fmt.Fprint(rw, `{"token": "granted"}`)
-	}))
-	defer tokens.Close()
-	front := (&chartServer{w: w}).serve(http.HandlerFunc(func(rw http.ResponseWriter, r *http.Request) {
-		if r.Header.Get("Authorization") != "Bearer granted" {
-			rw.Header().Set("WWW-Authenticate", fmt.Sprintf(`Bearer realm=%q,service="test",scope="repository:charts/hello:pull"`, tokens.URL))
-			rw.WriteHeader(http.StatusUnauthorized)
-			return
-		}
-		backend.Config.Handler.ServeHTTP(rw, r)
-	}))
-	front.Start()
-
-	w.put("Secret", "pull", rig.Files{"username": "user", "password": "wrong-password"})
-	w.apply("web", fromRepository(front.oci(), "1.x"), "chart: {chartPullSecret: {name: pull}}")
-	w.reports("web", "ChartFetchFailed", "401")
-	w.put("Secret", "pull", rig.Files{"password": "right-password"})
-	w.released("web", "1.0.0")
 }

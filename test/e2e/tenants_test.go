@@ -196,7 +196,7 @@ func TestDeletionWhenTheAccountHasLostItsRights(t *testing.T) {
 
 // The API server accepts both of these, and Go's decoder neither.
 func TestOneOddHelmReleaseStopsNoOther(t *testing.T) {
-	w := isolated(t)
+	w := isolated(t).plain()
 	w.NoError(w.cluster.InstallCRD(w.ctx))
 	w.start()
 	const deep = 9997

@@ -9,6 +9,9 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/helmoperator/helm-operator/test/rig"
 )
@@ -75,7 +78,33 @@ func uniqueName() string { return "t" + strings.ToLower(rand.Text()[:8]) }
 func (w *world) newNamespace() string {
 	name := uniqueName()
 	w.create(fmt.Sprintf("{apiVersion: v1, kind: Namespace, metadata: {name: %s}}", name))
+	if w.cluster == sharedCluster {
+		w.t.Cleanup(func() { w.suspendAll(name) })
+	}
 	return name
+}
+
+// suspendAll has the shared operator drop the releases of a test that has ended. It would
+// otherwise retry them, and poll their stopped git server at each later test's push.
+func (w *world) suspendAll(namespace string) {
+	// The test's own context has ended by now.
+	ctx, helmReleases := context.Background(), w.cluster.HelmReleases(namespace)
+	list, err := helmReleases.List(ctx, metav1.ListOptions{})
+	w.NoError(err)
+	for _, hr := range list.Items {
+		_, err := helmReleases.Patch(ctx, hr.Name, types.MergePatchType, []byte(`{"spec": {"suspend": true}}`), metav1.PatchOptions{})
+		if !apierrors.IsNotFound(err) {
+			w.NoError(err)
+		}
+	}
+}
+
+// plain gives the world's own operator the binary without the race detector, which needs
+// a fraction of the processor time. It is for a test of settings or messages, whose
+// concurrency the other tests cover.
+func (w *world) plain() *world {
+	w.operator.Binary = plainBinary
+	return w
 }
 
 // in returns the world as seen from another namespace.

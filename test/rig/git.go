@@ -101,14 +101,14 @@ func (s *GitServer) NewRepo(name string) (*Repo, error) {
 	if err := errors.Join(os.MkdirAll(r.Dir, 0o755), os.MkdirAll(r.GitDir, 0o755)); err != nil {
 		return nil, err
 	}
-	_, err := r.Git("init", "--initial-branch=master")
+	_, err := r.Git("init", "--template=", "--initial-branch=master")
 	// The link lets a person run git in the work tree.
 	return r, errors.Join(err, Files{".git": "gitdir: " + r.GitDir + "\n"}.Write(r.Dir))
 }
 
 // Git runs git in the repository.
 func (r *Repo) Git(args ...string) (string, error) {
-	command := exec.Command("git", append([]string{"-c", "gc.auto=0"}, args...)...)
+	command := exec.Command("git", append([]string{"-c", "gc.auto=0", "-c", "maintenance.auto=false"}, args...)...)
 	command.Dir = r.Dir
 	command.Env = append([]string{"PATH=" + os.Getenv("PATH"), "GIT_DIR=" + r.GitDir, "GIT_WORK_TREE=" + r.Dir}, gitEnvironment...)
 	text, err := output(command)

@@ -15,10 +15,16 @@ import (
 	"strings"
 )
 
+// HasRaceDetector reports whether this program was built with -race.
+func HasRaceDetector() bool {
+	info, _ := debug.ReadBuildInfo()
+	return info != nil && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
+}
+
 // BuildOperator builds the operator into dir, with the race detector if the
 // caller has it.
 func BuildOperator(dir string) (string, error) {
-	if info, _ := debug.ReadBuildInfo(); info != nil && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+	if HasRaceDetector() {
 		return BuildPlainOperator(dir, "-race")
 	}
 	return BuildPlainOperator(dir)

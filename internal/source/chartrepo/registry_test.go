@@ -320,3 +320,34 @@ func TestUnknownRepositoryNameSaysWhichFlagSuppliesIt(t *testing.T) {
 		require.ErrorContains(t, err, "--helm-repository-import=v3:PATH")
 	}
 }
+
+// The large registries send a client to a token service, with its login and a scope.
+func TestLoginAtATokenService(t *testing.T) {
+	f := newRegistryFixture(t)
+	f.pushChart("1.0.0", "archive")
+	const scope = "repository:charts/web:pull"
+	tokens := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if _, password, _ := r.BasicAuth(); password != "right-password" || r.FormValue("scope") != scope {
+			w.WriteHeader(http.StatusUnauthorized)
+			return
+		}
+		fmt.Fprint(w, `{"token": "granted"}`)
+	}))
+	defer tokens.Close()
+	f.serve(func(w http.ResponseWriter, r *http.Request, registry http.Handler) {
+		if r.Header.Get("Authorization") != "Bearer granted" {
+			w.Header().Set("WWW-Authenticate", fmt.Sprintf(`Bearer realm=%q,service="test",scope=%q`, tokens.URL, scope))
+			w.WriteHeader(http.StatusUnauthorized)
+			return
+		}
+		registry.ServeHTTP(w, r)
+	})
+
+	f.secret = map[string][]byte{"username": []byte("user"), "password": []byte("wrong-password")}
+	_, err := f.pull("1.x")
+	f.ErrorContains(err, "401")
+	f.secret["password"] = []byte("right-password")
+	archive, err := f.pull("1.x")
+	f.NoError(err)
+	f.Equal("archive", archive)
+}

@@ -152,3 +152,31 @@ func TestDependencyThatDoesNotWaitIsAWarning(t *testing.T) {
 		require.Zero(t, set.Errors())
 	}
 }
+
+// The operator runs the same check, and stalls such a HelmRelease.
+func TestSpecsThatNoRetryCouldMend(t *testing.T) {
+	const head, chart = "{apiVersion: helm.fluxcd.io/v1, kind: HelmRelease, metadata: {name: web}, spec: {", "chart: {git: 'https://localhost/charts', path: web}"
+	for fields, cause := range map[string]string{
+		"chart: {git: 'file:///etc', path: web}":                                               "git over file:// is not supported",
+		"chart: {git: 'https://localhost/charts', path: ../..}":                                "leaves the repository",
+		"chart: {path: web}":                                                                   "spec.chart needs git and path",
+		"chart: {git: 'https://localhost/charts', path: web, repository: 'https://localhost'}": "both git and repository",
+		chart + ", releaseName: Not_A_Name":                                                    "cannot name a Helm release",
+		chart + ", targetNamespace: a/b":                                                       "spec.targetNamespace",
+	} {
+		set, findings := check(t, head+fields+"}}")
+		require.NotZero(t, set.Errors(), fields)
+		require.Contains(t, findings, cause)
+	}
+}
+
+func TestPasswordThatWasNotEncodedIsNeverShown(t *testing.T) {
+	for _, password := range []string{"top/hunter2", "top#hunter2", "top hunter2"} {
+		url := "http://bot:" + password + "@127.0.0.1:8080/charts"
+		for _, chart := range []string{`{git: "` + url + `", path: web}`, `{repository: "` + url + `", name: web, version: 1.0.0}`} {
+			_, findings := check(t, strings.Replace(clean, `{git: "git@git.example.com:org/charts", path: web}`, chart, 1))
+			require.Contains(t, findings, "URL", chart)
+			require.NotContains(t, findings, "hunter2")
+		}
+	}
+}
