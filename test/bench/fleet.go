@@ -37,7 +37,7 @@ func (b *bench) fleet(n int) error {
 	b.judge("Upgrade of 1,000 / the floor's time", b.upgrades[n].wall.Seconds()/floor, 3.5)
 	b.judge("Requests per install", install.each(install.reads+install.writes), 18)
 	b.judge("Writes per install", install.each(install.writes), 12)
-	b.judge("Peak MiB at 1,000", b.upgrades[n].peakMiB(), 150)
+	b.judge("Peak MiB at 1,000", b.upgrades[n].peakMiB(), 180)
 	return nil
 }
 
@@ -62,8 +62,8 @@ func (s *site) restart(n int) error {
 	}
 	measured := cost{releases: n, wall: time.Since(started)}
 	var cpuErr, peakErr error
-	measured.cpu, cpuErr = s.operator.CPU()
-	measured.peak, peakErr = s.operator.PeakMemory()
+	measured.cpu, cpuErr = s.usage.cpu()
+	measured.peak, peakErr = s.usage.peakMemory()
 	after, err := s.requests()
 	measured.requests = requests{after.reads - before.reads, after.writes - before.writes}
 	measured.print("The operator: restart")
@@ -85,7 +85,7 @@ func (s *site) idle(n int) error {
 		return counts{float64(passes), polls, float64(s.git.Listings.Load() + s.git.Packs.Load())}, errors.Join(passesErr, pollsErr)
 	}
 	before, beforeErr := read()
-	measured, err := s.measure(n, s.operator.CPU, func() error { time.Sleep(window); return nil })
+	measured, err := s.measure(n, s.usage.cpu, func() error { time.Sleep(window); return nil })
 	after, afterErr := read()
 	if err := errors.Join(beforeErr, err, afterErr); err != nil {
 		return err

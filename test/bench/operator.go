@@ -20,7 +20,11 @@ func (s *site) startOperator(flags ...string) (err error) {
 		return err
 	}
 	s.operator = &rig.Operator{Binary: s.binary, Kubeconfig: s.account.Kubeconfig, Dir: filepath.Join(s.dir, "operator"), Args: slices.Concat(flags, s.flags)}
-	return s.operator.Start(s.ctx)
+	if err := s.operator.Start(s.ctx); err != nil {
+		return err
+	}
+	s.usage = watchUsage(s.operator.Process)
+	return nil
 }
 
 func (s *site) stopOperator() {
@@ -34,7 +38,7 @@ func (s *site) stopOperator() {
 // of requests waits for them.
 func (s *site) measureOperator(what string, n int, work func() error) (cost, error) {
 	var wall time.Duration
-	measured, err := s.measure(n, s.operator.CPU, func() error {
+	measured, err := s.measure(n, s.usage.cpu, func() error {
 		started := time.Now()
 		err := work()
 		wall = time.Since(started)
@@ -46,7 +50,7 @@ func (s *site) measureOperator(what string, n int, work func() error) (cost, err
 	measured.wall = wall
 	// A scrape is part of what the operator needs memory for.
 	_, scrapeErr := s.passes()
-	measured.peak, err = s.operator.PeakMemory()
+	measured.peak, err = s.usage.peakMemory()
 	measured.print(what)
 	return measured, errors.Join(scrapeErr, err)
 }

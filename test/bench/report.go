@@ -14,7 +14,7 @@ type cost struct {
 	// server is the CPU of the API server and etcd.
 	server time.Duration
 	requests
-	// peak is the most memory that the process has had, in bytes.
+	// peak is the most memory that the operator and its children have had, in bytes.
 	peak int64
 }
 

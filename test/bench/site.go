@@ -50,6 +50,7 @@ type site struct {
 	git      *rig.GitServer
 	repo     *rig.Repo
 	operator *rig.Operator
+	usage    *usage
 	statuses *statuses
 }
 

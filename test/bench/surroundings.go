@@ -28,7 +28,7 @@ func (b *bench) amongSecrets() error {
 			return err
 		}
 		_, upgrade, err := s.cycle("Among 5,000 Secrets", large)
-		b.judge("Peak MiB at 1,000, among 5,000 Secrets", upgrade.peakMiB(), 150)
+		b.judge("Peak MiB at 1,000, among 5,000 Secrets", upgrade.peakMiB(), 180)
 		return err
 	})
 }

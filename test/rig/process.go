@@ -39,6 +39,9 @@ func StartProcess(command *exec.Cmd, logFile string) (*Process, error) {
 	return p, nil
 }
 
+// PID returns the process's id.
+func (p *Process) PID() int { return p.command.Process.Pid }
+
 // Log returns what the process has printed.
 func (p *Process) Log() string {
 	text, _ := os.ReadFile(p.logFile)
