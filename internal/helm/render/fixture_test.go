@@ -89,12 +89,11 @@ func mustRender(t testing.TB, r *Renderer, request Request) *Result {
 	return result
 }
 
-func requireLimit(t *testing.T, err error, limits ...Limit) *LimitError {
+func requireLimit(t *testing.T, err error, limits ...Limit) {
 	t.Helper()
 	var exceeded *LimitError
 	require.ErrorAs(t, err, &exceeded)
 	require.Contains(t, limits, exceeded.Limit)
-	return exceeded
 }
 
 func eventually(t *testing.T, condition func() bool) {
@@ -116,4 +115,11 @@ func (p *pool) jobs() (waiting, running int) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	return len(p.waiting), len(p.running)
+}
+
+// dispatchNow does what the next tick would, which a stopped clock may never bring.
+func (p *pool) dispatchNow() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.dispatch()
 }

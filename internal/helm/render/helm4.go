@@ -94,7 +94,6 @@ func (c helm4Chart) render(ctx context.Context, in inputs, r revision, lookup lo
 	if err != nil {
 		return nil, err
 	}
-	//nolint:staticcheck // Its successor takes a context, but no client provider.
 	files, err := engine.RenderWithClientProvider(c.chart, scope, lookup)
 	if err != nil {
 		return nil, err

@@ -58,7 +58,7 @@ func TestALargeChartGetsTheWholeMemory(t *testing.T) {
 func TestOutputIsLimited(t *testing.T) {
 	t.Parallel()
 	r := newRenderer(t, Options{Memory: 4 << 30, Clock: stoppedClock()})
-	_, err := r.Render(t.Context(), install(t, Input{Chart: notes(`{{ repeat 34000000 "a" }}`)}))
+	_, err := r.Render(t.Context(), install(t, Input{Chart: notes(`{{ repeat 17000000 "a" }}`)}))
 	requireLimit(t, err, OutputLimit)
 }
 
@@ -75,16 +75,17 @@ func TestAnEndlessTemplateIsStoppedAndItsCopiesShareTheVerdict(t *testing.T) {
 	t.Parallel()
 	r := newRenderer(t, Options{Timeout: 100 * time.Millisecond})
 	request := install(t, Input{Chart: notes(endless)})
-	_, err := r.Render(t.Context(), request)
-	first := requireLimit(t, err, TimeLimit)
-	require.EqualError(t, err, "chart shop 1.0.0 did not render within 100ms: look for a loop that never ends, or raise --render-timeout")
+	_, first := r.Render(t.Context(), request)
+	requireLimit(t, first, TimeLimit)
+	require.EqualError(t, first, "chart shop 1.0.0 did not render within 100ms: look for a loop that never ends, or raise --render-timeout")
 
 	request.Namespace, request.Name = "other", "copy"
-	_, err = r.Render(t.Context(), request)
-	require.Same(t, first, requireLimit(t, err, TimeLimit))
+	_, err := r.Render(t.Context(), request)
+	require.Same(t, first, err)
 
 	_, err = r.Render(t.Context(), install(t, Input{Chart: notes(endless), Values: map[string]any{"changed": true}}))
-	require.NotSame(t, first, requireLimit(t, err, TimeLimit))
+	requireLimit(t, err, TimeLimit)
+	require.NotSame(t, first, err)
 }
 
 func TestAFailureThatMayBeDueToALookupStaysInItsNamespace(t *testing.T) {
@@ -150,6 +151,7 @@ func TestHealthyChartsGoAheadOfAnyNumberOfEndlessOnes(t *testing.T) {
 	eventually(t, queued(bad))
 	eventually(t, func() bool { return started.Load() == 1 })
 	now.Step(extraChildAfter)
+	r.ordinary.dispatchNow()
 	eventually(t, func() bool { return started.Load() == 2 })
 
 	healthy := install(t, Input{Chart: notes("fine")})
@@ -157,13 +159,10 @@ func TestHealthyChartsGoAheadOfAnyNumberOfEndlessOnes(t *testing.T) {
 	done := make(chan error, 1)
 	go func() { _, err := r.Render(ctx, healthy); done <- err }()
 	eventually(t, queued(bad+1))
-	eventually(t, func() bool { return now.Waiters() > 0 })
 	// One endless render is preempted. The healthy one is next, though it came last.
 	now.Step(r.ordinary.preemptAfter)
-	eventually(t, func() bool {
-		now.Step(time.Millisecond)
-		return len(done) > 0
-	})
+	r.ordinary.dispatchNow()
+	eventually(t, func() bool { return len(done) > 0 })
 	require.NoError(t, <-done)
 	eventually(t, func() bool { _, running := r.large.jobs(); return running == 1 })
 	// The first two, the preempted one again, and the one after the healthy one.

@@ -19,7 +19,7 @@ import (
 const (
 	// maxReply bounds what the parent reads of a child. A release's record holds 1 MiB
 	// after compression, and real manifests compress to about a tenth.
-	maxReply = 32 << 20
+	maxReply = 16 << 20
 	// maxKeptCharts bounds the bytes of the charts that one child keeps.
 	maxKeptCharts = 16 << 20
 	// startTimeout is generous, because a start does not depend on any chart.

@@ -53,15 +53,15 @@ func Resolve(input Input) (*Resolved, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := checkAliases(loaded); err != nil {
-		return nil, err
-	}
 	in := inputs{Helm: input.Helm, Values: copyValues(input.Values)}
 	if input.Reuse != nil {
 		in.Defaults, in.Values, err = helm.reuse(in.Values, *input.Reuse)
 		if err != nil {
 			return nil, fmt.Errorf("failed to rebuild old values: %w", err)
 		}
+	}
+	if err := checkExpansion(loaded, in); err != nil {
+		return nil, err
 	}
 	processed, err := in.process(loaded)
 	if err != nil {
@@ -72,31 +72,6 @@ func Resolve(input Input) (*Resolved, error) {
 		return nil, err
 	}
 	return &Resolved{Chart: stored, Values: in.Values, source: input.Chart, inputs: in}, nil
-}
-
-// maxSubcharts is several times what the largest umbrella charts have.
-const maxSubcharts = 2000
-
-// checkAliases refuses a chart that aliases would multiply beyond reason. Ten aliases on
-// each of ten levels take a few KiB, and Helm would make ten billion charts of them here
-// in the parent, where no limit applies.
-func checkAliases(c *chart.Chart) error {
-	if countSubcharts(c) > maxSubcharts {
-		return fmt.Errorf("chart %s has more than %d subcharts, counting each alias: split it into several releases", c.Name(), maxSubcharts)
-	}
-	return nil
-}
-
-// countSubcharts stops counting just above maxSubcharts.
-func countSubcharts(c *chart.Chart) (count int) {
-	uses := map[string]int{}
-	for _, dependency := range c.Metadata.Dependencies {
-		uses[dependency.Name]++
-	}
-	for _, subchart := range c.Dependencies() {
-		count += max(uses[subchart.Name()], 1) * (1 + countSubcharts(subchart))
-	}
-	return min(count, maxSubcharts+1)
 }
 
 // ReuseValues returns values laid over the stored values of the running revision, as

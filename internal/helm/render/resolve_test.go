@@ -1,8 +1,6 @@
 package render
 
 import (
-	"fmt"
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -45,22 +43,4 @@ func TestReusedValuesIncludeTheOldDefaults(t *testing.T) {
 		assert.Equal(t, map[string]any{"size": 2.0}, values)
 		assert.Equal(t, map[string]any{"size": 1.0, "zone": "a"}, stored)
 	}
-}
-
-func TestAliasesCannotMultiplyAChartWithoutBound(t *testing.T) {
-	dependencies := "dependencies:\n"
-	for i := range 10 {
-		dependencies += fmt.Sprintf("- {name: shop, version: 1.0.0, alias: a%d}\n", i)
-	}
-	nested := func(levels int) Input {
-		given := files{strings.Repeat("charts/shop/", levels) + "Chart.yaml": chartYAML("shop", "")}
-		for level := range levels {
-			given[strings.Repeat("charts/shop/", level)+"Chart.yaml"] = chartYAML("shop", dependencies)
-		}
-		return Input{Chart: chartOf(given)}
-	}
-	_, err := Resolve(nested(2))
-	require.NoError(t, err)
-	_, err = Resolve(nested(9))
-	require.ErrorContains(t, err, "chart shop has more than 2000 subcharts")
 }

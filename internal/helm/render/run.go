@@ -41,11 +41,11 @@ func (r *Renderer) sparingSlot(ctx context.Context, work func(context.Context) e
 	// The slot is this goroutine's to give up, so the work gets a context without it.
 	working, stop := context.WithCancel((*worker.Slot)(nil).Attach(ctx))
 	defer stop()
+	timer := r.options.Clock.NewTimer(keepSlotFor)
+	defer timer.Stop()
 	done := make(chan error, 1)
 	go func() { done <- work(working) }()
 
-	timer := r.options.Clock.NewTimer(keepSlotFor)
-	defer timer.Stop()
 	var err error
 	select {
 	case err = <-done:
