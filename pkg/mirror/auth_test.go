@@ -71,7 +71,7 @@ func TestCredentialsDoNotFollowARedirect(t *testing.T) {
 }
 
 func TestCredentialsOverPlainHTTP(t *testing.T) {
-	// Setting a conversation up makes no connection.
+	// Preparing the exchange makes no connection.
 	for url, refused := range map[string]bool{
 		"http://user:password@git.example.test/repo": true, "http://git.example.test/repo": false,
 		"http://user:password@localhost/repo": false, "https://user:password@git.example.test/repo": false,

@@ -11,10 +11,10 @@ import (
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/protocol/packp"
 
-	web "github.com/helmoperator/helm-operator/internal/source/transport"
+	"github.com/helmoperator/helm-operator/internal/source/transport"
 )
 
-// fetch resolves refs in place. It lists the remote's refs once, and asks for
+// fetch fills in the resolution of each ref. It lists the remote's refs once, and asks for
 // a pack only if a ref in use leads to something new. An error concerns all refs.
 func (m *mirror) fetch(ctx context.Context, refs map[Ref]resolution) error {
 	server, err := connect(ctx, m.remote, m.options)
@@ -35,10 +35,11 @@ func (m *mirror) fetch(ctx context.Context, refs map[Ref]resolution) error {
 		}
 	}
 	if err := m.download(server, advertised, targets); err != nil {
-		return web.NoOutage(server.Explain(err))
+		return transport.NoOutage(server.Explain(err))
 	}
 	for ref, found := range targets {
-		if refs[ref], err = m.resolve(found, advertised); err != nil {
+		refs[ref], err = m.resolve(found, advertised)
+		if err != nil {
 			m.store.markDamaged()
 			return err
 		}
@@ -46,9 +47,9 @@ func (m *mirror) fetch(ctx context.Context, refs map[Ref]resolution) error {
 	return nil
 }
 
-// download brings what the targets need. A mirror that is damaged or has grown
-// fat is fetched afresh, beside the old one, which serves until then.
-func (m *mirror) download(server conversation, advertised *packp.AdvRefs, targets map[Ref]target) error {
+// download fetches the objects that the targets need. A mirror that is damaged or has
+// grown too large is fetched from scratch into a new folder. The old one serves until then.
+func (m *mirror) download(server uploadPack, advertised *packp.AdvRefs, targets map[Ref]target) error {
 	wants, haves := missing(m.store, targets, advertised), m.store.recentTips()
 	afresh := m.store.unusable() || (len(wants) > 0 && m.store.bloated())
 	if afresh {
@@ -61,7 +62,7 @@ func (m *mirror) download(server conversation, advertised *packp.AdvRefs, target
 	if err != nil {
 		return err
 	}
-	return m.store.addPack(web.Limit(pack, m.options.MaxSize), wants, afresh)
+	return m.store.addPack(transport.Limit(pack, m.options.MaxSize), wants, afresh)
 }
 
 // missing lists the objects to ask for.
@@ -120,9 +121,9 @@ func (m *mirror) commitOf(found target) (*git.Commit, error) {
 	return m.store.commit(ancestor)
 }
 
-// damaged has the mirror made afresh, since it could not read what it holds.
-// The cause is not wrapped: a pack file that is gone must not pass for a file
-// that the commit does not have.
+// damaged schedules a fetch from scratch, because the mirror could not read its own data.
+// The cause is not wrapped: fs.ErrNotExist for a missing pack file would be taken to mean
+// that the commit lacks the file that was asked for.
 func (m *mirror) damaged(cause error) error {
 	if m.store.markDamaged() {
 		m.refreshSoon()

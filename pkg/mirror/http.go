@@ -17,7 +17,7 @@ import (
 
 	"github.com/helmoperator/helm-operator/internal/base/address"
 	"github.com/helmoperator/helm-operator/internal/base/textfile"
-	web "github.com/helmoperator/helm-operator/internal/source/transport"
+	"github.com/helmoperator/helm-operator/internal/source/transport"
 )
 
 // userAgent starts as git's does, since some hosts tell clones from browsers by it.
@@ -27,19 +27,19 @@ const userAgent = "git/2.0 (helm-operator)"
 // repository is.
 var dumbListing = regexp.MustCompile(`^([0-9a-f]{40}\t|$)`)
 
-// httpConversation speaks git's smart HTTP protocol.
-type httpConversation struct {
-	*web.Session
+// httpUploadPack speaks git's smart HTTP protocol.
+type httpUploadPack struct {
+	*transport.Session
 	base string
 	open io.Closer
 }
 
-func connectHTTP(ctx context.Context, remote Remote, options Options) (conversation, error) {
+func connectHTTP(ctx context.Context, remote Remote, options Options) (uploadPack, error) {
 	credentials, err := httpCredentials(remote, options.Home)
 	if err != nil {
 		return nil, err
 	}
-	exposed := remote.url.Scheme == "http" && !web.IsLoopback(remote.url.Hostname())
+	exposed := remote.url.Scheme == "http" && !transport.IsLoopback(remote.url.Hostname())
 	if exposed && credentials.Username+credentials.Password+credentials.Token != "" && !options.AllowHTTPCredentials {
 		return nil, errors.New("credentials are not sent over plain HTTP: use https://, or start the operator with --git-allow-http-credentials")
 	}
@@ -47,34 +47,35 @@ func connectHTTP(ctx context.Context, remote Remote, options Options) (conversat
 	if err != nil {
 		return nil, err
 	}
-	return &httpConversation{Session: session, base: strings.TrimRight(remote.String(), "/"), open: http.NoBody}, nil
+	return &httpUploadPack{Session: session, base: strings.TrimRight(remote.String(), "/"), open: http.NoBody}, nil
 }
 
-func httpCredentials(remote Remote, home string) (web.Credentials, error) {
+func httpCredentials(remote Remote, home string) (transport.Credentials, error) {
 	if auth := remote.auth; auth != nil {
-		return web.Credentials{
+		return transport.Credentials{
 			Username: auth.Username, Password: auth.Password, Token: auth.BearerToken, CA: auth.CAFile, Cert: auth.ClientCert, Key: auth.ClientKey,
 		}, nil
 	}
 	text, err := readOwnIn(home, ".netrc")
 	if err != nil {
-		return web.Credentials{}, err
+		return transport.Credentials{}, err
 	}
 	entries, err := parseNetrc(string(text))
 	if err != nil {
-		return web.Credentials{}, fmt.Errorf("the operator's ~/.netrc: %w", err)
+		return transport.Credentials{}, fmt.Errorf("the operator's ~/.netrc: %w", err)
 	}
 	user := remote.url.User.Username()
 	for _, entry := range entries {
 		if strings.EqualFold(entry.machine, remote.url.Hostname()) && (user == "" || entry.login == "" || entry.login == user) {
-			return web.Credentials{Username: cmp.Or(entry.login, user), Password: entry.password}, nil
+			return transport.Credentials{Username: cmp.Or(entry.login, user), Password: entry.password}, nil
 		}
 	}
 	// A user without a password may be a token.
-	return web.Credentials{Username: user}, nil
+	return transport.Credentials{Username: user}, nil
 }
 
-// readOwnIn is readOwn for a file in a folder that may be withheld, and is then "".
+// readOwnIn is readOwn for a file in a folder. An empty dir means that the caller may not
+// use the operator's files, and the file then counts as absent.
 func readOwnIn(dir, name string) ([]byte, error) {
 	if dir == "" {
 		return nil, nil
@@ -91,10 +92,10 @@ func readOwn(file string) ([]byte, error) {
 	return bytes.ReplaceAll(textfile.Decode(text), []byte("\r\n"), []byte("\n")), err
 }
 
-func (c *httpConversation) listing() (io.Reader, error) {
+func (c *httpUploadPack) listing() (io.Reader, error) {
 	const refs = "/info/refs"
 	response, err := c.send(http.MethodGet, refs+"?service=git-upload-pack", http.Header{}, nil) //nolint:bodyclose // Close does.
-	if status, ok := errors.AsType[*web.StatusError](err); ok && status.Code == http.StatusNotFound {
+	if status, ok := errors.AsType[*transport.StatusError](err); ok && status.Code == http.StatusNotFound {
 		return nil, errors.New("repository not found: check the URL, and that the credentials may read it")
 	} else if ok && (status.Code == http.StatusUnauthorized || status.Code == http.StatusForbidden) {
 		return nil, fmt.Errorf("%w in spec.chart.secretRef", err)
@@ -115,7 +116,7 @@ func (c *httpConversation) listing() (io.Reader, error) {
 	return listing, nil
 }
 
-func (c *httpConversation) ask(request []byte) (io.Reader, error) {
+func (c *httpUploadPack) ask(request []byte) (io.Reader, error) {
 	response, err := c.send(http.MethodPost, "/git-upload-pack", http.Header{ //nolint:bodyclose // Close does.
 		"Content-Type": {"application/x-git-upload-pack-request"}, "Accept": {"application/x-git-upload-pack-result"},
 	}, bytes.NewReader(request))
@@ -125,7 +126,7 @@ func (c *httpConversation) ask(request []byte) (io.Reader, error) {
 	return response.Body, nil
 }
 
-func (c *httpConversation) send(method, path string, header http.Header, body io.Reader) (*http.Response, error) {
+func (c *httpUploadPack) send(method, path string, header http.Header, body io.Reader) (*http.Response, error) {
 	c.open.Close()
 	header.Set("User-Agent", userAgent)
 	response, err := c.Send(method, c.base+path, header, body)
@@ -135,7 +136,7 @@ func (c *httpConversation) send(method, path string, header http.Header, body io
 	return response, err
 }
 
-func (c *httpConversation) Close() {
+func (c *httpUploadPack) Close() {
 	c.open.Close()
 	c.Session.Close()
 }

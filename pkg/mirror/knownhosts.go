@@ -24,7 +24,8 @@ func parseKnownHosts(text []byte, dir string) (*knownhosts.HostKeyDB, error) {
 	defer os.Remove(file)
 	known, err := knownhosts.NewDB(file)
 	if err != nil {
-		// The name differs each time, and would make the status differ too.
+		// Leave out the temporary file's name. It differs each time, and would have the same
+		// failure rewrite a status each time.
 		return nil, errors.New(strings.NewReplacer(file+": ", "", "knownhosts: ", "").Replace(err.Error()))
 	}
 	return known, nil

@@ -2,7 +2,6 @@ package mirror
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"sync"
@@ -10,13 +9,7 @@ import (
 
 	"github.com/fluxcd/pkg/git"
 	"k8s.io/utils/lru"
-
-	web "github.com/helmoperator/helm-operator/internal/source/transport"
 )
-
-// firstRetry is the pause after a failed refresh. It doubles up to the poll
-// interval, so a short outage does not cost a whole one.
-const firstRetry = time.Second
 
 // mirror polls one remote. One goroutine does all of its network and disk
 // writes, so a slow server delays nobody else.
@@ -122,7 +115,7 @@ func (m *mirror) run(ctx context.Context) {
 	defer close(m.done)
 	defer m.store.discard()
 
-	pause, retry := m.options.PollInterval, firstRetry
+	schedule, pause := pollSchedule{interval: m.options.PollInterval}, m.options.PollInterval
 	for {
 		select {
 		case <-ctx.Done():
@@ -138,14 +131,8 @@ func (m *mirror) run(ctx context.Context) {
 		if m.options.OnFetch != nil {
 			m.options.OnFetch(time.Since(started), err)
 		}
-		if err == nil {
-			pause, retry = m.options.PollInterval, firstRetry
-		} else {
-			pause = min(retry, m.options.PollInterval)
-			retry = 2 * pause
-			if refusal, ok := errors.AsType[*web.RetryAfterError](err); ok {
-				pause = max(time.Until(refusal.Until), firstRetry)
-			}
+		pause = schedule.pauseAfter(err, time.Now())
+		if err != nil {
 			for ref := range refs {
 				refs[ref] = resolution{err: fmt.Errorf("fetching %s: %w", m.remote, err)}
 			}
@@ -186,7 +173,8 @@ func (m *mirror) publish(refs map[Ref]resolution) {
 	m.mu.Lock()
 	var moved []*Follower
 	for follower := range m.followers {
-		// A first resolution counts: whoever asked for it may have stopped waiting.
+		// A ref's first resolution counts as a change, because the follower that asked for it
+		// may have stopped waiting.
 		if m.resolved[follower.ref].String() != refs[follower.ref].String() {
 			moved = append(moved, follower)
 		}

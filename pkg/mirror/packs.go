@@ -67,7 +67,8 @@ func removeTemporaries(dir string) {
 // inspectPack reads a pack to its end in constant memory, and enforces the limits.
 func inspectPack(pack io.Reader) (objects uint32, err error) {
 	scanner := packfile.NewScanner(pack)
-	if _, objects, err = scanner.Header(); err != nil {
+	_, objects, err = scanner.Header()
+	if err != nil {
 		return 0, err
 	}
 	if objects > maxObjects {
@@ -184,7 +185,8 @@ func addIndexed(hashes map[plumbing.Hash]bool, file string) error {
 	entries, err := index.Entries()
 	for err == nil {
 		var entry *idxfile.Entry
-		if entry, err = entries.Next(); err == nil {
+		entry, err = entries.Next()
+		if err == nil {
 			hashes[entry.Hash] = true
 		}
 	}

@@ -12,17 +12,17 @@ import (
 	"github.com/go-git/go-git/v5/plumbing/protocol/packp/capability"
 	"github.com/go-git/go-git/v5/plumbing/protocol/packp/sideband"
 
-	web "github.com/helmoperator/helm-operator/internal/source/transport"
+	"github.com/helmoperator/helm-operator/internal/source/transport"
 )
 
 // maxListing is about half a million refs.
 const maxListing = 32 << 20
 
-// conversation carries the bytes of one exchange with git-upload-pack: a listing
+// uploadPack carries the bytes of one exchange with git-upload-pack: a listing
 // of refs, then at most one pack. go-git reads and writes them, but its own
 // transports are not used: they hide a server's multi_ack, and cannot be
 // stopped during an SSH handshake.
-type conversation interface {
+type uploadPack interface {
 	listing() (io.Reader, error)
 	ask(request []byte) (io.Reader, error)
 	// Explain puts the real cause in place of a broken read.
@@ -30,20 +30,20 @@ type conversation interface {
 	Close()
 }
 
-func connect(ctx context.Context, remote Remote, options Options) (conversation, error) {
+func connect(ctx context.Context, remote Remote, options Options) (uploadPack, error) {
 	if remote.url.Scheme == "ssh" {
 		return connectSSH(ctx, remote, options)
 	}
 	return connectHTTP(ctx, remote, options)
 }
 
-func listRefs(server conversation) (*packp.AdvRefs, error) {
+func listRefs(server uploadPack) (*packp.AdvRefs, error) {
 	listing, err := server.listing()
 	if err != nil {
 		return nil, err
 	}
 	advertised := packp.NewAdvRefs()
-	err = advertised.Decode(web.Limit(listing, maxListing))
+	err = advertised.Decode(transport.Limit(listing, maxListing))
 	if _, garbled := errors.AsType[*packp.ErrUnexpectedData](err); garbled || errors.Is(err, pktline.ErrInvalidPktLen) {
 		return nil, errors.New("the answer is not git's protocol: check that the URL is the one to clone, and that the repository uses SHA-1")
 	}
@@ -55,7 +55,7 @@ func listRefs(server conversation) (*packp.AdvRefs, error) {
 
 // requestPack names all that it has in one go and says "done" at once. With no
 // rounds of negotiation, multi_ack changes only how many ACKs come first.
-func requestPack(server conversation, advertised *packp.AdvRefs, wants, haves []plumbing.Hash) (io.Reader, error) {
+func requestPack(server uploadPack, advertised *packp.AdvRefs, wants, haves []plumbing.Hash) (io.Reader, error) {
 	request := packp.NewUploadPackRequestFromCapabilities(advertised.Capabilities)
 	request.Wants, request.Haves = wants, haves
 	// go-git cannot index a pack that refers to objects outside it.

@@ -43,7 +43,7 @@ type target struct {
 	name   string
 	hash   plumbing.Hash
 	commit string
-	// parents leads on from there to an ancestor, as cutAncestry has it.
+	// parents is the way from there to an ancestor, in the form that cutAncestry returns.
 	parents []int
 }
 

@@ -8,7 +8,7 @@ import (
 	"github.com/fluxcd/pkg/git"
 
 	"github.com/helmoperator/helm-operator/internal/base/address"
-	web "github.com/helmoperator/helm-operator/internal/source/transport"
+	"github.com/helmoperator/helm-operator/internal/source/transport"
 )
 
 // Remote is a repository and the credentials to read it with. Remotes that
@@ -36,7 +36,8 @@ func NewRemote(rawURL string, secret map[string][]byte) (Remote, error) {
 		own = len(secret["identity"]) == 0
 	}
 	if !own {
-		if remote.auth, err = git.NewAuthOptions(*u, secret); err != nil {
+		remote.auth, err = git.NewAuthOptions(*u, secret)
+		if err != nil {
 			return Remote{}, fmt.Errorf("the credentials for %s: %w", remote, err)
 		}
 		// `echo token | base64` leaves a line break that is no part of the secret.
@@ -44,7 +45,7 @@ func NewRemote(rawURL string, secret map[string][]byte) (Remote, error) {
 			*field = strings.TrimRight(*field, "\r\n")
 		}
 	}
-	remote.id = web.Fingerprint(u.String(), remote.auth)
+	remote.id = transport.Fingerprint(u.String(), remote.auth)
 	return remote, nil
 }
 

@@ -1,5 +1,3 @@
-// Package mirror keeps bare copies of git repositories on disk, follows refs
-// in them, and reads files from their commits. It needs no git program.
 package mirror
 
 import (
@@ -11,7 +9,7 @@ import (
 
 	"github.com/helmoperator/helm-operator/internal/base/address"
 	"github.com/helmoperator/helm-operator/internal/base/cachedir"
-	web "github.com/helmoperator/helm-operator/internal/source/transport"
+	"github.com/helmoperator/helm-operator/internal/source/transport"
 )
 
 // defaultMaxSize is above what the large git hosts allow in one push.
@@ -40,11 +38,11 @@ type Options struct {
 	// OnFetch, if set, is told of each look at a repository.
 	OnFetch func(took time.Duration, err error)
 
-	pauses *web.Pauses
+	pauses *transport.Pauses
 }
 
-func (o Options) network() web.Network {
-	return web.Network{Dialer: web.Dialer{AllowLinkLocal: o.AllowLinkLocal}, Timeout: o.Timeout, Pauses: o.pauses}
+func (o Options) network() transport.Network {
+	return transport.Network{Dialer: transport.Dialer{AllowLinkLocal: o.AllowLinkLocal}, Timeout: o.Timeout, Pauses: o.pauses}
 }
 
 // Set is a collection of mirrors. A mirror exists while someone follows it.
@@ -62,7 +60,7 @@ func NewSet(options Options) (*Set, error) {
 	if err := cachedir.Sweep(options.Dir, isOlderMirror); err != nil {
 		return nil, err
 	}
-	options.pauses = &web.Pauses{}
+	options.pauses = &transport.Pauses{}
 	if options.MaxSize == 0 {
 		options.MaxSize = defaultMaxSize
 	}

@@ -13,29 +13,29 @@ import (
 	"golang.org/x/crypto/ssh"
 	"golang.org/x/net/proxy"
 
-	web "github.com/helmoperator/helm-operator/internal/source/transport"
+	"github.com/helmoperator/helm-operator/internal/source/transport"
 )
 
-// maxComplaint is how much of a server's standard error is kept.
-const maxComplaint = 500
+// maxStderr is how much of a server's standard error is kept.
+const maxStderr = 500
 
-// sshConversation runs git-upload-pack on a server.
-type sshConversation struct {
-	watchdog *web.Watchdog
+// sshUploadPack runs git-upload-pack on a server.
+type sshUploadPack struct {
+	watchdog *transport.Watchdog
 	stdin    io.WriteCloser
 	stdout   io.Reader
-	// complaint delivers the server's standard error once that ends.
-	complaint chan string
-	asked     bool
+	// stderr delivers the server's standard error once that ends.
+	stderr chan string
+	asked  bool
 }
 
-func connectSSH(ctx context.Context, remote Remote, options Options) (conversation, error) {
+func connectSSH(ctx context.Context, remote Remote, options Options) (uploadPack, error) {
 	target, err := sshTargetFor(remote, options)
 	if err != nil {
 		return nil, err
 	}
-	ctx, watchdog := web.Watch(ctx, options.Timeout)
-	c := &sshConversation{watchdog: watchdog, complaint: make(chan string, 1)}
+	ctx, watchdog := transport.Watch(ctx, options.Timeout)
+	c := &sshUploadPack{watchdog: watchdog, stderr: make(chan string, 1)}
 	if err := c.start(ctx, target, remote.url.Path, options.network().Dialer); err != nil {
 		watchdog.Stop()
 		return nil, watchdog.Explain(err)
@@ -43,22 +43,22 @@ func connectSSH(ctx context.Context, remote Remote, options Options) (conversati
 	return c, nil
 }
 
-func (c *sshConversation) start(ctx context.Context, target *sshTarget, path string, dialer web.Dialer) error {
-	// The server's git would take it for an option.
+func (c *sshUploadPack) start(ctx context.Context, target *sshTarget, path string, dialer transport.Dialer) error {
+	// The server's git would take a path that starts with a dash for an option.
 	if strings.HasPrefix(path, "-") {
 		return errors.New("the repository's path cannot start with a dash")
 	}
 	conn, err := dialSSH(ctx, target.address, dialer)
 	if err != nil {
-		return web.Outage(err)
+		return transport.Outage(err)
 	}
 	// Closing the connection is the one thing that ends every kind of stall.
 	context.AfterFunc(ctx, func() { conn.Close() })
-	transport, channels, requests, err := ssh.NewClientConn(conn, target.nameOnFile, target.config)
+	client, channels, requests, err := ssh.NewClientConn(conn, target.nameOnFile, target.config)
 	if err != nil {
 		return target.explain(err)
 	}
-	session, err := ssh.NewClient(transport, channels, requests).NewSession()
+	session, err := ssh.NewClient(client, channels, requests).NewSession()
 	if err != nil {
 		return err
 	}
@@ -70,8 +70,8 @@ func (c *sshConversation) start(ctx context.Context, target *sshTarget, path str
 	}
 	c.stdin, c.stdout = stdin, c.watchdog.Reader(stdout)
 	go func() {
-		text, _ := io.ReadAll(io.LimitReader(stderr, maxComplaint))
-		c.complaint <- strings.Join(strings.Fields(string(text)), " ")
+		text, _ := io.ReadAll(io.LimitReader(stderr, maxStderr))
+		c.stderr <- strings.Join(strings.Fields(string(text)), " ")
 		_, _ = io.Copy(io.Discard, stderr)
 	}()
 	if strings.HasPrefix(path, "/~") {
@@ -81,7 +81,7 @@ func (c *sshConversation) start(ctx context.Context, target *sshTarget, path str
 }
 
 // dialSSH honours ALL_PROXY and NO_PROXY.
-func dialSSH(ctx context.Context, address string, dialer web.Dialer) (net.Conn, error) {
+func dialSSH(ctx context.Context, address string, dialer transport.Dialer) (net.Conn, error) {
 	host, _, _ := net.SplitHostPort(address)
 	if err := dialer.CheckLiteral(host); err != nil {
 		return nil, err
@@ -94,26 +94,26 @@ func shellQuote(text string) string {
 	return "'" + strings.NewReplacer("'", `'\''`, "!", `'\!'`).Replace(text) + "'"
 }
 
-func (c *sshConversation) listing() (io.Reader, error) {
+func (c *sshUploadPack) listing() (io.Reader, error) {
 	buffered := bufio.NewReader(c.stdout)
 	if _, err := buffered.Peek(1); err != nil {
-		return nil, fmt.Errorf("the server refused: %s", cmp.Or(<-c.complaint, err.Error()))
+		return nil, fmt.Errorf("the server refused: %s", cmp.Or(<-c.stderr, err.Error()))
 	}
 	c.stdout = buffered
 	return buffered, nil
 }
 
-func (c *sshConversation) ask(request []byte) (io.Reader, error) {
+func (c *sshUploadPack) ask(request []byte) (io.Reader, error) {
 	c.asked = true
 	_, err := c.stdin.Write(request)
 	return c.stdout, err
 }
 
-func (c *sshConversation) Explain(err error) error { return c.watchdog.Explain(err) }
+func (c *sshUploadPack) Explain(err error) error { return c.watchdog.Explain(err) }
 
-func (c *sshConversation) Close() {
+func (c *sshUploadPack) Close() {
 	if !c.asked {
-		// It tells the server that nothing is wanted, which keeps its log quiet.
+		// A flush packet tells the server that nothing is wanted. Without it, the server logs an error.
 		_, _ = io.WriteString(c.stdin, "0000")
 	}
 	c.watchdog.Stop()

@@ -14,7 +14,7 @@ import (
 	"golang.org/x/crypto/ssh"
 
 	"github.com/helmoperator/helm-operator/internal/base/textfile"
-	web "github.com/helmoperator/helm-operator/internal/source/transport"
+	"github.com/helmoperator/helm-operator/internal/source/transport"
 )
 
 // Where Flux v1 kept its key, and where ssh looks by default.
@@ -23,7 +23,7 @@ var (
 	homeIdentities   = []string{"~/.ssh/id_ed25519", "~/.ssh/id_ecdsa", "~/.ssh/id_rsa"}
 )
 
-// sshTarget is a server, and the keys to meet it with.
+// sshTarget is a server, the keys to log in with, and the host keys to expect.
 type sshTarget struct {
 	address string
 	// knownAs is the host and port that its key belongs under, and nameOnFile those
@@ -116,7 +116,8 @@ func (o Options) readIdentities(files []string) (signers []ssh.Signer, err error
 		text, problem := o.readKeyFile(file)
 		if problem == nil && len(text) > 0 {
 			var signer ssh.Signer
-			if signer, problem = parseIdentity(text, ""); problem == nil {
+			signer, problem = parseIdentity(text, "")
+			if problem == nil {
 				signers = append(signers, signer)
 			}
 		}
@@ -156,7 +157,7 @@ func (t *sshTarget) explain(err error) error {
 		return fmt.Errorf("the server accepts no key for the user %s: add the public key to the repository", t.config.User)
 	case errors.Is(err, io.EOF):
 		// This is how a load balancer with no server behind it hangs up.
-		return web.Outage(err)
+		return transport.Outage(err)
 	}
 	return err
 }

@@ -70,13 +70,14 @@ func (s *store) recentTips() []plumbing.Hash { return slices.Clone(s.tips) }
 func (s *store) addPack(pack io.Reader, tips []plumbing.Hash, afresh bool) (err error) {
 	dir := s.dir
 	if afresh {
-		if dir, err = cachedir.NewFolder(s.parent); err != nil {
+		dir, err = cachedir.NewFolder(s.parent)
+		if err != nil {
 			return err
 		}
 	}
 	if err := errors.Join(openStorage(dir).Init(), importPack(dir, pack)); err != nil {
 		if afresh {
-			_ = os.RemoveAll(dir) // The first error is the one to tell.
+			_ = os.RemoveAll(dir) // The failed import is the error to report.
 		} else if errors.Is(err, errIndexing) {
 			s.markDamaged()
 		}
@@ -102,13 +103,13 @@ func (s *store) addPack(pack io.Reader, tips []plumbing.Hash, afresh bool) (err 
 	return err
 }
 
-// markDamaged reports whether the damage is news.
+// markDamaged has the next fetch start from scratch. It returns false if that was already so.
 func (s *store) markDamaged() bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	news := !s.damaged
+	isNew := !s.damaged
 	s.damaged = true
-	return news
+	return isNew
 }
 
 // unusable reports whether the next fetch has to start from nothing.
@@ -154,7 +155,8 @@ func (s *store) commit(hash plumbing.Hash) (*git.Commit, error) {
 			found, err := object.GetObject(objects, hash)
 			switch found := found.(type) {
 			case *object.Tag:
-				if hash = found.Target; commit.ReferencingTag == nil {
+				hash = found.Target
+				if commit.ReferencingTag == nil {
 					commit.ReferencingTag = &git.Tag{Hash: git.Hash(found.Hash.String()), Name: found.Name, Signature: found.PGPSignature}
 					commit.ReferencingTag.Encoded, err = signedPart(found)
 				}

@@ -101,7 +101,8 @@ func (t *Tree) descend(name string, root Entry) (Entry, error) {
 			trail = append(trail, next)
 			continue
 		}
-		if links++; links > maxLinks {
+		links++
+		if links > maxLinks {
 			return Entry{}, fmt.Errorf("%s: symbolic links form a loop", name)
 		}
 		destination, err := t.Read(next, maxLinkLength)
@@ -147,8 +148,8 @@ func (t *Tree) child(dir Entry, name string) (Entry, error) {
 	return entry, nil
 }
 
-// index remembers folders. Every chart in one is looked up there at every
-// commit, which would otherwise cost the square of their number.
+// index returns a folder's entries by name, and caches them. At each commit every chart
+// in a folder is looked up in it, so decoding it each time would take quadratic time.
 func (t *Tree) index(dir Entry) (map[string]Entry, error) {
 	if known, ok := t.mirror.lookups.Get(dir.hash); ok {
 		return known.(map[string]Entry), nil
@@ -196,7 +197,8 @@ func (t *Tree) Read(file Entry, limit int64) (content []byte, err error) {
 	}
 	var size int64
 	err = t.read(func(objects *filesystem.Storage) (err error) {
-		if size, err = objects.EncodedObjectSize(file.hash); err == nil && size <= limit {
+		size, err = objects.EncodedObjectSize(file.hash)
+		if err == nil && size <= limit {
 			content, err = readBlob(objects, file.hash)
 		}
 		return err
@@ -222,7 +224,8 @@ func readBlob(objects *filesystem.Storage, hash plumbing.Hash) ([]byte, error) {
 	return content, err
 }
 
-// read treats any failure as damage: everything under a fetched commit is there.
+// read treats any failure as damage to the mirror, because a fetch brings every object
+// that its commits refer to.
 func (t *Tree) read(fn func(*filesystem.Storage) error) error {
 	if err := t.mirror.store.read(fn); err != nil {
 		return t.mirror.damaged(err)

@@ -17,7 +17,7 @@ import (
 	"k8s.io/client-go/util/cert"
 
 	"github.com/helmoperator/helm-operator/internal/ownership/admission"
-	bindings "github.com/helmoperator/helm-operator/internal/ownership/crds"
+	"github.com/helmoperator/helm-operator/internal/ownership/crds"
 	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
 	"github.com/helmoperator/helm-operator/test/rig"
 )
@@ -98,8 +98,8 @@ func TestWebhookReservesCRDsOfOthers(t *testing.T) {
 	w.Empty(w.tryCreate(crd))
 	entry, reserved := w.bindings()[name]
 	w.True(reserved)
-	w.Equal(bindings.Outsider, entry.Owner)
-	w.False(entry.Expires.Before(before.Add(bindings.Lifetime)))
+	w.Equal(crds.Outsider, entry.Owner)
+	w.False(entry.Expires.Before(before.Add(crds.Lifetime)))
 
 	// Without its CRD, the entry is what a create that is still under way has.
 	w.remove(crdKind, name)

@@ -16,7 +16,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	bindings "github.com/helmoperator/helm-operator/internal/ownership/crds"
+	"github.com/helmoperator/helm-operator/internal/ownership/crds"
 	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
 	"github.com/helmoperator/helm-operator/test/rig"
 )
@@ -32,11 +32,11 @@ func (w *world) claimHome() *world {
 }
 
 // bindings returns the entries for the test's own group.
-func (w *world) bindings() (record bindings.Record) {
-	if lease := w.claimHome().get("Lease", bindings.LeaseName); lease != nil {
-		_ = json.Unmarshal([]byte(lease.GetAnnotations()[bindings.Annotation]), &record) // A test may have corrupted it.
+func (w *world) bindings() (record crds.Record) {
+	if lease := w.claimHome().get("Lease", crds.LeaseName); lease != nil {
+		_ = json.Unmarshal([]byte(lease.GetAnnotations()[crds.Annotation]), &record) // A test may have corrupted it.
 	}
-	maps.DeleteFunc(record, func(name string, _ bindings.Entry) bool { return !strings.Contains(name, w.ns) })
+	maps.DeleteFunc(record, func(name string, _ crds.Entry) bool { return !strings.Contains(name, w.ns) })
 	return record
 }
 
@@ -182,7 +182,7 @@ func TestReservationIsRenewedAndThenExpires(t *testing.T) {
 	first := w.bindings()[name].Expires
 	becomes(w, "a renewal", true, func() bool { return w.bindings()[name].Expires.After(first) })
 
-	copied := strings.Replace(crd, "metadata:", "metadata:\n  annotations: {"+bindings.OwnerAnnotation+": old/one}", 1)
+	copied := strings.Replace(crd, "metadata:", "metadata:\n  annotations: {"+crds.OwnerAnnotation+": old/one}", 1)
 	for _, refusal := range []string{w.tryCreate(crd), w.tryCreate(crd, "--dry-run=server"), w.tryCreate(copied)} {
 		w.Contains(refusal, "is reserved by release "+w.ns+"/slow")
 	}
@@ -331,7 +331,7 @@ func TestReleaseRacingKubectlNeverOverwrites(t *testing.T) {
 func TestBindingsAreRebuilt(t *testing.T) {
 	w := private(t).start()
 	w.install("plain")
-	w.False(w.exists("Lease", bindings.LeaseName), "a release without CRDs pays nothing")
+	w.False(w.exists("Lease", crds.LeaseName), "a release without CRDs pays nothing")
 
 	shipped, shippedCRD := w.crd("Shipped")
 	templated, templatedCRD := w.crd("Templated")
@@ -347,7 +347,7 @@ func TestBindingsAreRebuilt(t *testing.T) {
 	}
 	intact()
 	for _, damage := range []string{"null", "'not JSON'", `'{"` + shipped + `": {"owner": "wrong/one"}}'`} {
-		w.patch("Lease", bindings.LeaseName, "{metadata: {annotations: {"+bindings.Annotation+": "+damage+"}}}")
+		w.patch("Lease", crds.LeaseName, "{metadata: {annotations: {"+crds.Annotation+": "+damage+"}}}")
 		intact()
 	}
 
@@ -361,18 +361,18 @@ func TestBindingsAreRebuilt(t *testing.T) {
 
 	// kubectl replace drops the stamp, and then the status is what is left.
 	w.patch(crdKind, shipped, "{metadata: {annotations: null}}")
-	w.remove("Lease", bindings.LeaseName)
+	w.remove("Lease", crds.LeaseName)
 	intact()
 }
 
 func TestFullAnnotationIsRefusedClearly(t *testing.T) {
 	w := private(t).plain().start()
-	full := bindings.Record{}
+	full := crds.Record{}
 	for i := range 832 {
-		full[fmt.Sprintf("%0253d", i)] = bindings.Entry{Owner: "a/bcdefg", Expires: time.Now().Add(time.Hour).UTC().Truncate(time.Second)}
+		full[fmt.Sprintf("%0253d", i)] = crds.Entry{Owner: "a/bcdefg", Expires: time.Now().Add(time.Hour).UTC().Truncate(time.Second)}
 	}
 	lease := &coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{
-		Name: bindings.LeaseName, Annotations: map[string]string{bindings.Annotation: string(must(json.Marshal(full)))},
+		Name: crds.LeaseName, Annotations: map[string]string{crds.Annotation: string(must(json.Marshal(full)))},
 	}}
 	must(w.cluster.Core.CoordinationV1().Leases(w.ns).Create(w.ctx, lease, metav1.CreateOptions{}))
 	name, crd := w.crd("Late")

@@ -40,7 +40,8 @@ func (w *world) newChartRepo(password string) *chartServer {
 		file := filepath.Join(s.dir, filepath.Base(r.URL.Path))
 		if info, err := os.Stat(file); err == nil && info.Name() == "index.yaml" {
 			tag := fmt.Sprintf(`"%d"`, info.ModTime().UnixNano())
-			if rw.Header().Set("ETag", tag); r.Header.Get("If-None-Match") == tag {
+			rw.Header().Set("ETag", tag)
+			if r.Header.Get("If-None-Match") == tag {
 				s.unmodified.Add(1)
 			} else {
 				s.indexes.Add(1)

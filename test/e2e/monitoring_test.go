@@ -76,7 +76,8 @@ func (s scraped) expand(expr string) string {
 func (s scraped) finds(expr string) (samples []monitoring.Sample) {
 	s.t.Helper()
 	s.until(func() (err error) {
-		if samples, err = s.prometheus.Query(expr); err != nil {
+		samples, err = s.prometheus.Query(expr)
+		if err != nil {
 			return rig.Hopeless{Err: err}
 		}
 		if !slices.ContainsFunc(samples, func(sample monitoring.Sample) bool { return !math.IsNaN(sample.Value) }) {

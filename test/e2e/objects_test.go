@@ -34,7 +34,8 @@ func (w *world) api(kind string) (api dynamic.ResourceInterface) {
 	var notBefore time.Time
 	w.until(func() error {
 		apis, err := w.cluster.Discovery.APIs(w.ctx, notBefore)
-		if notBefore = time.Now(); err != nil {
+		notBefore = time.Now()
+		if err != nil {
 			return err
 		}
 		for _, resource := range apis.Kinds() {
@@ -42,7 +43,8 @@ func (w *world) api(kind string) (api dynamic.ResourceInterface) {
 			if resource.GroupVersionKind.Kind != kind || (custom && owner != w.ns) {
 				continue
 			}
-			if api = w.cluster.Dynamic.Resource(resource.Resource); resource.Namespaced() {
+			api = w.cluster.Dynamic.Resource(resource.Resource)
+			if resource.Namespaced() {
 				api = w.cluster.Dynamic.Resource(resource.Resource).Namespace(w.ns)
 			}
 			return nil
@@ -155,7 +157,8 @@ func (w *world) helmRelease(name string) *v1.HelmRelease {
 func (w *world) await(name, what string, ok func(*v1.HelmRelease) bool) (hr *v1.HelmRelease) {
 	w.t.Helper()
 	w.until(func() error {
-		if hr = w.helmRelease(name); hr.Status.ObservedGeneration != hr.Generation || !ok(hr) {
+		hr = w.helmRelease(name)
+		if hr.Status.ObservedGeneration != hr.Generation || !ok(hr) {
 			status, _ := yaml.Marshal(hr.Status)
 			return fmt.Errorf("HelmRelease %s, generation %d, is not %s:\n%s", name, hr.Generation, what, status)
 		}

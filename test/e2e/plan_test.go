@@ -89,7 +89,8 @@ func TestThePlanIsWhatThenHappens(t *testing.T) {
 		}
 	}
 	for _, change := range plan.Objects {
-		if foreseen[change.String()] = change.Diff; change.Verb == release.Add {
+		foreseen[change.String()] = change.Diff
+		if change.Verb == release.Add {
 			foreseen[change.String()] = "added"
 		}
 	}

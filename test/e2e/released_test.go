@@ -13,7 +13,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/helmoperator/helm-operator/internal/ownership/claims"
-	bindings "github.com/helmoperator/helm-operator/internal/ownership/crds"
+	"github.com/helmoperator/helm-operator/internal/ownership/crds"
 	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
 	"github.com/helmoperator/helm-operator/test/fixture"
 )
@@ -73,9 +73,9 @@ func (w *world) isAsStored(old *unstructured.Unstructured) {
 	w.Equal(old.GetGeneration(), now.GetGeneration(), what)
 	w.Equal(old.Object["data"], now.Object["data"], what)
 	w.Subset(now.GetLabels(), old.GetLabels(), what)
-	if old.GetName() == bindings.LeaseName {
+	if old.GetName() == crds.LeaseName {
 		// Reservations that have run out are dropped at the next write, and owners stay.
-		w.Contains(now.GetAnnotations()[bindings.Annotation], `"shippeds.released.example.com":{"owner":"released/crds"`)
+		w.Contains(now.GetAnnotations()[crds.Annotation], `"shippeds.released.example.com":{"owner":"released/crds"`)
 	} else if old.GetLabels()[claims.KindLabel] != string(claims.Chart) {
 		w.Subset(now.GetAnnotations(), old.GetAnnotations(), what)
 	}

@@ -89,7 +89,8 @@ func TestEveryWriteOfAReleaseIsItsAccounts(t *testing.T) {
 		_, resource, _ := strings.Cut(r.URL.Path, "/namespaces/"+w.ns+"/")
 		resource, name, _ := strings.Cut(resource, "/")
 		// The operator's own lists and watches see only metadata.
-		if mu.Lock(); resource != "" && (r.Method != http.MethodGet || name != "") {
+		mu.Lock()
+		if resource != "" && (r.Method != http.MethodGet || name != "") {
 			users[resource] = sets.New(r.Header.Get("Impersonate-User")).Union(users[resource])
 		}
 		mu.Unlock()

@@ -41,7 +41,8 @@ func StartCluster(ctx context.Context, dir string, apiServerFlags ...string) (_ 
 			c.Stop()
 		}
 	}()
-	if c.address, err = FreeAddress(); err != nil {
+	c.address, err = FreeAddress()
+	if err != nil {
 		return nil, err
 	}
 	if err := c.writeCredentials(); err != nil {
@@ -85,7 +86,8 @@ func WriteKubeconfig(file string, config *rest.Config) error {
 }
 
 func (c *Cluster) startEtcd() (err error) {
-	if c.etcdAddress, err = FreeAddress(); err != nil {
+	c.etcdAddress, err = FreeAddress()
+	if err != nil {
 		return err
 	}
 	peer, err := FreeAddress()

@@ -51,7 +51,8 @@ func (c *Cluster) RestoreEtcd(ctx context.Context, snapshot string) (err error) 
 	}
 	again := exec.Command(c.etcd.command.Path, c.etcd.command.Args[1:]...)
 	again.Dir = c.dir
-	if c.etcd, err = StartProcess(again, c.etcd.logFile); err != nil {
+	c.etcd, err = StartProcess(again, c.etcd.logFile)
+	if err != nil {
 		return err
 	}
 	return c.StartAPIServer(ctx)

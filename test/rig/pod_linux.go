@@ -35,7 +35,8 @@ func (c *Cluster) StartPod(ctx context.Context, o *Operator, pod *corev1.Pod, lo
 	command := &exec.Cmd{Path: podProgram, Args: append([]string{podProgram}, args...), Env: env, Dir: "/"}
 	command.SysProcAttr = confined(root, pod.Spec.SecurityContext)
 	var err error
-	if o.Process, err = StartProcess(command, filepath.Join(o.Dir, "operator.log")); err != nil {
+	o.Process, err = StartProcess(command, filepath.Join(o.Dir, "operator.log"))
+	if err != nil {
 		return fmt.Errorf("a pod needs root, or user namespaces: %w", err)
 	}
 	for _, probe := range []*corev1.Probe{container.LivenessProbe, container.ReadinessProbe} {

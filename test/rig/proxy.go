@@ -17,7 +17,7 @@ import (
 // Fate is what a Proxy does with a request.
 type Fate int
 
-// The fates.
+// The things that a Proxy can do with a request.
 const (
 	Forward Fate = iota
 	// DropReply lets the request take effect and breaks the connection.
@@ -56,7 +56,7 @@ func (c *Cluster) StartProxy(dir string) (*Proxy, error) {
 	quiet := log.New(io.Discard, "", 0)
 	p := &Proxy{Kubeconfig: filepath.Join(dir, "proxy.kubeconfig"), forward: &httputil.ReverseProxy{
 		Rewrite: func(r *httputil.ProxyRequest) { r.SetURL(target) }, Transport: transport, FlushInterval: -1, ErrorLog: quiet,
-		// An API server that is down gives no answer either.
+		// Break the connection, as an API server that is down would, instead of answering 502.
 		ErrorHandler: func(http.ResponseWriter, *http.Request, error) { panic(http.ErrAbortHandler) },
 	}}
 	p.forward.ModifyResponse = func(reply *http.Response) error {

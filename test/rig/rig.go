@@ -1,5 +1,3 @@
-// Package rig runs the real parts that the tests and the demo work against:
-// etcd, kube-apiserver, a git server and the operator, all on loopback.
 package rig
 
 import (
@@ -76,7 +74,7 @@ func Until(ctx context.Context, check func() error) error {
 	}
 }
 
-// Hopeless ends Until at once.
+// Hopeless is an error of a check that can no longer succeed. It ends Until at once.
 type Hopeless struct{ Err error }
 
 func (h Hopeless) Error() string { return h.Err.Error() }

@@ -1,5 +1,3 @@
-// Package address reads the URLs and paths that name a chart, and reduces
-// their many spellings to one.
 package address
 
 import (

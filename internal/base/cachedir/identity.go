@@ -18,7 +18,7 @@ var identityFormat = regexp.MustCompile(`^[A-Z2-7]{10}$`)
 // neither used nor replaced. The word is then new each time.
 func Identity(dir string) (string, error) {
 	file := filepath.Join(dir, "identity")
-	stored, _ := os.ReadFile(file) // One that cannot be read does not match.
+	stored, _ := os.ReadFile(file) // A file that cannot be read is treated as one with other content.
 	if identityFormat.Match(stored) {
 		return string(stored), nil
 	}

@@ -1,6 +1,3 @@
-// Package cachedir lets the operator use --cache-dir, which may hold other
-// people's files and may be removed at any time. Whatever the operator makes
-// there is known by its name, and nothing else is deleted or overwritten.
 package cachedir
 
 import (
@@ -48,7 +45,7 @@ func create(name string, content []byte) error {
 	}
 	_, writeErr := file.Write(content)
 	if err := errors.Join(writeErr, file.Close()); err != nil {
-		_ = os.Remove(name) // The first error is the one to tell.
+		_ = os.Remove(name) // The failed write is the error to report.
 		return err
 	}
 	return nil

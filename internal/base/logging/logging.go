@@ -1,5 +1,3 @@
-// Package logging makes the operator's one logger and points the libraries'
-// own logs at it.
 package logging
 
 import (

@@ -1,4 +1,3 @@
-// Package memo lets many passes share one fetch and its result.
 package memo
 
 import (
@@ -8,15 +7,20 @@ import (
 	"sync"
 	"time"
 
+	"k8s.io/utils/clock"
+
 	"github.com/helmoperator/helm-operator/internal/base/worker"
 )
 
-// errorLifetime lets the passes that queue behind a failure share it, and the
-// first retry after them try again.
+// errorLifetime is how long a failure is shared. It is long enough for the callers that
+// arrive together, and short enough that a retry fetches again.
 const errorLifetime = time.Second
 
 // Table holds the latest result for each key. The zero value is ready to use.
 type Table[K comparable, V any] struct {
+	// Clock is the real one if nil.
+	Clock clock.PassiveClock
+
 	mu      sync.Mutex
 	entries map[K]*entry[V]
 }
@@ -35,7 +39,7 @@ type entry[V any] struct {
 // runs one if needed. If it failed, the last good value comes with the error.
 // fetch is given that value, and outlives a caller who stops waiting.
 func (t *Table[K, V]) Get(ctx context.Context, key K, notBefore time.Time, fetch func(context.Context, V) (V, error)) (V, error) {
-	asked := time.Now()
+	asked := t.now()
 	for {
 		t.mu.Lock()
 		e := t.entry(key)
@@ -51,8 +55,8 @@ func (t *Table[K, V]) Get(ctx context.Context, key K, notBefore time.Time, fetch
 		running, last := e.running, e.value
 		t.mu.Unlock()
 
-		// The fetch starts inside the wait, so its context has no worker slot. It may
-		// outlive the pass whose slot that was, and must never give it up or take it back.
+		// Start the fetch inside the wait, where the context carries no worker slot. The
+		// fetch may outlive this caller, so its own waits must not release the caller's slot.
 		err := worker.Wait(ctx, func(ctx context.Context) error {
 			if starts {
 				go t.run(context.WithoutCancel(ctx), e, last, fetch)
@@ -67,6 +71,13 @@ func (t *Table[K, V]) Get(ctx context.Context, key K, notBefore time.Time, fetch
 	}
 }
 
+func (t *Table[K, V]) now() time.Time {
+	if t.Clock == nil {
+		return time.Now()
+	}
+	return t.Clock.Now()
+}
+
 func (t *Table[K, V]) entry(key K) *entry[V] {
 	if t.entries == nil {
 		t.entries = map[K]*entry[V]{}
@@ -74,12 +85,12 @@ func (t *Table[K, V]) entry(key K) *entry[V] {
 	if t.entries[key] == nil {
 		t.entries[key] = &entry[V]{}
 	}
-	t.entries[key].usedAt = time.Now()
+	t.entries[key].usedAt = t.now()
 	return t.entries[key]
 }
 
 func (t *Table[K, V]) run(ctx context.Context, e *entry[V], value V, fetch func(context.Context, V) (V, error)) {
-	startedAt := time.Now()
+	startedAt := t.now()
 	var err error
 	defer func() {
 		if cause := recover(); cause != nil {
@@ -90,7 +101,7 @@ func (t *Table[K, V]) run(ctx context.Context, e *entry[V], value V, fetch func(
 		if err == nil {
 			e.value = value
 		}
-		e.err, e.startedAt, e.ended = err, startedAt, time.Now()
+		e.err, e.startedAt, e.ended = err, startedAt, t.now()
 		close(e.running)
 		e.running = nil
 	}()

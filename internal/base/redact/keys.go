@@ -15,17 +15,18 @@ const sensitiveEndings = `password|passwd|passphrase|pass|pwd|secret|token|crede
 var (
 	sensitiveKey = regexp.MustCompile(`(?i)(` + sensitiveEndings + `)$`)
 	ambiguousKey = regexp.MustCompile(`(?i)(key|secret|bypass)$`)
-	// credentialHint, in an ambiguous key or in the one above it, settles the doubt.
+	// credentialHint makes an ambiguous key a sensitive one, if it matches that key or its parent.
 	credentialHint = regexp.MustCompile(`(?i)secret.?key|api|access|auth|client|cookie|crypt|hmac|jwt|licen[cs]e|master|private|session|shared|sign|webhook`)
 	// namingKey holds the name of a label, of a Secret, or of an entry in one.
 	namingKey = regexp.MustCompile(`(?i)(topology|label|annotation|selector|taint|password|user|username|config|configmap).?key$|(pull|tls).?secret$`)
 	// namingParent holds a reference, a selector or a toleration.
 	namingParent = regexp.MustCompile(`(?i)^existing|(ref|selector|tolerations|taints|expressions|secretkeys)$`)
-	// descriptiveKey says something about a secret beside it, and is none itself.
+	// descriptiveKey matches fields that describe a secret, such as its name, and are not secret.
 	descriptiveKey = regexp.MustCompile(`^(name|namespace|kind|type|mountPath|secretName|existingSecret)$`)
 
 	nameParts = regexp.MustCompile(`[-._/]`)
-	// word has no digits among its letters, which most generated secrets have.
+	// word matches an ordinary word. Most generated secrets mix digits with their letters,
+	// and so do not match.
 	word = regexp.MustCompile(`^([a-z]{1,14}([A-Z][a-z]{2,13})*|([A-Z][a-z]{2,13})+|[A-Z]{1,14}|k8s|v?\d{0,2})$`)
 	// callsItselfSecret matches "topsecret" and "my-password", and not the bare words.
 	callsItselfSecret = regexp.MustCompile(`(?i).(secret|password|token)|(secret|password|token).`)
@@ -42,7 +43,7 @@ const (
 	secretEverywhere
 )
 
-// isSensitive spares existingSecret and its kin, which hold only a name.
+// isSensitive is false for keys such as existingSecret, which hold only a name.
 func isSensitive(key string) bool {
 	return sensitiveKey.MatchString(key) && !strings.HasPrefix(key, "existing")
 }
@@ -56,9 +57,9 @@ func KeyOf(fields map[string]any, key string) string {
 	return key
 }
 
-// judge takes a field of the map that is under the key parent. inSecret is set if a
-// key further up is sensitive.
-func judge(parent string, fields map[string]any, field string, inSecret bool) secrecy {
+// secrecyOf decides how far one field of a map is masked. parent is the key of that map,
+// and inSecret is set if a key further up is sensitive.
+func secrecyOf(parent string, fields map[string]any, field string, inSecret bool) secrecy {
 	key := KeyOf(fields, field)
 	if !inSecret && !isSensitive(key) {
 		return public

@@ -8,6 +8,7 @@ import (
 // masking marks all the secrets in a text before it replaces any. Otherwise one
 // that overlaps another would leave the other's rest readable.
 type masking struct {
+	// bare is text without filler, and places holds the index in text of each of its bytes.
 	text, bare string
 	places     []int
 	hidden     []bool
@@ -68,12 +69,14 @@ func (m *masking) String() string {
 	return shown.String()
 }
 
-// occurrences yields the start and end of each, and none of a form too short to mask.
+// occurrences yields the start and end of each place where text has form. It yields
+// nothing for a form that is too short to mask.
 func occurrences(text, form string) iter.Seq2[int, int] {
 	return func(yield func(int, int) bool) {
 		for from := 0; len(form) >= shortestSecret; from += len(form) {
 			at := strings.Index(text[from:], form)
-			if from += at; at < 0 || !yield(from, from+len(form)) {
+			from += at
+			if at < 0 || !yield(from, from+len(form)) {
 				return
 			}
 		}

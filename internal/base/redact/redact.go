@@ -1,4 +1,3 @@
-// Package redact keeps secrets out of text that is shown or logged.
 package redact
 
 import (
@@ -22,7 +21,7 @@ const Mask = "***"
 // would hide little and make every message unreadable.
 const shortestSecret = 6
 
-// Secrets collects the secrets that one pass has handled.
+// Secrets collects the secrets that one reconciliation has handled.
 type Secrets struct {
 	mu    sync.Mutex
 	known map[string]struct{}
@@ -37,7 +36,8 @@ func Attach(ctx context.Context) context.Context {
 	return context.WithValue(ctx, secretsKey{}, &Secrets{})
 }
 
-// From returns the context's collection, or a detached one.
+// From returns the context's collection. If it has none, it returns a new one that
+// nothing else sees.
 func From(ctx context.Context) *Secrets {
 	if secrets, ok := ctx.Value(secretsKey{}).(*Secrets); ok {
 		return secrets
@@ -116,16 +116,16 @@ func (s *Secrets) AddChanged(tree, other any) {
 	}
 }
 
-// addSensitive takes the tree that is under the key parent.
+// addSensitive walks the tree that is under the key parent.
 func (s *Secrets) addSensitive(parent string, tree any, inSecret bool) {
 	switch node := tree.(type) {
 	case map[string]any:
 		for key, child := range node {
-			verdict := judge(parent, node, key, inSecret)
-			if verdict == secretInPlace {
+			level := secrecyOf(parent, node, key, inSecret)
+			if level == secretInPlace {
 				s.addWord(child.(string))
 			}
-			s.addSensitive(key, child, verdict == secretEverywhere)
+			s.addSensitive(key, child, level == secretEverywhere)
 		}
 	case []any:
 		for _, child := range node {

@@ -34,7 +34,8 @@ func spellings(secret, bareText string) []string {
 	return slices.Compact(forms)
 }
 
-// longestWord is a piece of text that no spelling changes.
+// longestWord returns the longest run of ASCII letters and digits. Quoting and escaping
+// leave such a run as it is, so a text without it holds no spelling of the secret.
 func longestWord(text string) (longest string) {
 	for word := range strings.FieldsFuncSeq(text, func(r rune) bool { return r > unicode.MaxASCII || !isAlphanumeric(byte(r)) }) {
 		if len(word) > len(longest) {

@@ -1,5 +1,3 @@
-// Package worker limits how many passes compute at once, while any number of
-// them may wait.
 package worker
 
 import (
@@ -14,7 +12,7 @@ import (
 // longer matters: the inputs changed, or the operator is stopping.
 var ErrInterrupted = errors.New("interrupted")
 
-// ErrSuperseded is the ErrInterrupted of changed inputs.
+// ErrSuperseded is an ErrInterrupted whose cause is a change of the spec, chart or values.
 var ErrSuperseded = fmt.Errorf("%w by a change", ErrInterrupted)
 
 // Pool hands out a fixed number of slots, first come first served.
@@ -23,7 +21,8 @@ type Pool struct{ slots *semaphore.Weighted }
 // NewPool returns a pool of the given size.
 func NewPool(size int) *Pool { return &Pool{slots: semaphore.NewWeighted(int64(size))} }
 
-// Slot is one pass's right to compute. A pass has one wait open at a time.
+// Slot is one reconciliation's right to compute. Its holder must not run two Waits at
+// the same time, because each would release the slot.
 type Slot struct {
 	pool        *Pool
 	interrupted context.Context
@@ -67,7 +66,8 @@ func Wait(ctx context.Context, fn func(context.Context) error) error {
 		return fn(ctx)
 	}
 	slot.pool.slots.Release(1)
-	// Slots are held only briefly, so taking one back needs no way out.
+	// Taking the slot back cannot be cancelled, because the holder will release it. That is
+	// safe: others hold a slot only while they compute.
 	defer func() { _ = slot.pool.slots.Acquire(context.Background(), 1) }()
 
 	// A wait inside this one has no slot to give up.

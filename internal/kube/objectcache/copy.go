@@ -15,7 +15,7 @@ import (
 	"github.com/helmoperator/helm-operator/internal/cluster"
 )
 
-// Copy is the essence of one object.
+// Copy is the cached form of one object, as Essence gives it.
 type Copy struct {
 	name     types.NamespacedName
 	api      dynamic.ResourceInterface
@@ -55,13 +55,14 @@ func encode(object *unstructured.Unstructured) []byte {
 	return body
 }
 
-// see takes in what the watch tells. object is nil if there is none at that version.
+// see records an event of the watch. object is nil if there is none at that version.
 func (c *Copy) see(object *unstructured.Unstructured, resourceVersion string) {
 	if cluster.Older(resourceVersion, c.asOf) {
 		return
 	}
 	c.asOf = resourceVersion
-	// A nil body may stand for "unknown", with a Read on its way that still found the object.
+	// A deletion always counts as a change. The body may be nil only because it is not known
+	// yet, while a Read that still found the object is about to return it.
 	if body := encode(object); body == nil || !bytes.Equal(body, c.body) {
 		c.body = body
 		c.changes++

@@ -1,4 +1,3 @@
-// Package chartbuild turns files into a chart that is complete and has a digest.
 package chartbuild
 
 import (
@@ -116,7 +115,8 @@ func checkDependencies(parent *chart.Chart) error {
 }
 
 // checkUnpackagedSubcharts finds a subchart that was committed without its own
-// charts/ folder, which .gitignore often leaves out. A package is as published.
+// charts/ folder, which .gitignore often leaves out. A packaged subchart is not checked:
+// it is as its author published it.
 func checkUnpackagedSubcharts(files []File) error {
 	for _, folder := range slices.Sorted(maps.Keys(subchartsIn(files))) {
 		if wasPackaged(folder) {

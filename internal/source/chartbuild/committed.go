@@ -36,7 +36,7 @@ func committedPackages(files []File, subcharts map[string]*chart.Metadata) (pack
 // fitting returns the package whose version is written as the dependency's, or
 // else the first whose version fits, or else nil.
 func fitting(packages []committedPackage, dependency chart.Dependency) (found *committedPackage) {
-	// A range ignores the build, but whoever names one means that one.
+	// Semantic versioning ignores build metadata, but a dependency that names a build wants that build.
 	_, build, namesBuild := strings.Cut(dependency.Version, "+")
 	for i, candidate := range packages {
 		switch {

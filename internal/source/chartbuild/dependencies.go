@@ -72,8 +72,9 @@ func (b *builder) build(dir string) ([]File, error) {
 }
 
 // satisfiedBy returns the folder of charts/ that serves for a dependency, or "".
-// One that is not packaged may have been edited, so a fetch must not replace it.
-// And Helm builds no dependency of a dependency, so there any will do.
+// A subchart that is not packaged may have been edited, so a download must not replace
+// it. Helm does not fetch the dependencies of a dependency, so below the top level a
+// committed package serves as well.
 func (b *builder) satisfiedBy(present map[string]*chart.Metadata, dependency chart.Dependency) string {
 	for _, folder := range slices.Sorted(maps.Keys(present)) {
 		subchart := present[folder]
@@ -103,7 +104,7 @@ func (b *builder) addDependencies(dir string, files []File, needed []chart.Depen
 	return files, nil
 }
 
-// outlineOf loads no more than what a chart says about itself.
+// outlineOf loads only a chart's metadata, dependencies and lock.
 func outlineOf(files []File) (*chart.Chart, error) {
 	return load(slices.DeleteFunc(slices.Clone(files), func(file File) bool {
 		return !slices.Contains([]string{"Chart.yaml", "Chart.lock", "requirements.yaml", "requirements.lock"}, file.Name)
@@ -135,7 +136,7 @@ func fits(locked, declared *chart.Dependency) bool {
 	if locked == nil || locked.Name != declared.Name {
 		return false
 	}
-	// The lock has the URL for which a name stood.
+	// Where Chart.yaml has a repository's name, the lock has its URL, so the two cannot be compared.
 	byName := strings.HasPrefix(declared.Repository, "@") || strings.HasPrefix(declared.Repository, "alias:")
 	sameRepository := byName || strings.TrimRight(locked.Repository, "/") == strings.TrimRight(declared.Repository, "/")
 	return sameRepository && (locked.Version == declared.Version || chartutil.IsCompatibleRange(declared.Version, locked.Version))
@@ -176,7 +177,8 @@ func (b *builder) obtain(parent string, dependency chart.Dependency, committed *
 	if outline.Name() != dependency.Name {
 		return "", nil, fmt.Errorf("the chart there is named %s", outline.Name())
 	}
-	// Helm would render it, and pass over its condition and alias.
+	// Helm would render a subchart of the wrong version anyway, and ignore the dependency's
+	// condition and alias.
 	if wanted := dependency.Version; wanted != "" && !chartutil.IsCompatibleRange(wanted, outline.Metadata.Version) {
 		return "", nil, fmt.Errorf("the chart there has version %s, which does not fit %q", outline.Metadata.Version, wanted)
 	}

@@ -35,7 +35,7 @@ type exporter struct {
 	budget  *budget
 }
 
-// export reads the chart in a folder of a commit, and makes its files ready.
+// export reads the chart in a folder of a commit, and puts its files through prepare.
 func (b *budget) export(tree Tree, dir string) ([]File, error) {
 	root, err := tree.Stat(dir)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -49,7 +49,8 @@ func (b *budget) export(tree Tree, dir string) ([]File, error) {
 		return nil, err
 	}
 	e := &exporter{tree: tree, budget: b}
-	if e.ignored, err = readIgnoreRules(tree, root); err != nil {
+	e.ignored, err = readIgnoreRules(tree, root)
+	if err != nil {
 		return nil, err
 	}
 	if err := e.addFolder(root, ""); err != nil {
@@ -116,7 +117,8 @@ func (e *exporter) addFolder(dir Entry, name string) error {
 
 func (e *exporter) add(entry Entry, name string) (err error) {
 	if entry.isLink && !e.ignored.Ignore(name, kindOnly{}) {
-		if entry, err = e.tree.Stat(entry.Path); err != nil {
+		entry, err = e.tree.Stat(entry.Path)
+		if err != nil {
 			return fmt.Errorf("following the symbolic link %w", err)
 		}
 	}
@@ -152,7 +154,7 @@ func ReadFile(tree Tree, file Entry) ([]byte, error) {
 	return bytes.TrimPrefix(content, byteOrderMark), err
 }
 
-// kindOnly answers the one question that Helm's ignore rules ask of a file.
+// kindOnly is an fs.FileInfo with only IsDir, which is all that Helm's ignore rules call.
 type kindOnly struct {
 	fs.FileInfo
 	isDir bool

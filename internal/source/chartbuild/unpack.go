@@ -55,10 +55,12 @@ func newBudget(options []Option) *budget {
 }
 
 func (b *budget) spend(bytes, entries int) error {
-	if b.bytes -= bytes; b.bytes < 0 {
+	b.bytes -= bytes
+	if b.bytes < 0 {
 		return fmt.Errorf("unpacked, the chart is larger than the limit of %d MiB", maxChartSize>>20)
 	}
-	if b.entries -= entries; b.entries < 0 {
+	b.entries -= entries
+	if b.entries < 0 {
 		return fmt.Errorf("the chart has more than the limit of %d files and folders", maxEntries)
 	}
 	return nil
@@ -90,15 +92,15 @@ func (b *budget) unpackSubchart(archive []byte) ([]File, error) {
 	return b.inSubchart(func() ([]File, error) { return b.unpack(archive) })
 }
 
-// measure spends an archive's unpacked size. Helm's own limits hold for each
-// archive alone, and count no empty files.
+// measure takes an archive's unpacked size from the budget, before Helm unpacks it. Helm's
+// own limits are not enough: they hold for each archive alone, and count no empty files.
 func (b *budget) measure(archive []byte) error {
 	rest := bytes.NewReader(archive)
 	unzipped, err := gzip.NewReader(rest)
 	if err != nil {
 		return errors.New("it is not a .tgz archive")
 	}
-	// A gzip file may be several streams in a row. Padding is what starts no stream.
+	// A gzip file may be several streams in a row. Bytes after the last stream are padding.
 	for {
 		unzipped.Multistream(false)
 		size, err := io.Copy(io.Discard, io.LimitReader(unzipped, int64(b.bytes)+1))
@@ -116,7 +118,7 @@ func (b *budget) measure(archive []byte) error {
 	return errPadded
 }
 
-// unpack returns an archive's files, made ready.
+// unpack returns an archive's files, after prepare.
 func (b *budget) unpack(archive []byte) ([]File, error) {
 	if err := b.measure(archive); err != nil {
 		return nil, err

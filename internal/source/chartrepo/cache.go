@@ -16,7 +16,7 @@ import (
 )
 
 // cache keeps the most recently used archives on disk. It only saves downloads,
-// so any trouble with a file just makes a miss.
+// so a file that cannot be written or read back counts as not cached.
 type cache struct {
 	dir   string
 	limit int64

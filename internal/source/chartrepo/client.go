@@ -1,6 +1,3 @@
-// Package chartrepo finds and downloads packaged charts, from Helm repositories
-// and OCI registries. Helm's own getters are not used: they share files and
-// credentials between callers.
 package chartrepo
 
 import (
@@ -15,13 +12,14 @@ import (
 	"github.com/go-kit/log/level"
 	ocispec "github.com/opencontainers/image-spec/specs-go/v1"
 	"golang.org/x/sync/singleflight"
+	"k8s.io/utils/clock"
 	"oras.land/oras-go/v2/errdef"
 	"oras.land/oras-go/v2/registry/remote/errcode"
 
 	"github.com/helmoperator/helm-operator/internal/base/memo"
 	"github.com/helmoperator/helm-operator/internal/base/redact"
 	"github.com/helmoperator/helm-operator/internal/base/worker"
-	web "github.com/helmoperator/helm-operator/internal/source/transport"
+	"github.com/helmoperator/helm-operator/internal/source/transport"
 )
 
 const (
@@ -33,11 +31,12 @@ const (
 
 // Options configure a Client.
 type Options struct {
-	Network web.Network
+	Network transport.Network
 	Logger  log.Logger
 	// Imports are the paths of Helm's repositories.yaml files.
 	Imports []string
-	// WithholdImportedCredentials leaves of each import its name, URL and CA.
+	// WithholdImportedCredentials uses only the name, URL and TLS trust of an imported
+	// repository, so that tenants cannot borrow the operator's logins.
 	WithholdImportedCredentials bool
 	// MaxAge is how long an index or a tag is used before it is checked again.
 	MaxAge time.Duration
@@ -45,6 +44,8 @@ type Options struct {
 	// an earlier one left there, and nothing else.
 	CacheDir  string
 	CacheSize int64
+	// Clock is the real one if nil.
+	Clock clock.PassiveClock
 }
 
 // Client is safe for concurrent use.
@@ -52,14 +53,18 @@ type Client struct {
 	options   Options
 	indexes   memo.Table[string, *index]
 	tags      memo.Table[string, []string]
-	manifests memo.Table[string, *tagged]
+	manifests memo.Table[string, *tagLookup]
 	downloads singleflight.Group
 	cache     *cache
 }
 
 // NewClient checks that the imports can be read.
 func NewClient(options Options) (*Client, error) {
+	if options.Clock == nil {
+		options.Clock = clock.RealClock{}
+	}
 	c := &Client{options: options}
+	c.indexes.Clock, c.tags.Clock, c.manifests.Clock = options.Clock, options.Clock, options.Clock
 	_, err := c.readImports()
 	if err == nil {
 		c.cache, err = newCache(options.CacheDir, options.CacheSize)
@@ -93,7 +98,7 @@ type Package struct {
 
 // ID changes with the package's content, and with the credentials that reach it.
 func (p *Package) ID() string {
-	return web.Fingerprint(p.repository.id, p.Name, p.Version, p.url, p.digest, p.provenance.Digest, p.unchecked)
+	return transport.Fingerprint(p.repository.id, p.Name, p.Version, p.url, p.digest, p.provenance.Digest, p.unchecked)
 }
 
 // WithoutDigestCheck returns a package whose archive need not have the digest that
@@ -116,10 +121,11 @@ func (c *Client) Resolve(ctx context.Context, repository Repository, name, wante
 	if repository.url.Scheme == "oci" {
 		resolve = c.resolveInRegistry
 	}
-	if oldest := time.Now().Add(-c.options.MaxAge); notBefore.Before(oldest) {
+	now := c.options.Clock.Now()
+	if oldest := now.Add(-c.options.MaxAge); notBefore.Before(oldest) {
 		notBefore = oldest
 	}
-	recent := time.Now().Add(-missAge)
+	recent := now.Add(-missAge)
 	found, err := resolve(ctx, repository, name, wanted, notBefore)
 	if _, missed := errors.AsType[miss](err); missed && notBefore.Before(recent) {
 		found, err = resolve(ctx, repository, name, wanted, recent)
@@ -128,14 +134,14 @@ func (c *Client) Resolve(ctx context.Context, repository Repository, name, wante
 		return nil, fmt.Errorf("chart %s in %s: %w", name, repository, err)
 	}
 	if found.Outage != nil {
-		found = found.during(fmt.Errorf("chart %s in %s: %w", name, repository, found.Outage))
+		found = found.withOutage(fmt.Errorf("chart %s in %s: %w", name, repository, found.Outage))
 	}
 	return found, nil
 }
 
-// during returns the package as found during an outage, unless that is nil. It
-// makes a copy, since releases share the original.
-func (p *Package) during(outage error) *Package {
+// withOutage returns the package with its Outage set, unless that is nil. It makes a
+// copy, because releases share the original.
+func (p *Package) withOutage(outage error) *Package {
 	if outage == nil {
 		return p
 	}
@@ -149,11 +155,11 @@ type miss struct{ error }
 
 func (m miss) Unwrap() error { return m.error }
 
-// refused tells an answer from an outage. The last good listing must not hide a
-// revoked password or a deleted chart.
+// refused reports whether the server answered no, as opposed to being down. The last good
+// listing is then not used, because it would hide a revoked password or a deleted chart.
 func refused(err error) bool {
 	var code int
-	if status, ok := errors.AsType[*web.StatusError](err); ok {
+	if status, ok := errors.AsType[*transport.StatusError](err); ok {
 		code = status.Code
 	} else if status, ok := errors.AsType[*errcode.ErrorResponse](err); ok {
 		code = status.StatusCode
@@ -190,7 +196,8 @@ func (c *Client) Archive(ctx context.Context, p *Package) ([]byte, error) {
 
 func (c *Client) shareDownload(ctx context.Context, key string, download func(context.Context) ([]byte, error)) ([]byte, error) {
 	var done singleflight.Result
-	// The download starts inside the wait, so its context has no worker slot to hold or give up.
+	// Start the download inside the wait, where the context carries no worker slot. The
+	// download may outlive this caller, so it must not release the caller's slot.
 	err := worker.Wait(ctx, func(ctx context.Context) (err error) {
 		done, err = worker.Receive(ctx, c.downloads.DoChan(key, func() (any, error) { return download(context.WithoutCancel(ctx)) }))
 		return err

@@ -16,7 +16,7 @@ import (
 	"github.com/go-kit/log"
 	"github.com/stretchr/testify/require"
 
-	web "github.com/helmoperator/helm-operator/internal/source/transport"
+	"github.com/helmoperator/helm-operator/internal/source/transport"
 )
 
 // TestObjectStore meets a server with dates for validators, and archives that are
@@ -46,7 +46,7 @@ func TestObjectStore(t *testing.T) {
 	imports := filepath.Join(t.TempDir(), "repositories.yaml")
 	require.NoError(t, os.WriteFile(imports, fmt.Appendf(nil,
 		"repositories: [{name: own, url: %q, username: user, password: password, insecure_skip_tls_verify: true, pass_credentials_all: true}]", server.URL), 0o600))
-	client, err := NewClient(Options{Network: web.Network{Timeout: time.Minute}, Logger: log.NewNopLogger(), Imports: []string{imports}, CacheDir: t.TempDir()})
+	client, err := NewClient(Options{Network: transport.Network{Timeout: time.Minute}, Logger: log.NewNopLogger(), Imports: []string{imports}, CacheDir: t.TempDir()})
 	require.NoError(t, err)
 	repository, err := client.Repository("@own", "web", nil)
 	require.NoError(t, err)
@@ -78,7 +78,7 @@ func TestEndlessIndexIsRefused(t *testing.T) {
 		}
 	}))
 	defer server.Close()
-	client, err := NewClient(Options{Network: web.Network{Timeout: time.Minute}, CacheDir: t.TempDir()})
+	client, err := NewClient(Options{Network: transport.Network{Timeout: time.Minute}, CacheDir: t.TempDir()})
 	require.NoError(t, err)
 	repository, err := client.Repository(server.URL, "web", nil)
 	require.NoError(t, err)

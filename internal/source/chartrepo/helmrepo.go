@@ -12,7 +12,7 @@ import (
 
 	"helm.sh/helm/v3/pkg/repo"
 
-	web "github.com/helmoperator/helm-operator/internal/source/transport"
+	"github.com/helmoperator/helm-operator/internal/source/transport"
 	"github.com/helmoperator/helm-operator/internal/source/version"
 )
 
@@ -32,7 +32,7 @@ func (c *Client) resolveInIndex(ctx context.Context, repository Repository, name
 	}
 	found, err := listing.find(name, wanted)
 	if err != nil {
-		// An old index proves no absence.
+		// If the fetch failed, report that: the version may be in the index that we did not get.
 		return nil, cmp.Or(fetchErr, error(miss{err}))
 	}
 	location, err := repo.ResolveReferenceURL(repository.url.String(), found.url)
@@ -42,9 +42,9 @@ func (c *Client) resolveInIndex(ctx context.Context, repository Repository, name
 	if strings.HasPrefix(location, "oci://") {
 		p, err := c.followToRegistry(ctx, repository, location, found.version, notBefore)
 		if err != nil {
-			return nil, web.NoOutage(err)
+			return nil, transport.NoOutage(err)
 		}
-		return p.during(fetchErr), nil
+		return p.withOutage(fetchErr), nil
 	}
 	p := &Package{Name: name, Version: found.version, Outage: fetchErr, repository: repository, url: location}
 	if found.digest != "" {
@@ -65,7 +65,7 @@ func (c *Client) followToRegistry(ctx context.Context, from Repository, location
 		return nil, err
 	}
 	if registry.url.Host == from.url.Host && from.url.Scheme == "https" {
-		registry.credentials, registry.id = from.credentials, web.Fingerprint(registry.id, from.id)
+		registry.credentials, registry.id = from.credentials, transport.Fingerprint(registry.id, from.id)
 	}
 	if digest == "" && version.Exact(tag) {
 		// This also finds the tag if it is spelt with a "v".
@@ -99,7 +99,7 @@ func (c *Client) fetchIndex(ctx context.Context, repository Repository, last *in
 	if response.StatusCode == http.StatusNotModified && last != nil {
 		return last, nil
 	}
-	parsed, err := parseIndex(web.Limit(response.Body, maxIndexSize))
+	parsed, err := parseIndex(transport.Limit(response.Body, maxIndexSize))
 	if err != nil {
 		return nil, session.Explain(err)
 	}
@@ -111,7 +111,8 @@ func conditionsFor(header http.Header) http.Header {
 	if tag := header.Get("ETag"); tag != "" {
 		return http.Header{"If-None-Match": {tag}}
 	}
-	// A date cannot tell two changes in the second of the answer apart.
+	// Last-Modified counts in seconds. If the index changed in the second of this answer, it
+	// may change again within that second, and a conditional request would miss it.
 	if modified := header.Get("Last-Modified"); modified != "" && modified != header.Get("Date") {
 		return http.Header{"If-Modified-Since": {modified}}
 	}
@@ -145,8 +146,8 @@ func (c *Client) download(ctx context.Context, repository Repository, location s
 		return nil, err
 	}
 	defer session.Close()
-	// As Helm asks. A server may label a .tgz as compressed in transit, and Go
-	// would then unpack it.
+	// Accept starts as Helm's does. Accept-Encoding is set because a server may label a .tgz
+	// as compressed in transit, and Go would then unpack it and change its digest.
 	return session.Download(location, http.Header{"Accept": {"application/gzip,application/octet-stream,*/*;q=0.1"}, "Accept-Encoding": {"identity"}}, limit)
 }
 

@@ -1,6 +1,7 @@
 package chartrepo
 
 import (
+	testclock "k8s.io/utils/clock/testing"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -23,13 +24,14 @@ type repoFixture struct {
 	t          *testing.T
 	dir        string
 	client     *Client
+	clock      *testclock.FakeClock
 	repository Repository
 }
 
 // newRepoFixture publishes versions of the chart "web", and indexes them as Helm does.
 func newRepoFixture(t *testing.T, versions ...string) *repoFixture {
 	t.Parallel()
-	f := &repoFixture{Assertions: require.New(t), t: t, dir: t.TempDir()}
+	f := &repoFixture{Assertions: require.New(t), t: t, dir: t.TempDir(), clock: testclock.NewFakeClock(time.Unix(1e9, 0))}
 	for _, version := range versions {
 		f.NoError(os.WriteFile(f.file(version), packageOf(t, "web", version), 0o600))
 	}
@@ -38,7 +40,9 @@ func newRepoFixture(t *testing.T, versions ...string) *repoFixture {
 	f.NoError(listing.WriteFile(filepath.Join(f.dir, "index.yaml"), 0o600))
 	server := httptest.NewServer(http.FileServer(http.Dir(f.dir)))
 	t.Cleanup(server.Close)
-	f.client, err = NewClient(Options{Network: transport.Network{Timeout: time.Minute}, Logger: log.NewNopLogger(), CacheDir: t.TempDir()})
+	f.client, err = NewClient(Options{
+		Network: transport.Network{Timeout: time.Minute}, Logger: log.NewNopLogger(), CacheDir: t.TempDir(), Clock: f.clock, MaxAge: time.Hour,
+	})
 	f.NoError(err)
 	f.repository, err = f.client.Repository(server.URL+"/", "web", nil)
 	f.NoError(err)
@@ -49,7 +53,7 @@ func (f *repoFixture) file(version string) string { return filepath.Join(f.dir, 
 
 func (f *repoFixture) resolve(version string) *Package {
 	f.t.Helper()
-	found, err := f.client.Resolve(f.t.Context(), f.repository, "web", version, time.Now())
+	found, err := f.client.Resolve(f.t.Context(), f.repository, "web", version, time.Time{})
 	f.NoError(err, version)
 	return found
 }
@@ -65,10 +69,34 @@ func TestVersionIsPickedFromTheIndex(t *testing.T) {
 		f.NoError(err)
 		f.Equal(published, archive, wanted)
 	}
-	_, err := f.client.Resolve(t.Context(), f.repository, "wbe", "", time.Now())
+	_, err := f.client.Resolve(t.Context(), f.repository, "wbe", "", time.Time{})
 	f.EqualError(err, "chart wbe in "+f.repository.String()+": the index has no chart of that name")
-	_, err = f.client.Resolve(t.Context(), f.repository, "web", "3.0.0", time.Now())
+	_, err = f.client.Resolve(t.Context(), f.repository, "web", "3.0.0", time.Time{})
 	f.ErrorContains(err, `no version matches "3.0.0" (newest: 2.0.0-rc.1, 1.10.0, v1.2.0, 1.0.0)`)
+}
+
+func TestIndexIsReadAgainWhenItIsOldOrLacksTheVersion(t *testing.T) {
+	f := newRepoFixture(t, "1.0.0")
+	published := 0
+	publish := func(version string) {
+		f.NoError(rig.Files{"index.yaml": "entries: {web: [{version: " + version + ", urls: [web.tgz]}]}"}.Write(f.dir))
+		// The server compares times of modification in whole seconds.
+		published++
+		f.NoError(os.Chtimes(filepath.Join(f.dir, "index.yaml"), time.Time{}, time.Unix(1e9+int64(published), 0)))
+	}
+	publish("1.0.0")
+	f.Equal("1.0.0", f.resolve("").Version)
+	publish("2.0.0")
+	f.clock.Step(time.Hour)
+	f.Equal("1.0.0", f.resolve("").Version)
+	f.clock.Step(time.Second)
+	f.Equal("2.0.0", f.resolve("").Version)
+
+	publish("3.0.0")
+	_, err := f.client.Resolve(t.Context(), f.repository, "web", "3.0.0", time.Time{})
+	f.ErrorContains(err, "no version matches")
+	f.clock.Step(2 * missAge)
+	f.Equal("3.0.0", f.resolve("3.0.0").Version)
 }
 
 func TestOversizedArchiveIsRefused(t *testing.T) {

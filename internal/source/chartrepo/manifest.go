@@ -27,15 +27,15 @@ const (
 // errNoSuchTag is a registry's answer that it has no such tag or digest.
 var errNoSuchTag = errors.New("the registry does not have it")
 
-// tagged is what a registry said of a tag: the package, or nil if there is no
+// tagLookup is what a registry said of a tag: the package, or nil if there is no
 // such tag. An absence is remembered like any other answer, so that an outage
 // neither hides it nor brings a deleted tag back.
-type tagged struct{ found *Package }
+type tagLookup struct{ found *Package }
 
 // manifest finds the package at a reference, which is a tag or a digest.
 func (c *Client) manifest(ctx context.Context, registry Repository, name, reference string, notBefore time.Time) (*Package, error) {
-	answer, err := c.manifests.Get(ctx, registry.id+name+":"+reference, notBefore, func(ctx context.Context, last *tagged) (*tagged, error) {
-		current := &tagged{}
+	answer, err := c.manifests.Get(ctx, registry.id+name+":"+reference, notBefore, func(ctx context.Context, last *tagLookup) (*tagLookup, error) {
+		current := &tagLookup{}
 		err := c.withRegistry(ctx, registry, name, func(ctx context.Context, repository *remote.Repository) (err error) {
 			current.found, err = readTag(ctx, repository, &Package{Name: path.Base(name), Version: reference, repository: registry, path: name}, last)
 			return err
@@ -51,7 +51,7 @@ func (c *Client) manifest(ctx context.Context, registry Repository, name, refere
 	case answer.found == nil:
 		return nil, miss{fmt.Errorf("%s: %w", reference, errNoSuchTag)}
 	}
-	return answer.found.during(err), nil
+	return answer.found.withOutage(err), nil
 }
 
 // readTag completes p from the manifest of its version, or returns nil if there is none.
@@ -59,7 +59,7 @@ func (c *Client) manifest(ctx context.Context, registry Repository, name, refere
 // A HEAD request, which registries do not count as a pull, tells whether a known
 // tag has moved. Some answer it without a digest or not at all, and are then asked
 // for the manifest each time.
-func readTag(ctx context.Context, repository *remote.Repository, p *Package, last *tagged) (*Package, error) {
+func readTag(ctx context.Context, repository *remote.Repository, p *Package, last *tagLookup) (*Package, error) {
 	// A tag cannot hold a plus, so Helm writes an underscore.
 	reference := strings.ReplaceAll(p.Version, "+", "_")
 	if last != nil && last.found != nil {
@@ -126,7 +126,8 @@ func chartsIn(ctx context.Context, repository *remote.Repository, encoded []byte
 		if next == len(listed) {
 			return charts, nil
 		}
-		if encoded, err = fetchBlob(ctx, repository.Manifests(), listed[next], maxManifestSize); err != nil {
+		encoded, err = fetchBlob(ctx, repository.Manifests(), listed[next], maxManifestSize)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -144,8 +145,8 @@ func layersOf(layers []ocispec.Descriptor) (found chartLayers) {
 	return found
 }
 
-// chooseChart does not guess among different charts, as Helm does: releasing the
-// wrong one would delete the objects of the right one.
+// chooseChart picks the chart with the wanted name. If several different ones remain, Helm
+// would guess. This fails, because releasing the wrong one deletes the right one's objects.
 func chooseChart(charts []chartLayers, name string) (chartLayers, error) {
 	if len(charts) == 0 {
 		return chartLayers{}, errors.New("is not a Helm chart")

@@ -16,7 +16,7 @@ import (
 	"oras.land/oras-go/v2/registry/remote/auth"
 	"oras.land/oras-go/v2/registry/remote/errcode"
 
-	web "github.com/helmoperator/helm-operator/internal/source/transport"
+	"github.com/helmoperator/helm-operator/internal/source/transport"
 	"github.com/helmoperator/helm-operator/internal/source/version"
 )
 
@@ -47,9 +47,9 @@ func (c *Client) resolveInRegistry(ctx context.Context, registry Repository, nam
 	}
 	found, err := c.manifest(ctx, registry, name, best, notBefore)
 	if err != nil {
-		return nil, web.NoOutage(err)
+		return nil, transport.NoOutage(err)
 	}
-	return found.during(fetchErr), nil
+	return found.withOutage(fetchErr), nil
 }
 
 func (c *Client) listVersions(ctx context.Context, registry Repository, name string) (versions []string, err error) {
@@ -110,8 +110,8 @@ func (c *Client) withRegistry(ctx context.Context, registry Repository, name str
 		}),
 	}
 	err = fn(session.Context, repository)
-	if errors.Is(err, http.ErrSchemeMismatch) && web.IsLoopback(registry.url.Hostname()) {
-		// As Docker has it, a registry on this machine needs no TLS.
+	if errors.Is(err, http.ErrSchemeMismatch) && transport.IsLoopback(registry.url.Hostname()) {
+		// Like Docker, allow plain HTTP for a registry on this machine.
 		repository.PlainHTTP = true
 		err = fn(session.Context, repository)
 	}
@@ -119,7 +119,7 @@ func (c *Client) withRegistry(ctx context.Context, registry Repository, name str
 		return errors.New("the registry wants a login: set spec.chart.chartPullSecret")
 	}
 	if status, ok := errors.AsType[*errcode.ErrorResponse](err); ok {
-		err = web.OutageIfDown(err, status.StatusCode)
+		err = transport.OutageIfDown(err, status.StatusCode)
 	}
 	return session.Explain(err)
 }

@@ -23,7 +23,7 @@ import (
 	"oras.land/oras-go/v2/content"
 	"oras.land/oras-go/v2/registry/remote"
 
-	web "github.com/helmoperator/helm-operator/internal/source/transport"
+	"github.com/helmoperator/helm-operator/internal/source/transport"
 	"github.com/helmoperator/helm-operator/test/registry"
 )
 
@@ -61,7 +61,7 @@ func newRegistryFixture(t *testing.T) *registryFixture {
 	f.pusher, err = remote.NewRepository(f.host + "/charts/web")
 	f.NoError(err)
 	f.pusher.PlainHTTP = true
-	f.client, err = NewClient(Options{Network: web.Network{Timeout: time.Minute, Pauses: &web.Pauses{}}, Logger: log.NewNopLogger(), CacheDir: t.TempDir()})
+	f.client, err = NewClient(Options{Network: transport.Network{Timeout: time.Minute, Pauses: &transport.Pauses{}}, Logger: log.NewNopLogger(), CacheDir: t.TempDir()})
 	f.NoError(err)
 	return f
 }
@@ -305,7 +305,7 @@ func TestRetryAfterPausesOneRepositoryAndLogin(t *testing.T) {
 				for _, version := range []string{"1.0.0", "2.0.0", "1.x"} {
 					_, err := f.pull(version)
 					f.ErrorContains(err, "429 Too Many Requests")
-					f.True(web.IsOutage(err))
+					f.True(transport.IsOutage(err))
 				}
 				f.EqualValues(i+1, requests.Load())
 			}

@@ -15,7 +15,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/helmoperator/helm-operator/internal/base/address"
-	web "github.com/helmoperator/helm-operator/internal/source/transport"
+	"github.com/helmoperator/helm-operator/internal/source/transport"
 	"github.com/helmoperator/helm-operator/internal/source/values"
 )
 
@@ -23,10 +23,10 @@ import (
 const DockerConfigKey = ".dockerconfigjson"
 
 // Repository is a Helm repository or an OCI registry, and the credentials for
-// it. Those that differ in either share no index and no cached chart.
+// it. Two that differ in URL or in credentials share no index and no cached chart.
 type Repository struct {
 	url         *url.URL
-	credentials web.Credentials
+	credentials transport.Credentials
 	// dockerConfig has the logins for the registries that an index may point to.
 	dockerConfig []byte
 	id           string
@@ -52,14 +52,17 @@ func (c *Client) Repository(location, chart string, secret map[string][]byte) (R
 		return Repository{}, err
 	}
 	r := Repository{}
-	if r.url, err = address.Repository(entry.URL); err != nil {
+	r.url, err = address.Repository(entry.URL)
+	if err != nil {
 		return Repository{}, err
 	}
-	if r.credentials, err = fromSecret(secret, r.url, chart); err != nil {
+	r.credentials, err = fromSecret(secret, r.url, chart)
+	if err != nil {
 		return Repository{}, err
 	}
-	if web.Fingerprint(r.credentials) == web.Fingerprint(web.Credentials{}) {
-		if r.credentials, err = fromImport(entry); err != nil {
+	if transport.Fingerprint(r.credentials) == transport.Fingerprint(transport.Credentials{}) {
+		r.credentials, err = fromImport(entry)
+		if err != nil {
 			return Repository{}, fmt.Errorf("the imported repository %s: %w", entry.Name, err)
 		}
 	}
@@ -71,7 +74,7 @@ func (c *Client) Repository(location, chart string, secret map[string][]byte) (R
 	if r.url.Scheme != "oci" {
 		r.dockerConfig = secret[DockerConfigKey]
 	}
-	r.id = web.Fingerprint(r.url.String(), r.credentials, r.dockerConfig)
+	r.id = transport.Fingerprint(r.url.String(), r.credentials, r.dockerConfig)
 	return r, nil
 }
 
@@ -134,8 +137,8 @@ func (c *Client) readImports() ([]*repo.Entry, error) {
 	return slices.DeleteFunc(entries, func(entry *repo.Entry) bool { return entry == nil }), nil
 }
 
-func fromImport(entry *repo.Entry) (web.Credentials, error) {
-	credentials := web.Credentials{
+func fromImport(entry *repo.Entry) (transport.Credentials, error) {
+	credentials := transport.Credentials{
 		Username: entry.Username, Password: entry.Password, SkipVerify: entry.InsecureSkipTLSverify, AnyOrigin: entry.PassCredentialsAll,
 	}
 	read := func(file string) ([]byte, error) {
@@ -151,7 +154,7 @@ func fromImport(entry *repo.Entry) (web.Credentials, error) {
 	return credentials, errors.Join(caErr, certErr, keyErr)
 }
 
-func fromSecret(secret map[string][]byte, u *url.URL, chart string) (web.Credentials, error) {
+func fromSecret(secret map[string][]byte, u *url.URL, chart string) (transport.Credentials, error) {
 	first := func(keys ...string) []byte {
 		for _, key := range keys {
 			if len(secret[key]) > 0 {
@@ -161,12 +164,13 @@ func fromSecret(secret map[string][]byte, u *url.URL, chart string) (web.Credent
 		return nil
 	}
 	line := func(key string) string { return strings.TrimRight(string(secret[key]), "\r\n") }
-	credentials := web.Credentials{
+	credentials := transport.Credentials{
 		Username: line("username"), Password: line("password"),
 		CA: first("ca.crt", "caFile"), Cert: first("tls.crt", "certFile"), Key: first("tls.key", "keyFile"),
 	}
-	// It names only a host, and a chart could name that host with http://.
-	exposed := u.Scheme == "http" && !web.IsLoopback(u.Hostname())
+	// A Docker login names a host and no scheme. It must not be sent in clear because a chart
+	// names that host with http://.
+	exposed := u.Scheme == "http" && !transport.IsLoopback(u.Hostname())
 	config := secret[DockerConfigKey]
 	if config == nil || credentials.Username != "" || exposed {
 		return credentials, nil

@@ -26,7 +26,8 @@ type Credentials struct {
 	// CA adds to the system's authorities. Cert and Key are a client certificate.
 	CA, Cert, Key []byte
 	SkipVerify    bool
-	// AnyOrigin is the operator's own pass_credentials_all.
+	// AnyOrigin sends the credentials to every origin. Only pass_credentials_all, in a
+	// repositories.yaml that the operator imports, sets it.
 	AnyOrigin bool
 	// OnChallenge is for a registry, whose challenge says where a login goes. The
 	// session then sends none, and leaves that to its caller.
@@ -74,7 +75,8 @@ type Session struct {
 	secrets     redact.Secrets
 	pauses      *Pauses
 	pauseKey    string
-	// own presents the client certificate, and other does not.
+	// own is for the session's origin, and presents the client certificate. other is for
+	// any other origin.
 	own, other *http.Transport
 }
 
@@ -83,7 +85,8 @@ type Session struct {
 func (n Network) Open(ctx context.Context, origin *url.URL, credentials Credentials) (*Session, error) {
 	config := &tls.Config{}
 	if len(credentials.CA) > 0 {
-		if config.RootCAs, _ = x509.SystemCertPool(); config.RootCAs == nil {
+		config.RootCAs, _ = x509.SystemCertPool()
+		if config.RootCAs == nil {
 			config.RootCAs = x509.NewCertPool()
 		}
 		if !config.RootCAs.AppendCertsFromPEM(credentials.CA) {
@@ -127,29 +130,30 @@ func (s *Session) RoundTrip(request *http.Request) (*http.Response, error) {
 	if err := s.dialer.CheckLiteral(request.URL.Hostname()); err != nil {
 		return nil, err
 	}
-	if refusal := s.pauses.current(s.pauseKey, time.Now()); refusal != nil {
+	if refusal := s.pauses.current(s.pauseKey, s.pauses.now()); refusal != nil {
 		return nil, refusal
 	}
 	request = request.Clone(request.Context())
 	request.Header.Set("User-Agent", cmp.Or(request.Header.Get("User-Agent"), "helm-operator"))
-	// It would carry the last URL's query to the target of a redirect.
+	// On a redirect, Referer would give the previous URL's query, which may be a signature,
+	// to another server.
 	request.Header.Del("Referer")
-	transport := s.other
+	via := s.other
 	if s.credentials.AnyOrigin || sameOrigin(s.origin, request.URL) {
-		transport = s.own
+		via = s.own
 		s.credentials.authorize(request)
 	}
 	s.rememberLogin(request)
-	response, err := transport.RoundTrip(request)
+	response, err := via.RoundTrip(request)
 	if err != nil {
 		return nil, err
 	}
-	if refusal := refusalIn(response, time.Now()); refusal != nil {
+	if refusal := refusalIn(response, s.pauses.now()); refusal != nil {
 		response.Body.Close()
-		s.pauses.add(s.pauseKey, refusal, time.Now())
+		s.pauses.add(s.pauseKey, refusal, s.pauses.now())
 		return nil, refusal
 	}
-	s.heard(0)
+	s.received(0)
 	response.Body = struct {
 		io.Reader
 		io.Closer
@@ -193,7 +197,7 @@ func (s *Session) Send(method, target string, header http.Header, body io.Reader
 	maps.Copy(request.Header, header)
 	response, err := s.Do(request)
 	if failed, ok := errors.AsType[*url.Error](err); ok {
-		// The rest repeats the URL, with whatever secrets are in it.
+		// A url.Error quotes the URL, with whatever secrets are in it, so keep only its cause.
 		return nil, Outage(s.Explain(failed.Err))
 	} else if err != nil {
 		return nil, err

@@ -1,5 +1,3 @@
-// Package transport makes the operator's connections to the servers that HelmReleases
-// name: guarded, bounded, and with credentials that stay with their origin.
 package transport
 
 import (
@@ -11,7 +9,8 @@ import (
 	"time"
 )
 
-// addressTimeout is what each address but a host's last gets.
+// addressTimeout bounds the attempt on each of a host's addresses but the last, so that
+// a dead address leaves time for the others.
 const addressTimeout = 3 * time.Second
 
 // metadataV6 is the one cloud metadata service that is not link-local.
@@ -21,7 +20,7 @@ var metadataV6 = netip.MustParseAddr("fd00:ec2::254")
 type Dialer struct {
 	AllowLinkLocal bool
 
-	// Tests replace these, so that a broken guard reaches nothing.
+	// Tests replace these, so that they make no connection even if the check is broken.
 	lookup  func(ctx context.Context, network, host string) ([]netip.Addr, error)
 	connect func(ctx context.Context, network, address string) (net.Conn, error)
 }
@@ -49,7 +48,8 @@ func (d Dialer) DialContext(ctx context.Context, network, address string) (conn 
 			attempt, cancel = context.WithTimeout(ctx, addressTimeout)
 		}
 		conn, err = d.connect(attempt, network, net.JoinHostPort(ip.Unmap().String(), port))
-		if cancel(); err == nil {
+		cancel()
+		if err == nil {
 			break
 		}
 	}

@@ -23,8 +23,9 @@ func mark(err error, outage bool) error {
 // Outage marks err, unless it is nil, as the failure of a server that is down.
 func Outage(err error) error { return mark(err, true) }
 
-// NoOutage overrules any mark in err. It is for a source that has already said
-// which chart is current, and fails only to deliver it.
+// NoOutage overrules any mark in err. It is for a source that has named a newer chart
+// and then fails to deliver it. In an outage the last good chart is released, and that
+// one is now known to be out of date.
 func NoOutage(err error) error { return mark(err, false) }
 
 // OutageIfDown is Outage for an error whose HTTP status means that the server is

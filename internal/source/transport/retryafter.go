@@ -9,6 +9,8 @@ import (
 	"strconv"
 	"sync"
 	"time"
+
+	"k8s.io/utils/clock"
 )
 
 // maxRetryAfter bounds a pause, so that one wrong header cannot stop the releases
@@ -18,8 +20,8 @@ const maxRetryAfter = 5 * time.Minute
 // RetryAfterError is a refusal that came with a Retry-After header.
 type RetryAfterError struct {
 	Code int
-	// Until is when the server may be asked again. The text leaves it out, or each
-	// refusal would be news in a status.
+	// Until is when the server may be asked again. The error's text leaves it out,
+	// because a status whose message changed with each refusal would be rewritten each time.
 	Until time.Time
 }
 
@@ -63,8 +65,18 @@ func retryAfter(header http.Header, now time.Time) time.Duration {
 // alone. Each set of credentials has its own pause, as it has its own quota. The
 // zero value is ready to use, and a nil one remembers nothing.
 type Pauses struct {
+	// Clock is the real one if nil.
+	Clock clock.PassiveClock
+
 	mu       sync.Mutex
 	refusals map[string]*RetryAfterError
+}
+
+func (p *Pauses) now() time.Time {
+	if p == nil || p.Clock == nil {
+		return time.Now()
+	}
+	return p.Clock.Now()
 }
 
 // current returns the refusal whose pause is not over yet, or nil.

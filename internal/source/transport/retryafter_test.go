@@ -2,10 +2,14 @@ package transport
 
 import (
 	"net/http"
+	"net/http/httptest"
+	"net/url"
+	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/require"
+	testclock "k8s.io/utils/clock/testing"
 )
 
 func TestRetryAfter(t *testing.T) {
@@ -35,5 +39,30 @@ func TestRetryAfter(t *testing.T) {
 		require.NotNil(t, pauses.current("key", now.Add(test.want-1)), test)
 		require.Nil(t, pauses.current("key", now.Add(test.want)), test)
 		require.Nil(t, pauses.current("other", now))
+	}
+}
+
+func TestServerIsAskedAgainOnlyAfterItsPause(t *testing.T) {
+	var requests atomic.Int64
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		requests.Add(1)
+		w.Header().Set("Retry-After", "60")
+		w.WriteHeader(http.StatusTooManyRequests)
+	}))
+	defer server.Close()
+	origin, err := url.Parse(server.URL)
+	require.NoError(t, err)
+	now := testclock.NewFakeClock(time.Unix(1e9, 0))
+	session, err := Network{Timeout: time.Minute, Pauses: &Pauses{Clock: now}}.Open(t.Context(), origin, Credentials{})
+	require.NoError(t, err)
+	defer session.Close()
+	for _, step := range []struct {
+		after    time.Duration
+		requests int64
+	}{{0, 1}, {59 * time.Second, 1}, {time.Second, 2}} {
+		now.Step(step.after)
+		_, err := session.Download(server.URL, nil, 1<<20)
+		require.ErrorContains(t, err, "429")
+		require.Equal(t, step.requests, requests.Load())
 	}
 }

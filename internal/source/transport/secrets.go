@@ -10,17 +10,18 @@ import (
 // the request, and wherever they came from, a server's error may repeat them.
 func (s *Session) rememberLogin(request *http.Request) {
 	if user, password, basic := request.BasicAuth(); basic {
-		// GitHub takes a token as the user, with this word or no password.
+		// GitHub takes a token as the user name, with "x-oauth-basic" or nothing as the password.
 		s.secrets.Add(cmp.Or(strings.TrimPrefix(password, "x-oauth-basic"), user))
 	} else if _, token, found := strings.Cut(request.Header.Get("Authorization"), " "); found {
 		s.secrets.Add(token)
 	}
 }
 
-// Explain adds to the Watchdog's that it masks the session's secrets. They are
-// known only here: many releases may share the outcome of one fetch.
+// Explain is Watchdog.Explain, and also masks the session's secrets. That cannot be left
+// to the caller: releases share the result of a fetch, and only the session saw its tokens.
 func (s *Session) Explain(err error) error {
-	if err = s.Watchdog.Explain(err); err == nil {
+	err = s.Watchdog.Explain(err)
+	if err == nil {
 		return nil
 	}
 	if text := s.secrets.Scrub(err.Error()); text != err.Error() {

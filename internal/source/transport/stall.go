@@ -24,11 +24,11 @@ const (
 type Watchdog struct {
 	limit         time.Duration
 	silence, rate *time.Timer
-	// received counts the bytes since the rate timer was last reset.
-	received atomic.Int64
-	cancel   context.CancelFunc
-	// verdict says why the watchdog ended the transfer, if it has.
-	verdict atomic.Pointer[error]
+	// windowBytes counts the bytes since the rate timer was last reset.
+	windowBytes atomic.Int64
+	cancel      context.CancelFunc
+	// cause says why the watchdog ended the transfer, if it has.
+	cause atomic.Pointer[error]
 	// broken is set once a read from the server has failed.
 	broken atomic.Bool
 }
@@ -45,18 +45,18 @@ func Watch(ctx context.Context, limit time.Duration) (context.Context, *Watchdog
 	return ctx, w
 }
 
-func (w *Watchdog) end(verdict error) {
-	w.verdict.CompareAndSwap(nil, &verdict)
+func (w *Watchdog) end(cause error) {
+	w.cause.CompareAndSwap(nil, &cause)
 	w.cancel()
 }
 
-// heard notes that the server has sent something, with this many bytes of content.
-func (w *Watchdog) heard(bytes int) {
+// received notes that the server has sent something, with this many bytes of content.
+func (w *Watchdog) received(bytes int) {
 	w.silence.Reset(w.limit)
 	window := rateWindow * w.limit
-	received := w.received.Add(int64(bytes))
+	received := w.windowBytes.Add(int64(bytes))
 	if float64(received) >= minRate*window.Seconds() {
-		w.received.Store(0)
+		w.windowBytes.Store(0)
 		w.rate.Reset(window)
 	}
 }
@@ -72,14 +72,14 @@ func (w *Watchdog) Stop() {
 var localAddress = regexp.MustCompile(`[^\s]+:\d+->`)
 
 // Explain names the stall, if that is what caused err, and marks a failure of
-// the connection as an outage. It leaves out the local port, with which the same
-// failure would be news each time.
+// the connection as an outage. It leaves out the local port, which differs for
+// each connection and would have the same failure rewrite a status each time.
 func (w *Watchdog) Explain(err error) error {
 	if err == nil {
 		return nil
 	}
-	if verdict := w.verdict.Load(); verdict != nil {
-		return Outage(*verdict)
+	if cause := w.cause.Load(); cause != nil {
+		return Outage(*cause)
 	}
 	if localAddress.MatchString(err.Error()) {
 		return Outage(errors.New(localAddress.ReplaceAllString(err.Error(), "")))
@@ -101,7 +101,7 @@ type reader struct {
 func (r *reader) Read(p []byte) (int, error) {
 	n, err := r.source.Read(p)
 	if n > 0 {
-		r.watchdog.heard(n)
+		r.watchdog.received(n)
 	}
 	if err != nil && !errors.Is(err, io.EOF) {
 		r.watchdog.broken.Store(true)

@@ -50,8 +50,8 @@ const (
 
 // PlaceOf follows a path that Set accepts.
 func PlaceOf(tree map[string]any, path string) Place {
-	// Helm keeps its parser of paths to itself, so it is made to build the path:
-	// maps of one key, and lists that lead on in their last item.
+	// Helm does not export its parser of paths. Setting the path in empty values gives its
+	// steps instead: each map has one key, and each list continues in its last item.
 	steps, _ := Set(nil, path, "end")
 	return follow(tree, steps, false)
 }

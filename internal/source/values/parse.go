@@ -1,4 +1,3 @@
-// Package values reads and merges Helm values as `helm -f` does.
 package values
 
 import (
@@ -122,7 +121,8 @@ var (
 	tabIndent     = regexp.MustCompile(`(?m)^\t`)
 )
 
-// syntaxError relies on the parser's messages being fixed phrases, but for one.
+// syntaxError gives the parser's message a line and a hint. Those messages quote nothing
+// from the file, except the one about an unknown anchor, which is therefore replaced.
 func syntaxError(err error, text []byte) error {
 	message := strings.TrimPrefix(err.Error(), "yaml: ")
 	if match := unknownAnchor.FindStringSubmatch(message); match != nil {
@@ -139,7 +139,7 @@ func syntaxError(err error, text []byte) error {
 	return errors.New(message + hint(text))
 }
 
-// hint names the invisible causes, which the parser's words do not give away.
+// hint names common causes that are hard to see, and that the parser's message does not name.
 func hint(text []byte) string {
 	switch {
 	case bytes.HasPrefix(bytes.TrimSpace(text), []byte("```")):
@@ -156,7 +156,8 @@ func checkNode(node *yamlnodes.Node, depth int, budget *int) error {
 	if depth > maxDepth {
 		return fmt.Errorf("line %d: nested more than %d levels deep", node.Line, maxDepth)
 	}
-	if *budget -= nodeCost + len(node.Value); *budget < 0 {
+	*budget -= nodeCost + len(node.Value)
+	if *budget < 0 {
 		return fmt.Errorf("line %d: with its aliases written out, the file passes the limit of %d MiB", node.Line, maxExpanded>>20)
 	}
 	if node.Kind == yamlnodes.AliasNode {

@@ -1,4 +1,3 @@
-// Package version picks one of a list of semantic versions.
 package version
 
 import (
@@ -71,7 +70,7 @@ func highest(available []string, wanted string, sortDescending func([]*semver.Ve
 		}
 	}
 	sortDescending(versions)
-	// A range ignores the build, but whoever names one means that one.
+	// Semantic versioning ignores build metadata, but a user who names a build wants that build.
 	_, build, _ := strings.Cut(wanted, "+")
 	fits := func(v *semver.Version) bool {
 		return constraint.Check(v) && (build == "" || !Exact(wanted) || v.Metadata() == build)

@@ -48,10 +48,10 @@ func (s *screen) paint(c colour, text string) string {
 	return "\x1b[" + string(c) + "m" + text + "\x1b[0m"
 }
 
-// narrowest keeps text readable on a screen that leaves it no room.
+// narrowest is the least width to which text is wrapped, however narrow the terminal is.
 const narrowest = 20
 
-// hang prints text after a label, with its further lines under its first.
+// hang prints text after a label with a hanging indent, so that its lines start in one column.
 func (s *screen) hang(label string, c colour, text string) {
 	text = redact.Presentable(text)
 	if s.width > 0 {
@@ -72,7 +72,8 @@ func (s *screen) clip(used int, text string) string {
 	return runewidth.Truncate(text, max(s.width-used, 3), "...")
 }
 
-// interruptible lets Ctrl-C end a wait for input. It reads nothing until it is read.
+// interruptible lets Ctrl-C end a wait for input. It does not touch in before its own first
+// Read, so a command that needs no input leaves standard input alone.
 func interruptible(ctx context.Context, in io.Reader) io.Reader {
 	reader, writer := io.Pipe()
 	context.AfterFunc(ctx, func() { writer.CloseWithError(ctx.Err()) })

@@ -61,7 +61,7 @@ func (c *checker) helmRelease(root *yamlnodes.Node) *v1.HelmRelease {
 	metadata.Namespace = cmp.Or(metadata.Namespace, metav1.NamespaceDefault)
 	for _, problem := range validation.ValidateObjectMeta(&metadata, true, validation.NameIsDNSSubdomain, fieldpath.NewPath("metadata")) {
 		_, key, _ := strings.Cut(problem.Field, ".")
-		// The rest of the message is a regular expression.
+		// Cut off the examples and the regular expression that end the message.
 		message, _, _ := strings.Cut(problem.Error(), " (e.g.")
 		c.findings, hr = append(c.findings, Finding{File: c.file, Line: lineOf(root, "metadata", key), Message: message}), nil
 	}

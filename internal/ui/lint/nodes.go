@@ -93,7 +93,7 @@ func typeOf(node *yamlnodes.Node) string {
 		return "string"
 	}
 	var value any
-	_ = yaml.Unmarshal(encode(node), &value) // What cannot be read counts as null here, and fails later.
+	_ = yaml.Unmarshal(encode(node), &value) // A value that cannot be read counts as null here. Decoding the document reports it.
 	switch value := value.(type) {
 	case bool:
 		return "boolean"
@@ -110,7 +110,7 @@ func typeOf(node *yamlnodes.Node) string {
 
 // encode writes a node as text, with aliases written out.
 func encode(node *yamlnodes.Node) []byte {
-	text, _ := yamlnodes.Marshal(bare(node)) // It has been parsed.
+	text, _ := yamlnodes.Marshal(bare(node)) // Nodes that came from the parser can always be written.
 	return text
 }
 

@@ -1,4 +1,3 @@
-// Package lint reads HelmReleases from files and finds their mistakes, without a cluster.
 package lint
 
 import (
@@ -99,11 +98,21 @@ func filesIn(paths []string) (files []string, err error) {
 			return nil, err
 		}
 	}
-	seen := sets.New[string]()
-	return slices.DeleteFunc(files, func(file string) bool { return seen.Len() == seen.Insert(file).Len() }), nil
+	return withoutRepeats(files), nil
 }
 
-// isTemplates recognises the folder of a chart whose files are not YAML yet.
+func withoutRepeats(files []string) (unique []string) {
+	seen := sets.New[string]()
+	for _, file := range files {
+		if !seen.Has(file) {
+			seen.Insert(file)
+			unique = append(unique, file)
+		}
+	}
+	return unique
+}
+
+// isTemplates recognises a chart's templates folder, whose files are YAML only once rendered.
 func isTemplates(dir string) bool {
 	_, err := os.Stat(filepath.Join(dir, "..", "Chart.yaml"))
 	return filepath.Base(dir) == "templates" && err == nil
@@ -112,7 +121,7 @@ func isTemplates(dir string) bool {
 var errorLine = regexp.MustCompile(`line (\d+):? `)
 
 func (s *Set) add(file string, text []byte) {
-	// A file about other things may be anything.
+	// A file that does not mention HelmReleases is not ours to judge, and need not be YAML.
 	if !bytes.Contains(text, []byte("HelmRelease")) && !bytes.Contains(text, []byte(v1.SchemeGroupVersion.Group)) {
 		return
 	}

@@ -1,5 +1,3 @@
-// Package objectcache keeps copies of chosen objects current. Objects of one kind share
-// a watch, and only the chosen ones are kept.
 package objectcache
 
 import (
@@ -24,7 +22,8 @@ import (
 type Set struct {
 	Selector string
 
-	// opening is held across requests, and mu never is.
+	// opening lets one caller at a time open a watch, and is held during its requests.
+	// mu guards the streams and their copies, and is never held during a request.
 	opening sync.Mutex
 	mu      sync.Mutex
 	streams map[scope]*stream
@@ -37,22 +36,13 @@ type scope struct {
 	namespace string
 }
 
-// stream is one watch, and the store of its reflector.
-type stream struct {
-	set    *Set
-	scope  scope
-	stop   context.CancelFunc
-	copies map[types.NamespacedName]sets.Set[*Copy]
-	// current is false until the first listing, and from an interruption to the next.
-	current bool
-}
-
 // Follow starts to keep a copy of an object. onChange must not block.
 func (s *Set) Follow(ctx context.Context, clients *cluster.Clients, resource schema.GroupVersionResource, name types.NamespacedName, onChange func()) (*Copy, error) {
 	c := &Copy{name: name, onChange: onChange, api: clients.Dynamic.Resource(resource).Namespace(name.Namespace)}
 	scopes := []scope{{clients.Account, resource, name.Namespace}}
 	if clients.Account.Name == "" {
-		// The operator itself can mostly do with one watch for all namespaces.
+		// Under its own account the operator first tries one watch for all namespaces. It falls
+		// back to the object's namespace if that is forbidden.
 		scopes = slices.Insert(scopes, 0, scope{resource: resource})
 	}
 	s.opening.Lock()
@@ -62,7 +52,8 @@ func (s *Set) Follow(ctx context.Context, clients *cluster.Clients, resource sch
 	}
 	var err error
 	for _, each := range scopes {
-		if err = s.open(ctx, clients, each, c); !apierrors.IsForbidden(err) {
+		err = s.open(ctx, clients, each, c)
+		if !apierrors.IsForbidden(err) {
 			break
 		}
 	}
@@ -72,7 +63,8 @@ func (s *Set) Follow(ctx context.Context, clients *cluster.Clients, resource sch
 func (s *Set) join(where scope, c *Copy) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if c.stream = s.streams[where]; c.stream == nil {
+	c.stream = s.streams[where]
+	if c.stream == nil {
 		return false
 	}
 	c.stream.copies[c.name] = sets.New(c).Union(c.stream.copies[c.name])
@@ -102,9 +94,10 @@ func (s *Set) open(ctx context.Context, clients *cluster.Clients, where scope, f
 	return nil
 }
 
-// probe tries both permissions, since a reflector would retry a refusal for ever.
+// probe checks that list and watch are allowed, because a reflector would retry a refusal for ever.
 func probe(ctx context.Context, api dynamic.ResourceInterface, name string) error {
-	// Any version will do. The latest can take an idle kind seconds to confirm.
+	// Accept any resourceVersion. For a kind that rarely changes, the API server can take
+	// seconds to confirm that its cache has the latest.
 	options := metav1.ListOptions{ResourceVersion: "0", FieldSelector: fields.OneTermEqualSelector("metadata.name", name).String()}
 	if _, err := api.List(ctx, options); err != nil {
 		return err
@@ -122,61 +115,5 @@ func (s *Set) Close() {
 	defer s.mu.Unlock()
 	for _, each := range s.streams {
 		each.stop()
-	}
-}
-
-func nameOf(item any) types.NamespacedName {
-	object := item.(*unstructured.Unstructured)
-	return types.NamespacedName{Namespace: object.GetNamespace(), Name: object.GetName()}
-}
-
-func (st *stream) Add(item any) error { return st.Update(item) }
-func (st *stream) Resync() error      { return nil }
-
-func (st *stream) Update(item any) error {
-	object := item.(*unstructured.Unstructured)
-	st.set.mu.Lock()
-	defer st.set.mu.Unlock()
-	for c := range st.copies[nameOf(item)] {
-		c.see(object, object.GetResourceVersion())
-	}
-	return nil
-}
-
-// Delete is also how a watch tells that an object has lost the label.
-func (st *stream) Delete(item any) error {
-	st.set.mu.Lock()
-	defer st.set.mu.Unlock()
-	for c := range st.copies[nameOf(item)] {
-		c.see(nil, item.(*unstructured.Unstructured).GetResourceVersion())
-	}
-	return nil
-}
-
-func (st *stream) Replace(items []any, version string) error {
-	listed := map[types.NamespacedName]*unstructured.Unstructured{}
-	for _, item := range items {
-		listed[nameOf(item)] = item.(*unstructured.Unstructured)
-	}
-	st.set.mu.Lock()
-	defer st.set.mu.Unlock()
-	for name, copies := range st.copies {
-		for c := range copies {
-			c.see(listed[name], version)
-		}
-	}
-	st.current = true
-	return nil
-}
-
-// Interrupted forgets the order of what was seen, since etcd may be restored meanwhile.
-func (st *stream) Interrupted(string) {
-	st.set.mu.Lock()
-	defer st.set.mu.Unlock()
-	st.current = false
-	for _, copies := range st.copies {
-		for c := range copies {
-			c.asOf = ""
-		}
 	}
 }
