@@ -54,8 +54,12 @@ func TestOnlyATerminalGetsColourUnlessItDeclines(t *testing.T) {
 }
 
 func TestEveryCommandHasExamplesAndIsDocumented(t *testing.T) {
-	page, err := os.ReadFile("../../../docs/cli.md")
-	require.NoError(t, err)
+	var page []byte
+	for _, name := range []string{"cli.md", "plan.md"} {
+		text, err := os.ReadFile("../../../docs/" + name)
+		require.NoError(t, err)
+		page = append(page, text...)
+	}
 	for _, command := range (&app{name: "helm-operator", rules: &clientcmd.ClientConfigLoadingRules{}}).root("").Commands() {
 		require.Contains(t, string(page), "`"+command.Name(), command.Name())
 		if command.Name() == "completion" {
