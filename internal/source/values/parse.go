@@ -2,6 +2,7 @@ package values
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -9,6 +10,7 @@ import (
 	"math"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode/utf8"
 
@@ -31,7 +33,7 @@ const (
 // Parse reads a values file. Its errors give a line and never quote the file,
 // which may be a Secret.
 func Parse(data []byte) (map[string]any, error) {
-	data = textfile.Decode(data)
+	data = plainEscapes(textfile.Decode(data))
 	if err := Check(data); err != nil {
 		return nil, err
 	}
@@ -70,7 +72,7 @@ func Documents(text []byte) (roots []*yamlnodes.Node, err error) {
 	if err := checkEncoding(text); err != nil {
 		return nil, err
 	}
-	decoder := yamlnodes.NewDecoder(bytes.NewReader(text))
+	decoder := yamlnodes.NewDecoder(bytes.NewReader(plainEscapes(text)))
 	for {
 		var document yamlnodes.Node
 		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
@@ -84,6 +86,26 @@ func Documents(text []byte) (roots []*yamlnodes.Node, err error) {
 		}
 		roots = append(roots, document.Content...)
 	}
+}
+
+var jsonString = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
+
+// plainEscapes rewrites the strings of a JSON file without the escapes that the YAML parser
+// refuses, and keeps every line in its place. Python, for one, writes an emoji as a pair
+// of surrogates, and PHP puts a backslash before each slash. Other text is returned as it is.
+func plainEscapes(text []byte) []byte {
+	if len(text) > MaxSize || !utf8.Valid(text) || !json.Valid(text) {
+		return text
+	}
+	return jsonString.ReplaceAllFunc(text, func(quoted []byte) []byte {
+		if !bytes.ContainsRune(quoted, '\\') {
+			return quoted
+		}
+		var decoded string
+		_ = json.Unmarshal(quoted, &decoded) // The whole text is valid.
+		// YAML reads all of Go's escapes.
+		return []byte(strconv.Quote(decoded))
+	})
 }
 
 // CheckDepth holds decoded values to the limit on nesting.

@@ -113,3 +113,16 @@ func TestMergeAndSetChangeNoArgument(t *testing.T) {
 	}
 	require.Equal(t, parse(below), base)
 }
+
+func TestEscapesOfJSON(t *testing.T) {
+	const file = "{\n" + `"a\/b": "\u00c5 \ud83d\ude00 \\ud83d \" \u0000\u007f\u0085\u2028\n"` + "\n}"
+	want := map[string]any{"a/b": "Å 😀 \\ud83d \" \x00\x7f\u0085\u2028\n"}
+	parsed, err := Parse([]byte(file))
+	require.NoError(t, err)
+	require.Equal(t, want, parsed)
+
+	roots, err := Documents([]byte(file))
+	require.NoError(t, err)
+	require.Equal(t, 2, roots[0].Content[0].Line)
+	require.Equal(t, want["a/b"], roots[0].Content[1].Value)
+}
