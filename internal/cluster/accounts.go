@@ -53,7 +53,8 @@ func (a *Accounts) For(def *model.Def) *Clients {
 	return clients
 }
 
-// Waive has the operator's own identity stand in for an account's clients.
+// Waive has For return the operator's own clients in place of these. It is for `plan`,
+// whose user may not be allowed to impersonate the account.
 func (a *Accounts) Waive(clients *Clients) { a.clients.Add(clients.Account, a.Operator) }
 
 // DeniedError says that an account may not create something.

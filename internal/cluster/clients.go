@@ -1,5 +1,3 @@
-// Package cluster holds the clients, discovery and watches that all passes
-// share.
 package cluster
 
 import (
@@ -13,15 +11,11 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/runtime/serializer"
 	"k8s.io/apimachinery/pkg/types"
-	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	"k8s.io/client-go/dynamic"
-	"k8s.io/client-go/gentype"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/util/flowcontrol"
-
-	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
 )
 
 // FieldManager is the name under which the operator writes. Flux v1 used the
@@ -30,14 +24,6 @@ const FieldManager = "helm-operator"
 
 // requestTimeout frees a pass from an API server that has stopped answering.
 const requestTimeout = time.Minute
-
-// Scheme knows the HelmRelease types.
-var Scheme = runtime.NewScheme()
-
-func init() { utilruntime.Must(v1.AddToScheme(Scheme)) }
-
-// HelmReleaseClient reads and writes the HelmReleases of one namespace, or all.
-type HelmReleaseClient = *gentype.ClientWithList[*v1.HelmRelease, *v1.HelmReleaseList]
 
 // Clients are the API clients of one identity. They share one connection and
 // one rate limit.
@@ -51,7 +37,7 @@ type Clients struct {
 	Discovery *Discovery
 
 	http         *http.Client
-	helmReleases rest.Interface
+	typed        sync.Map // schema.GroupVersion -> *rest.RESTClient
 	unstructured sync.Map // schema.GroupVersion -> *rest.RESTClient
 }
 
@@ -79,22 +65,29 @@ func newClients(config *rest.Config, timeout time.Duration) (*Clients, error) {
 	core, coreErr := kubernetes.NewForConfigAndClient(protobuf, httpClient)
 	dyn, dynamicErr := dynamic.NewForConfigAndClient(config, &http.Client{Transport: unknownFields{transport}, Timeout: timeout})
 	meta, metadataErr := metadata.NewForConfigAndClient(config, httpClient)
-	typed := rest.CopyConfig(config)
-	typed.NegotiatedSerializer = serializer.NewCodecFactory(Scheme).WithoutConversion()
-	helmReleases, typedErr := restClient(typed, v1.SchemeGroupVersion, &http.Client{Transport: shallow{transport}, Timeout: timeout})
-	if err := errors.Join(coreErr, dynamicErr, metadataErr, typedErr); err != nil {
+	if err := errors.Join(coreErr, dynamicErr, metadataErr); err != nil {
 		return nil, err
 	}
-	c.Core, c.Dynamic, c.Metadata, c.helmReleases = core, dyn, meta, helmReleases
+	c.Core, c.Dynamic, c.Metadata = core, dyn, meta
 	c.Discovery = newDiscovery(core.DiscoveryClient)
 	return c, nil
 }
 
-// HelmReleases returns the client for a namespace; "" means all of them.
-func (c *Clients) HelmReleases(namespace string) HelmReleaseClient {
-	return gentype.NewClientWithList("helmreleases", c.helmReleases, runtime.NewParameterCodec(Scheme), namespace,
-		func() *v1.HelmRelease { return &v1.HelmRelease{} },
-		func() *v1.HelmReleaseList { return &v1.HelmReleaseList{} })
+// Typed returns a REST client for custom resources whose Go types are in the scheme. It
+// cuts off JSON that is nested too deeply to decode, so that one such object cannot fail
+// every list and watch.
+func (c *Clients) Typed(gv schema.GroupVersion, scheme *runtime.Scheme) (*rest.RESTClient, error) {
+	if client, ok := c.typed.Load(gv); ok {
+		return client.(*rest.RESTClient), nil
+	}
+	config := rest.CopyConfig(c.Config)
+	config.NegotiatedSerializer = serializer.NewCodecFactory(scheme).WithoutConversion()
+	transport := shallow{cmp.Or(c.http.Transport, http.DefaultTransport)}
+	client, err := restClient(config, gv, &http.Client{Transport: transport, Timeout: c.Config.Timeout})
+	if err == nil {
+		c.typed.Store(gv, client)
+	}
+	return client, err
 }
 
 // Unstructured returns a REST client for any group and version, as Helm's

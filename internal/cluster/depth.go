@@ -33,7 +33,8 @@ func (d *depthLimiter) Read(buffer []byte) (int, error) {
 	n, err := d.ReadCloser.Read(buffer)
 	for i, char := range buffer[:n] {
 		before := d.depth
-		if d.see(char); before > maxDepth {
+		d.see(char)
+		if before > maxDepth {
 			buffer[i] = ' '
 		} else if d.depth > maxDepth {
 			buffer[i] = '0'

@@ -18,9 +18,9 @@ import (
 )
 
 const (
-	// settleTime covers the moment between a CRD's change and its appearance
+	// discoveryLag covers the moment between a CRD's change and its appearance
 	// in discovery. What is read during it is read again afterwards.
-	settleTime = 2 * time.Second
+	discoveryLag = 2 * time.Second
 	// maxAge catches the changes that no watch shows: a cluster upgrade, or
 	// any change at all where the operator may not watch CRDs.
 	maxAge = time.Minute
@@ -49,11 +49,11 @@ func (d *Discovery) Invalidate() { d.changedAt.Store(new(time.Now())) }
 // current reports whether what was read at the given time still holds.
 func (d *Discovery) current(readAt time.Time) bool {
 	changed := *d.changedAt.Load()
-	settled := changed.Add(settleTime)
+	caughtUp := changed.Add(discoveryLag)
 	if readAt.Before(changed) || time.Since(readAt) > maxAge {
 		return false
 	}
-	return readAt.After(settled) || time.Now().Before(settled)
+	return readAt.After(caughtUp) || time.Now().Before(caughtUp)
 }
 
 // APIs returns the cached view, reading it again if it may be out of date or
@@ -74,10 +74,11 @@ func (d *Discovery) APIs(ctx context.Context, notBefore time.Time) (*APIs, error
 
 func (d *Discovery) read(ctx context.Context) (*APIs, error) {
 	apis := &APIs{readAt: time.Now(), kinds: map[schema.GroupKind][]Resource{}, unavailable: map[string]error{}}
-	var err error
-	if apis.Version, err = d.client.ServerVersionWithContext(ctx); err != nil {
+	serverVersion, err := d.client.ServerVersionWithContext(ctx)
+	if err != nil {
 		return nil, err
 	}
+	apis.Version = serverVersion
 	groups, lists, err := d.client.ServerGroupsAndResourcesWithContext(ctx)
 	if partial, ok := errors.AsType[*discovery.ErrGroupDiscoveryFailed](err); ok {
 		for gv, cause := range partial.Groups {
@@ -97,6 +98,11 @@ func (d *Discovery) read(ctx context.Context) (*APIs, error) {
 	slices.Sort(apis.Names)
 	apis.Names = slices.Compact(apis.Names)
 	return apis, nil
+}
+
+// Resources asks the API server, and not the cache, what it serves of one group and version.
+func (d *Discovery) Resources(ctx context.Context, gv schema.GroupVersion) (*metav1.APIResourceList, error) {
+	return d.client.ServerResourcesForGroupVersionWithContext(ctx, gv.String())
 }
 
 // Resource is one version of a kind that the cluster serves.

@@ -22,8 +22,8 @@ const (
 	// longestRefusalPause bounds the pause, doubling from outagePause, after a server
 	// that is up has refused to list, or has ended a watch at once.
 	longestRefusalPause = 30 * time.Second
-	// soundWatch is how long a watch has to last for that pause to start over.
-	soundWatch = 10 * time.Second
+	// healthyWatch is how long a watch has to last for that pause to start over.
+	healthyWatch = 10 * time.Second
 )
 
 // ListWatcher is the client of one resource, whose list has the type L.
@@ -66,7 +66,7 @@ func KeepCurrent[L runtime.Object](ctx context.Context, what string, client List
 		if err != nil && !errors.Is(err, errListAgain) && (!outage || !wasOutage) {
 			klog.FromContext(ctx).Error(err, "a watch failed, and is tried again", "watch", what)
 		}
-		if outage || time.Since(started) > soundWatch {
+		if outage || time.Since(started) > healthyWatch {
 			refusalPause = outagePause
 		}
 		select {

@@ -7,8 +7,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/utils/lru"
-
-	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
 )
 
 // Trim reduces metadata to what the operator reads. Other annotations must not
@@ -31,12 +29,14 @@ func Trim(object *Metadata) {
 	object.TypeMeta, object.ObjectMeta = metav1.TypeMeta{}, kept
 }
 
-func isOurs(key string) bool { return strings.HasPrefix(key, v1.SchemeGroupVersion.Group+"/") }
+// isOurs reports whether a label or annotation is one that the operator writes.
+func isOurs(key string) bool { return strings.HasPrefix(key, "helm.fluxcd.io/") }
 
 // recordKeys are the labels of Helm's and Tiller's that the operator reads.
 var recordKeys = sets.New("owner", "name", "version", "status", "OWNER", "NAME", "STATUS")
 
-// commonWords lets ten records of each release share the text of their labels.
+// commonWords interns the keys and values of labels. The ten or so records of a release
+// repeat nearly all of them.
 var commonWords = lru.New(512)
 
 func recordLabels(all map[string]string) map[string]string {

@@ -30,23 +30,40 @@ type Watch[T Object] struct {
 
 	onChange  []func(before, after T)
 	onRestore []func()
-	// running is set once the first listing is in objects, and told is closed once
+	// running is set once the first listing is in objects, and synced is closed once
 	// the handlers have heard of it.
 	running atomic.Bool
-	told    chan struct{}
+	synced  chan struct{}
 	// interrupted is set while the copy waits to be listed again.
 	interrupted atomic.Bool
 }
 
 // NewWatch prepares a watch on what client lists. trim drops what is not worth keeping.
 func NewWatch[T Object, L runtime.Object](what string, example T, client ListWatcher[L], selector string, trim func(T)) *Watch[T] {
-	w := &Watch[T]{what: what, objects: cache.NewIndexer(cache.MetaNamespaceKeyFunc, cache.Indexers{}), told: make(chan struct{})}
+	return NewConvertingWatch(what, example, client, selector, func(object T) T {
+		trim(object)
+		return object
+	})
+}
+
+// NewConvertingWatch prepares a watch that keeps what convert makes of each object.
+func NewConvertingWatch[Listed, T Object, L runtime.Object](what string, example Listed, client ListWatcher[L], selector string, convert func(Listed) T) *Watch[T] {
+	keep := func(item any) T {
+		listed, ok := item.(Listed)
+		if !ok {
+			// A streamed listing has been through the store's Transformer already.
+			return item.(T)
+		}
+		listed.SetManagedFields(nil)
+		return convert(listed)
+	}
+	w := &Watch[T]{what: what, objects: cache.NewIndexer(cache.MetaNamespaceKeyFunc, cache.Indexers{}), synced: make(chan struct{})}
 	w.probe = func(ctx context.Context) error {
 		_, err := client.List(ctx, metav1.ListOptions{Limit: 1})
 		return err
 	}
 	w.run = func(ctx context.Context) {
-		KeepCurrent(ctx, what, client, selector, example, &watchStore[T]{Watch: w, trim: trim})
+		KeepCurrent(ctx, what, client, selector, example, &watchStore[T]{Watch: w, keep: keep})
 	}
 	return w
 }
@@ -105,6 +122,8 @@ func asType[T any](items []any) []T {
 // Run watches until ctx ends. It retries every failure, even a refusal.
 func (w *Watch[T]) Run(ctx context.Context) { w.run(ctx) }
 
+func (w *Watch[T]) isInterrupted() bool { return w.interrupted.Load() }
+
 // start tries the permission, and then runs the watch in the background. The channel
 // is closed once the handlers have heard of the first listing.
 func (w *Watch[T]) start(ctx context.Context) (<-chan struct{}, error) {
@@ -114,28 +133,22 @@ func (w *Watch[T]) start(ctx context.Context) (<-chan struct{}, error) {
 		return nil, fmt.Errorf("listing %s: %w", w.what, err)
 	}
 	go w.Run(ctx)
-	return w.told, nil
+	return w.synced, nil
 }
 
 // watchStore is the side of a Watch that KeepCurrent writes to.
 type watchStore[T Object] struct {
 	*Watch[T]
-	trim func(T)
+	// keep turns an item from the API server into what is stored.
+	keep func(item any) T
 	// reached is the resourceVersion up to which the copy was complete when it was
 	// last interrupted.
 	reached string
 }
 
-func (s *watchStore[T]) trimmed(item any) T {
-	object := item.(T)
-	s.trim(object)
-	object.SetManagedFields(nil)
-	return object
-}
-
 // Transformer keeps a listing that is streamed from piling up untrimmed.
 func (s *watchStore[T]) Transformer() cache.TransformFunc {
-	return func(item any) (any, error) { return s.trimmed(item), nil }
+	return func(item any) (any, error) { return s.keep(item), nil }
 }
 
 func (s *watchStore[T]) Interrupted(reached string) {
@@ -147,18 +160,18 @@ func (s *watchStore[T]) Resync() error      { return nil }
 func (s *watchStore[T]) Add(item any) error { return s.Update(item) }
 
 func (s *watchStore[T]) Update(item any) error {
-	after := s.trimmed(item)
+	after := s.keep(item)
 	before := s.Get(after.GetNamespace(), after.GetName())
 	err := s.objects.Update(after)
-	s.tell(before, after)
+	s.notify(before, after)
 	return err
 }
 
 func (s *watchStore[T]) Delete(item any) error {
 	var none T
-	last := s.trimmed(item)
+	last := s.keep(item)
 	err := s.objects.Delete(last)
-	s.tell(last, none)
+	s.notify(last, none)
 	return err
 }
 
@@ -175,11 +188,11 @@ func (s *watchStore[T]) Replace(items []any, version string) error {
 		}
 	}
 	for _, each := range changes {
-		s.tell(each.before, each.after)
+		s.notify(each.before, each.after)
 	}
 	s.interrupted.Store(false)
 	if first {
-		close(s.told)
+		close(s.synced)
 	}
 	return nil
 }
@@ -187,15 +200,16 @@ func (s *watchStore[T]) Replace(items []any, version string) error {
 // change has nil on the side where the object does not exist.
 type change[T Object] struct{ before, after T }
 
-// changesTo trims a listing, and returns how it differs from the copy.
+// changesTo converts a listing in place, and returns how it differs from the copy.
 func (s *watchStore[T]) changesTo(items []any) (changes []change[T]) {
 	var none T
 	unlisted := map[cache.ObjectName]T{}
 	for _, object := range s.List() {
 		unlisted[cache.MetaObjectToName(object)] = object
 	}
-	for _, item := range items {
-		after := s.trimmed(item)
+	for i, item := range items {
+		after := s.keep(item)
+		items[i] = after
 		name := cache.MetaObjectToName(after)
 		before := unlisted[name]
 		delete(unlisted, name)
@@ -217,7 +231,7 @@ func (s *watchStore[T]) goesBack(c change[T]) bool {
 	return c.after != none && Older(c.after.GetResourceVersion(), s.reached)
 }
 
-func (s *watchStore[T]) tell(before, after T) {
+func (s *watchStore[T]) notify(before, after T) {
 	for _, fn := range s.onChange {
 		fn(before, after)
 	}

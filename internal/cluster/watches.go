@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	coordinationv1 "k8s.io/api/coordination/v1"
@@ -10,8 +11,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/wait"
-
-	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
 )
 
 // Resources that are watched by metadata alone.
@@ -28,39 +27,39 @@ type Metadata = metav1.PartialObjectMetadata
 
 // WatchScope says which objects the operator watches.
 type WatchScope struct {
-	// Namespace limits HelmReleases, Secrets and ConfigMaps; "" means all.
+	// Namespace limits Secrets and ConfigMaps, and is what Covers goes by; "" means all.
 	Namespace      string
 	LeaseNamespace string
 	LeaseSelector  string
 	// Never is set if the watches will not be started, so that they cover nothing.
 	Never bool
-	// NeedsValues, if set, picks the HelmReleases whose inline values are kept.
-	NeedsValues func(*v1.HelmRelease) bool
 }
 
-func (s WatchScope) trim(hr *v1.HelmRelease) {
-	delete(hr.Annotations, corev1.LastAppliedConfigAnnotation)
-	if s.NeedsValues != nil && !s.NeedsValues(hr) {
-		hr.Spec.Values = nil
-	}
+// Required is a Watch of any type, without which the operator cannot work.
+type Required interface {
+	OnRestore(fn func())
+	start(context.Context) (synced <-chan struct{}, err error)
+	isInterrupted() bool
 }
 
 // Watches are the operator's copies of the objects that it reads all the time.
 type Watches struct {
-	HelmReleases *Watch[*v1.HelmRelease]
-	Leases       *Watch[*coordinationv1.Lease]
-	Secrets      *Watch[*Metadata]
-	ConfigMaps   *Watch[*Metadata]
+	Leases     *Watch[*coordinationv1.Lease]
+	Secrets    *Watch[*Metadata]
+	ConfigMaps *Watch[*Metadata]
 	// CRDs stays empty if the operator may not watch them.
 	CRDs *Watch[*Metadata]
 
 	namespace string
 	never     bool
+	required  []Required
+	streams   *Clients
 	apis      []*Watch[*Metadata]
 }
 
 // NewWatches prepares the watches. Add indexes and handlers, then Start them.
 func NewWatches(c *Clients, scope WatchScope) (*Watches, error) {
+	// A timeout would end every watch.
 	streams, err := newClients(c.Config, 0)
 	if err != nil {
 		return nil, err
@@ -69,14 +68,14 @@ func NewWatches(c *Clients, scope WatchScope) (*Watches, error) {
 		return NewWatch(resource.Resource, &Metadata{}, streams.Metadata.Resource(resource).Namespace(namespace), "", Trim)
 	}
 	w := &Watches{
-		namespace: scope.Namespace, never: scope.Never,
-		HelmReleases: NewWatch("helmreleases", &v1.HelmRelease{}, streams.HelmReleases(scope.Namespace), "", scope.trim),
+		namespace: scope.Namespace, never: scope.Never, streams: streams,
 		Leases: NewWatch("leases in namespace "+scope.LeaseNamespace, &coordinationv1.Lease{},
 			streams.Core.CoordinationV1().Leases(scope.LeaseNamespace), scope.LeaseSelector, func(*coordinationv1.Lease) {}),
 		Secrets:    metadataOf(Secrets, scope.Namespace),
 		ConfigMaps: metadataOf(ConfigMaps, scope.Namespace),
 		CRDs:       metadataOf(CRDs, ""),
 	}
+	w.required = []Required{w.Leases, w.Secrets, w.ConfigMaps}
 	w.apis = []*Watch[*Metadata]{w.CRDs, metadataOf(apiServices, "")}
 	for _, api := range w.apis {
 		api.OnChange(func(_, _ *Metadata) { c.Discovery.Invalidate() })
@@ -84,13 +83,19 @@ func NewWatches(c *Clients, scope WatchScope) (*Watches, error) {
 	return w, nil
 }
 
+// Clients returns the clients with which to make further watches.
+func (w *Watches) Clients() *Clients { return w.streams }
+
+// Require adds the watch on an API's HelmReleases. It is started first, so that an
+// operator without any rights is told of that one. Call it before OnRestore and Start.
+func (w *Watches) Require(watch Required) { w.required = slices.Insert(w.required, 0, watch) }
+
 // OnRestore calls fn when one of the watches finds that the cluster has gone back to
 // an earlier state. One restore may be found by each of them.
 func (w *Watches) OnRestore(fn func()) {
-	w.HelmReleases.OnRestore(fn)
-	w.Leases.OnRestore(fn)
-	w.Secrets.OnRestore(fn)
-	w.ConfigMaps.OnRestore(fn)
+	for _, watch := range w.required {
+		watch.OnRestore(fn)
+	}
 }
 
 // AwaitCurrent waits while one of the watches has yet to list again after an interruption.
@@ -98,12 +103,12 @@ func (w *Watches) OnRestore(fn func()) {
 // would describe a cluster that never existed.
 func (w *Watches) AwaitCurrent(ctx context.Context) error {
 	return wait.PollUntilContextCancel(ctx, 20*time.Millisecond, true, func(context.Context) (bool, error) {
-		interrupted := w.HelmReleases.interrupted.Load() || w.Leases.interrupted.Load() || w.Secrets.interrupted.Load() || w.ConfigMaps.interrupted.Load()
-		return !interrupted, nil
+		return !slices.ContainsFunc(w.required, Required.isInterrupted), nil
 	})
 }
 
-// Covers reports whether the watches see the namespace's objects.
+// Covers reports whether the watches see the namespace's objects. With "" it reports
+// whether they see those of all namespaces.
 func (w *Watches) Covers(namespace string) bool {
 	return !w.never && (w.namespace == "" || w.namespace == namespace)
 }
@@ -111,11 +116,8 @@ func (w *Watches) Covers(namespace string) bool {
 // Start returns once every watch has its first listing and has told its
 // handlers. The watches run until ctx ends.
 func (w *Watches) Start(ctx context.Context) error {
-	type starter interface {
-		start(context.Context) (<-chan struct{}, error)
-	}
 	var pending []<-chan struct{}
-	for _, required := range []starter{w.HelmReleases, w.Leases, w.Secrets, w.ConfigMaps} {
+	for _, required := range w.required {
 		synced, err := required.start(ctx)
 		if err != nil {
 			return err

@@ -12,12 +12,30 @@ type Def struct {
 	Ref        Ref
 	UID        types.UID
 	Generation int64
+	// ResourceVersion is that of the object from which the Def was made.
+	ResourceVersion string
+	// Labels decide which shard the HelmRelease belongs to.
+	Labels map[string]string
+	// Finalizers are all of the object's. HasFinalizer is set if the operator's is among them.
+	Finalizers   []string
+	HasFinalizer bool
 	// Deleting is set once the HelmRelease has been deleted and only finalizers hold it.
 	Deleting bool
 	// RequestedAt changes whenever someone asks for a sync.
 	RequestedAt string
 	// ApprovedPlan is the id of the plan that a person has approved, if any.
 	ApprovedPlan string
+
+	// Invalid is set if the spec has a problem that no retry could mend. The other
+	// fields are then filled in as far as they can be.
+	Invalid *Failure
+
+	// Suspend stops everything but a deletion.
+	Suspend bool
+	// DependsOn, ManualApproval and Windows are what the gates ask of an install or upgrade.
+	DependsOn      []Ref
+	ManualApproval bool
+	Windows        []Window
 
 	// Release is the release that is wanted, and TargetNamespace the default
 	// namespace of its objects.
@@ -34,7 +52,12 @@ type Def struct {
 	Installed ReleaseID
 	// BoundCRDs names the CRDs that the status lists as the release's own.
 	BoundCRDs []string
+	// Reported is the rest of what the status says.
+	Reported Reported
 
+	Chart ChartSource
+	// ValuesFrom are merged in order, and InlineValues over them.
+	ValuesFrom []ValuesSource
 	// InlineValues is the JSON of the values that the object itself holds.
 	InlineValues []byte
 	// HasSecretValues is set if any values come from a Secret.
@@ -65,3 +88,10 @@ func (d *Def) Approves(planID string) bool { return planID != "" && d.ApprovedPl
 
 // IsMoving reports whether another release is installed than the one that is wanted.
 func (d *Def) IsMoving() bool { return !d.Installed.IsZero() && d.Installed != d.Release }
+
+// IsObserved reports whether the status is about the present spec.
+func (d *Def) IsObserved() bool { return d.Reported.ObservedGeneration == d.Generation }
+
+// IsFinalized reports whether the HelmRelease is deleted, and only the finalizers of
+// others keep the object.
+func (d *Def) IsFinalized() bool { return d.Deleting && !d.HasFinalizer }

@@ -114,3 +114,13 @@ type IgnoreRule struct {
 	// Target is nil for all objects.
 	Target *Selector
 }
+
+// Window is a recurring time in which an install or upgrade may begin.
+type Window struct {
+	// Schedule says when it opens, in the five fields of cron.
+	Schedule string
+	// Duration is how long it stays open, such as 2h.
+	Duration string
+	// TimeZone is an IANA name. Empty means UTC.
+	TimeZone string
+}

@@ -8,21 +8,22 @@ import (
 
 	"github.com/helmoperator/helm-operator/internal/source/chartbuild"
 	"github.com/helmoperator/helm-operator/internal/source/chartrepo"
-	web "github.com/helmoperator/helm-operator/internal/source/transport"
+	"github.com/helmoperator/helm-operator/internal/source/transport"
 )
 
 // Folder returns a source that delivers the chart in a folder on the disk, in place
 // of the HelmRelease's own. It is assembled as if it had been committed.
 func (r *Resolver) Folder(ctx context.Context, request Request, dir string) (Source, error) {
-	pullSecret, err := r.pullSecret(ctx, request)
+	chart := request.Def.Chart
+	pullSecret, err := r.credentials(ctx, request, chart.PullSecret)
 	if err != nil {
 		return Source{}, err
 	}
 	from := &folderOrigin{
 		dir: dir, repositories: r.Repositories, logins: hostLogins(pullSecret),
-		fetchDependencies: r.UpdateDependencies && !request.Spec.Chart.SkipDepUpdate, skipDigestCheck: request.Spec.Chart.SkipDigestCheck,
+		fetchDependencies: r.UpdateDependencies && !chart.SkipDependencyUpdate, skipDigestCheck: chart.SkipDigestCheck,
 	}
-	return Source{URL: dir, ID: web.Fingerprint(dir, request.Key()), open: func(func()) origin { return from }}, nil
+	return Source{URL: dir, ID: transport.Fingerprint(dir, request.Def.Ref), open: func(func()) origin { return from }}, nil
 }
 
 type folderOrigin struct {
@@ -41,10 +42,12 @@ func (f *folderOrigin) close() {
 }
 
 func (f *folderOrigin) chart(ctx context.Context, notBefore time.Time) (Chart, error) {
+	f.close()
 	top, dir, err := workTreeOf(f.dir)
-	if f.close(); err == nil {
-		f.root, err = os.OpenRoot(top)
+	if err != nil {
+		return Chart{}, err
 	}
+	f.root, err = os.OpenRoot(top)
 	if err != nil {
 		return Chart{}, err
 	}
@@ -66,7 +69,8 @@ func (f *folderOrigin) chart(ctx context.Context, notBefore time.Time) (Chart, e
 // workTreeOf finds the git work tree around a folder, or else takes its parent. A
 // link in a pull request must not reach the files of the machine that plans it.
 func workTreeOf(dir string) (top, relative string, err error) {
-	if dir, err = filepath.Abs(dir); err == nil {
+	dir, err = filepath.Abs(dir)
+	if err == nil {
 		dir, err = filepath.EvalSymlinks(dir)
 	}
 	if err != nil {

@@ -13,7 +13,7 @@ import (
 	"github.com/helmoperator/helm-operator/internal/base/worker"
 	"github.com/helmoperator/helm-operator/internal/source/chartbuild"
 	"github.com/helmoperator/helm-operator/internal/source/chartrepo"
-	web "github.com/helmoperator/helm-operator/internal/source/transport"
+	"github.com/helmoperator/helm-operator/internal/source/transport"
 	"github.com/helmoperator/helm-operator/internal/source/version"
 	"github.com/helmoperator/helm-operator/pkg/mirror"
 )
@@ -31,34 +31,33 @@ type gitSpec struct {
 	Logins map[string][]byte
 }
 
-func (r *Resolver) gitSource(ctx context.Context, request Request, pullSecret map[string][]byte, keys []string) (_ Source, err error) {
-	chart := request.Spec.Chart
-	var secret map[string][]byte
-	if chart.SecretRef != nil && chart.SecretRef.Name != "" {
-		if secret, err = r.credentials(ctx, request, "spec.chart.secretRef", *chart.SecretRef); err != nil {
-			return Source{}, err
-		}
+func (r *Resolver) gitSource(ctx context.Context, request Request, pullSecret map[string][]byte, keys []string) (Source, error) {
+	chart, from := request.Def.Chart, request.Def.Chart.Git
+	secret, err := r.credentials(ctx, request, from.Secret)
+	if err != nil {
+		return Source{}, err
 	}
-	remote, err := mirror.NewRemote(chart.Git, secret)
+	remote, err := mirror.NewRemote(from.URL, secret)
 	if err != nil {
 		return Source{}, err
 	}
 	spec := gitSpec{
-		Ref:  mirror.Ref{Name: cmp.Or(chart.Ref, r.DefaultRef), OrHead: chart.Ref == ""},
-		Keys: keys, FetchDependencies: r.UpdateDependencies && !chart.SkipDepUpdate, SkipDigestCheck: chart.SkipDigestCheck,
+		Ref:  mirror.Ref{Name: cmp.Or(from.Ref, r.DefaultRef), OrHead: from.Ref == ""},
+		Keys: keys, FetchDependencies: r.UpdateDependencies && !chart.SkipDependencyUpdate, SkipDigestCheck: chart.SkipDigestCheck,
 	}
-	if chart.Semver != "" {
-		spec.Ref = mirror.Ref{Semver: chart.Semver}
+	if from.Semver != "" {
+		spec.Ref = mirror.Ref{Semver: from.Semver}
 	}
 	spec.Logins = hostLogins(pullSecret)
-	if spec.Dir, err = address.Path(chart.Path); err != nil {
+	spec.Dir, err = address.Path(from.Path)
+	if err != nil {
 		return Source{}, err
 	}
 	return Source{
-		Git: true, URL: redact.URLs(remote.String()), Ref: cmp.Or(chart.Semver, chart.Ref, "its default branch"), ID: web.Fingerprint(remote.ID(), spec),
+		Git: true, URL: redact.URLs(remote.String()), Ref: cmp.Or(from.Semver, from.Ref, "its default branch"), ID: transport.Fingerprint(remote.ID(), spec),
 		open: func(onChange func()) origin {
 			return &gitOrigin{
-				gitSpec: spec, remote: remote, follower: r.Mirrors.Follow(remote, spec.Ref, onChange), repositories: r.Repositories, turn: newTurn(),
+				gitSpec: spec, remote: remote, follower: r.Mirrors.Follow(remote, spec.Ref, onChange), repositories: r.Repositories, busy: newDownloadLock(),
 			}
 		},
 	}, nil
@@ -78,8 +77,10 @@ type gitOrigin struct {
 	follower     *mirror.Follower
 	repositories *chartrepo.Client
 
-	turn turn
-	// latest was assembled from what footprint and floating say, and holds for commit.
+	// busy guards the fields below.
+	busy downloadLock
+	// latest is the chart at commit. It was assembled from the files in footprint, and
+	// with the versions in floating.
 	latest    *chartbuild.Chart
 	commit    *git.Commit
 	footprint mirror.Footprint
@@ -96,12 +97,12 @@ func (g *gitOrigin) close() { g.follower.Close() }
 func (g *gitOrigin) chart(ctx context.Context, notBefore time.Time) (Chart, error) {
 	commit, err := g.head(ctx, notBefore)
 	if err == nil {
-		err = g.turn.take(ctx)
+		err = g.busy.lock(ctx)
 	}
 	if err != nil {
 		return Chart{}, err
 	}
-	defer g.turn.pass()
+	defer g.busy.unlock()
 	if err := g.advance(ctx, commit, notBefore); err != nil {
 		return Chart{}, fmt.Errorf("chart %s in %s at %.7s: %w", g.Dir, g.remote, commit.Hash.String(), err)
 	}
@@ -149,7 +150,7 @@ func (g *gitOrigin) advance(ctx context.Context, commit *git.Commit, notBefore t
 	}
 	if !unchanged {
 		if err := g.assemble(ctx, commit, notBefore); err != nil {
-			return web.NoOutage(err)
+			return transport.NoOutage(err)
 		}
 	}
 	g.commit = commit

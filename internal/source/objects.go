@@ -1,23 +1,20 @@
 package source
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"maps"
 	"slices"
-	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/helmoperator/helm-operator/internal/api/fluxv1"
 	"github.com/helmoperator/helm-operator/internal/base/redact"
 	"github.com/helmoperator/helm-operator/internal/base/textfile"
 	"github.com/helmoperator/helm-operator/internal/cluster"
-	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
+	"github.com/helmoperator/helm-operator/internal/model"
 )
 
 // The kinds of Object.
@@ -31,7 +28,7 @@ type Object struct{ Kind, Namespace, Name string }
 
 func (o Object) String() string { return o.Kind + " " + o.Namespace + "/" + o.Name }
 
-// absent marks an input that definitely does not exist: all that optional excuses.
+// absent marks an input that definitely does not exist. `optional` excuses no other error.
 type absent struct{ error }
 
 var errNotFound = absent{errors.New("not found")}
@@ -44,22 +41,23 @@ type objectBody struct {
 	data            map[string][]byte
 }
 
-// reading is an object as one account sees it.
-type reading struct {
+// objectKey names an object as one account sees it.
+type objectKey struct {
 	Object
 	account types.NamespacedName
 }
 
-// readerOf leaves a HelmRelease's own namespace to the operator: whoever can write
-// one there can name any of its accounts anyway, as with a pod.
+// readerOf picks the account that reads an object. In the HelmRelease's own namespace that
+// is the operator's: whoever can write a HelmRelease there can name any of the namespace's
+// accounts anyway. Elsewhere it is the release's.
 func (r *Resolver) readerOf(request Request, object Object) (*cluster.Clients, error) {
 	switch {
-	case object.Namespace == request.Namespace:
+	case object.Namespace == request.Def.Ref.Namespace:
 		return r.Accounts.Operator, nil
 	case r.OwnNamespaceOnly:
-		return nil, fmt.Errorf("the operator runs with --no-cross-namespace-refs: put it in namespace %s", request.Namespace)
+		return nil, fmt.Errorf("the operator runs with --no-cross-namespace-refs: put it in namespace %s", request.Def.Ref.Namespace)
 	}
-	return r.Accounts.For(fluxv1.DefOf(request.HelmRelease)), nil
+	return r.Accounts.For(request.Def), nil
 }
 
 // read returns an object's data. Only the bodies in use are kept, and the watch
@@ -71,7 +69,7 @@ func (r *Resolver) read(ctx context.Context, request Request, object Object) (ob
 	}
 	request.Reading(object)
 	fetch := func(ctx context.Context, _ objectBody) (objectBody, error) { return get(ctx, reader, object) }
-	key, now := reading{object, reader.Account}, time.Now()
+	key, now := objectKey{object, reader.Account}, r.Clock.Now()
 	body, err := r.objects.Get(ctx, key, request.NotBefore, fetch)
 	if err == nil && !r.isCurrent(object, body) {
 		body, err = r.objects.Get(ctx, key, now, fetch)
@@ -125,12 +123,15 @@ func unlessNotFound(err error) error {
 	return err
 }
 
-// credentials reads a Secret that the chart source names in the given field.
-func (r *Resolver) credentials(ctx context.Context, request Request, field string, ref v1.ObjectReference) (map[string][]byte, error) {
-	secret := Object{Secret, cmp.Or(ref.Namespace, request.Namespace), ref.Name}
+// credentials reads a Secret that the chart source names. With a nil ref it returns nil.
+func (r *Resolver) credentials(ctx context.Context, request Request, ref *model.SecretRef) (map[string][]byte, error) {
+	if ref == nil {
+		return nil, nil
+	}
+	secret := Object{Secret, ref.Namespace, ref.Name}
 	body, err := r.read(ctx, request, secret)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %s: %w", field, secret, err)
+		return nil, fmt.Errorf("%s: %s: %w", ref.Field, secret, err)
 	}
 	for _, key := range []string{"password", "bearerToken"} {
 		redact.From(ctx).Add(string(body.data[key]))
@@ -138,21 +139,13 @@ func (r *Resolver) credentials(ctx context.Context, request Request, field strin
 	return body.data, nil
 }
 
-func (r *Resolver) pullSecret(ctx context.Context, request Request) (map[string][]byte, error) {
-	if ref := request.Spec.Chart.ChartPullSecret; ref != nil && ref.Name != "" {
-		return r.credentials(ctx, request, "spec.chart.chartPullSecret", v1.ObjectReference{Name: ref.Name})
-	}
-	return nil, nil
-}
-
 // verificationKeys is nil if the chart is not to be verified.
 func (r *Resolver) verificationKeys(ctx context.Context, request Request) ([]string, error) {
-	verify := request.Spec.Chart.Verify
+	verify := request.Def.Chart.VerifySecret
 	if verify == nil {
 		return nil, nil
 	}
-	const field = "spec.chart.verify.secretRef"
-	data, err := r.credentials(ctx, request, field, v1.ObjectReference{Name: verify.SecretRef.Name})
+	data, err := r.credentials(ctx, request, verify)
 	if err != nil {
 		return nil, err
 	}
@@ -161,7 +154,7 @@ func (r *Resolver) verificationKeys(ctx context.Context, request Request) ([]str
 		keys = append(keys, string(textfile.Decode(data[name])))
 	}
 	if len(keys) == 0 {
-		return nil, fmt.Errorf("%s: Secret %s holds no keys", field, verify.SecretRef.Name)
+		return nil, fmt.Errorf("%s: Secret %s holds no keys", verify.Field, verify.Name)
 	}
 	return keys, nil
 }

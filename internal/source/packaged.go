@@ -9,24 +9,25 @@ import (
 
 	"github.com/helmoperator/helm-operator/internal/base/address"
 	"github.com/helmoperator/helm-operator/internal/base/redact"
+	"github.com/helmoperator/helm-operator/internal/model"
 	"github.com/helmoperator/helm-operator/internal/source/chartbuild"
 	"github.com/helmoperator/helm-operator/internal/source/chartrepo"
-	web "github.com/helmoperator/helm-operator/internal/source/transport"
-	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
+	"github.com/helmoperator/helm-operator/internal/source/transport"
 )
 
-func (r *Resolver) packageSource(ctx context.Context, chart v1.ChartSource, pullSecret map[string][]byte, keys []string) (Source, error) {
+func (r *Resolver) packageSource(ctx context.Context, source model.ChartSource, pullSecret map[string][]byte, keys []string) (Source, error) {
+	chart := source.Packaged
 	repository, err := openRepository(ctx, r.Repositories, chart.Repository, chart.Name, pullSecret)
 	if err != nil {
 		return Source{}, err
 	}
 	return Source{
 		URL: redact.URLs(repository.String()), Ref: cmp.Or(chart.Version, "its newest version"),
-		ID: web.Fingerprint(repository.ID(), chart.Name, chart.Version, keys, chart.SkipDigestCheck),
+		ID: transport.Fingerprint(repository.ID(), chart.Name, chart.Version, keys, source.SkipDigestCheck),
 		open: func(func()) origin {
 			return &packageOrigin{
 				client: r.Repositories, repository: repository, name: chart.Name, wanted: chart.Version,
-				keys: keys, skipDigestCheck: chart.SkipDigestCheck, turn: newTurn(),
+				keys: keys, skipDigestCheck: source.SkipDigestCheck, busy: newDownloadLock(),
 			}
 		},
 	}, nil
@@ -48,7 +49,8 @@ type packageOrigin struct {
 	keys            []string
 	skipDigestCheck bool
 
-	turn      turn
+	// busy guards the fields below.
+	busy      downloadLock
 	latest    *chartbuild.Chart
 	packageID string
 }
@@ -58,16 +60,16 @@ func (*packageOrigin) close() {}
 func (o *packageOrigin) chart(ctx context.Context, notBefore time.Time) (Chart, error) {
 	found, err := o.client.Resolve(ctx, o.repository, o.name, o.wanted, notBefore)
 	if err == nil {
-		err = o.turn.take(ctx)
+		err = o.busy.lock(ctx)
 	}
 	if err != nil {
 		return Chart{}, err
 	}
-	defer o.turn.pass()
+	defer o.busy.unlock()
 	if id := found.ID(); id != o.packageID {
 		assembled, err := o.assemble(ctx, found)
 		if err != nil {
-			return Chart{}, web.NoOutage(fmt.Errorf("%s: %w", found, err))
+			return Chart{}, transport.NoOutage(fmt.Errorf("%s: %w", found, err))
 		}
 		o.latest, o.packageID = assembled, id
 	}

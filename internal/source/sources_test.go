@@ -18,9 +18,10 @@ import (
 	"helm.sh/helm/v3/pkg/chart"
 	"helm.sh/helm/v3/pkg/chartutil"
 
+	"github.com/helmoperator/helm-operator/internal/api/fluxv1"
 	"github.com/helmoperator/helm-operator/internal/base/worker"
 	"github.com/helmoperator/helm-operator/internal/source/chartrepo"
-	web "github.com/helmoperator/helm-operator/internal/source/transport"
+	"github.com/helmoperator/helm-operator/internal/source/transport"
 	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
 	"github.com/helmoperator/helm-operator/pkg/mirror"
 	"github.com/helmoperator/helm-operator/test/rig"
@@ -66,7 +67,7 @@ func newSourcesFixture(t *testing.T) *sourcesFixture {
 	f.NoError(err)
 	t.Cleanup(mirrors.Close)
 	repositories, err := chartrepo.NewClient(chartrepo.Options{
-		Network: web.Network{Timeout: time.Minute}, Logger: log.NewNopLogger(), CacheDir: t.TempDir(), CacheSize: 1 << 20,
+		Network: transport.Network{Timeout: time.Minute}, Logger: log.NewNopLogger(), CacheDir: t.TempDir(), CacheSize: 1 << 20,
 	})
 	f.NoError(err)
 	f.resolver = &Resolver{Mirrors: mirrors, Repositories: repositories, DefaultRef: "master", UpdateDependencies: true, OnChange: func(string) {}}
@@ -105,7 +106,7 @@ func (f *sourcesFixture) fromRepository() v1.ChartSource {
 
 // fetch keeps the source open until the test ends, as a release does.
 func (f *sourcesFixture) fetch(ctx context.Context, from v1.ChartSource) (Chart, error) {
-	source, err := f.resolver.Source(ctx, Request{HelmRelease: &v1.HelmRelease{Spec: v1.HelmReleaseSpec{Chart: from}}})
+	source, err := f.resolver.Source(ctx, Request{Def: fluxv1.DefOf(&v1.HelmRelease{Spec: v1.HelmReleaseSpec{Chart: from}})})
 	if err != nil {
 		return Chart{}, err
 	}

@@ -18,12 +18,10 @@ import (
 
 	"github.com/helmoperator/helm-operator/internal/base/address"
 	"github.com/helmoperator/helm-operator/internal/base/redact"
-	web "github.com/helmoperator/helm-operator/internal/source/transport"
+	"github.com/helmoperator/helm-operator/internal/model"
+	"github.com/helmoperator/helm-operator/internal/source/transport"
 	"github.com/helmoperator/helm-operator/internal/source/values"
-	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
 )
-
-const defaultKey = "values.yaml"
 
 // layer is one source of values.
 type layer struct {
@@ -44,17 +42,13 @@ type Values struct {
 	Warnings []string
 }
 
-// Values merges a HelmRelease's values: valueFileSecrets, valuesFrom, values.
+// Values merges a HelmRelease's values: its sources in order, and then the inline ones.
 func (r *Resolver) Values(ctx context.Context, request Request, chart Chart) (Values, error) {
-	var sources []v1.ValuesFromSource
-	for _, secret := range request.Spec.ValueFileSecrets {
-		sources = append(sources, v1.ValuesFromSource{SecretKeyRef: &v1.KeySelector{Name: secret.Name}})
-	}
 	var (
 		salt  strings.Builder
 		stack valueStack
 	)
-	for _, source := range append(sources, request.Spec.ValuesFrom...) {
+	for _, source := range request.Def.ValuesFrom {
 		from, err := r.layerOf(ctx, request, chart, source, &salt)
 		if err != nil {
 			return Values{}, err
@@ -63,7 +57,7 @@ func (r *Resolver) Values(ctx context.Context, request Request, chart Chart) (Va
 			return Values{}, fmt.Errorf("values from %s: %w", from.name, err)
 		}
 	}
-	inline, err := inlineValues(request.HelmRelease)
+	inline, err := inlineValues(request.Def.InlineValues)
 	if err != nil {
 		return Values{}, err
 	}
@@ -74,11 +68,11 @@ func (r *Resolver) Values(ctx context.Context, request Request, chart Chart) (Va
 	return Values{Merged: stack.merged, Salt: salt.String(), Warnings: stack.warnings}, nil
 }
 
-func inlineValues(hr *v1.HelmRelease) (inline map[string]any, err error) {
-	if hr.Spec.Values == nil || len(hr.Spec.Values.Raw) == 0 {
+func inlineValues(encoded []byte) (inline map[string]any, err error) {
+	if len(encoded) == 0 {
 		return nil, nil
 	}
-	if err := json.Unmarshal(hr.Spec.Values.Raw, &inline); err != nil {
+	if err := json.Unmarshal(encoded, &inline); err != nil {
 		return nil, fmt.Errorf("spec.values must be a map: %w", err)
 	}
 	if err := values.CheckDepth(inline); err != nil {
@@ -156,23 +150,22 @@ func (s *valueStack) warn(source, text string) {
 	s.warnings = append(s.warnings, fmt.Sprintf("values from %s: %s", source, text))
 }
 
-// layerOf takes the first reference that an entry has, as Flux v1 did.
-func (r *Resolver) layerOf(ctx context.Context, request Request, chart Chart, source v1.ValuesFromSource, salt *strings.Builder) (layer, error) {
-	switch {
-	case source.ConfigMapKeyRef != nil:
-		return r.keyLayer(ctx, request, ConfigMap, source.ConfigMapKeyRef, salt), nil
-	case source.SecretKeyRef != nil:
-		return r.keyLayer(ctx, request, Secret, source.SecretKeyRef, salt), nil
-	case source.ExternalSourceRef != nil:
-		ref, name := source.ExternalSourceRef, "a URL"
-		if u, err := url.Parse(ref.URL); err == nil {
+// layerOf picks the kind of a source of values. Reading a Secret adds its UID to salt.
+func (r *Resolver) layerOf(ctx context.Context, request Request, chart Chart, source model.ValuesSource, salt *strings.Builder) (layer, error) {
+	switch source.Kind {
+	case model.ValuesFromConfigMap:
+		return r.keyLayer(ctx, request, ConfigMap, source, salt), nil
+	case model.ValuesFromSecret:
+		return r.keyLayer(ctx, request, Secret, source, salt), nil
+	case model.ValuesFromURL:
+		name := "a URL"
+		if u, err := url.Parse(source.Location); err == nil {
 			name = address.Display(u)
 		}
-		return layer{name: name, optional: ref.Optional, read: func() ([]byte, error) { return r.Document(ctx, ref.URL, request.NotBefore) }}, nil
-	case source.ChartFileRef != nil:
-		ref := source.ChartFileRef
-		return layer{name: "the chart's file " + ref.Path, optional: ref.Optional, read: func() ([]byte, error) {
-			content, err := chart.readFile(ref.Path)
+		return layer{name: name, optional: source.Optional, read: func() ([]byte, error) { return r.Document(ctx, source.Location, request.NotBefore) }}, nil
+	case model.ValuesFromChartFile:
+		return layer{name: "the chart's file " + source.Location, optional: source.Optional, read: func() ([]byte, error) {
+			content, err := chart.readFile(source.Location)
 			if errors.Is(err, fs.ErrNotExist) {
 				return nil, errNotFound
 			}
@@ -182,8 +175,8 @@ func (r *Resolver) layerOf(ctx context.Context, request Request, chart Chart, so
 	return layer{}, errors.New("each entry of spec.valuesFrom needs configMapKeyRef, secretKeyRef, externalSourceRef or chartFileRef")
 }
 
-func (r *Resolver) keyLayer(ctx context.Context, request Request, kind string, ref *v1.KeySelector, salt *strings.Builder) layer {
-	object, key := Object{kind, cmp.Or(ref.Namespace, request.Namespace), ref.Name}, cmp.Or(ref.Key, defaultKey)
+func (r *Resolver) keyLayer(ctx context.Context, request Request, kind string, ref model.ValuesSource, salt *strings.Builder) layer {
+	object, key := Object{kind, ref.Namespace, ref.Name}, ref.Key
 	return layer{name: fmt.Sprintf("%s, key %s", object, key), optional: ref.Optional, secret: kind == Secret, read: func() ([]byte, error) {
 		body, err := r.read(ctx, request, object)
 		salt.WriteString(string(body.uid))
@@ -201,18 +194,18 @@ func (r *Resolver) Document(ctx context.Context, location string, notBefore time
 	if err != nil || (u.Scheme != "http" && u.Scheme != "https") {
 		return nil, errors.New("the URL must start with https:// or http://")
 	}
-	if oldest := time.Now().Add(-r.MaxAge); notBefore.Before(oldest) {
+	if oldest := r.Clock.Now().Add(-r.MaxAge); notBefore.Before(oldest) {
 		notBefore = oldest
 	}
 	content, err := r.documents.Get(ctx, u.String(), notBefore, func(ctx context.Context, _ []byte) ([]byte, error) {
-		session, err := r.Network.Open(ctx, u, web.Credentials{})
+		session, err := r.Network.Open(ctx, u, transport.Credentials{})
 		if err != nil {
 			return nil, err
 		}
 		defer session.Close()
 		return session.Download(u.String(), nil, values.MaxSize)
 	})
-	if web.IsAbsent(err) {
+	if transport.IsAbsent(err) {
 		return nil, absent{err}
 	}
 	return content, err

@@ -47,7 +47,7 @@ var underWay = []string{string(v1.PhaseInstalling), string(v1.PhaseUpgrading), s
 
 // Find reads one HelmRelease. It returns nil if there is none.
 func Find(ctx context.Context, clients *cluster.Clients, key types.NamespacedName) (*HelmRelease, error) {
-	object, err := clients.FindHelmRelease(ctx, key)
+	object, err := fluxv1.Find(ctx, clients, key)
 	if object == nil {
 		return nil, err
 	}
@@ -56,7 +56,7 @@ func Find(ctx context.Context, clients *cluster.Clients, key types.NamespacedNam
 
 // List reads the HelmReleases that match a label selector. The empty namespace is all of them.
 func List(ctx context.Context, clients *cluster.Clients, namespace, labels string) ([]*HelmRelease, error) {
-	list, err := clients.HelmReleases(namespace).List(ctx, metav1.ListOptions{LabelSelector: labels})
+	list, err := fluxv1.HelmReleases(clients, namespace).List(ctx, metav1.ListOptions{LabelSelector: labels})
 	if apierrors.IsNotFound(err) {
 		return nil, errors.New("the cluster has no HelmRelease CRD: install the operator first")
 	} else if err != nil {
@@ -75,7 +75,7 @@ func Watch(ctx context.Context, clients *cluster.Clients, namespace, labels stri
 	watching, stop := context.WithCancel(ctx)
 	defer stop()
 	done := false
-	helmReleases := cluster.NewWatch("helmreleases", &v1.HelmRelease{}, clients.HelmReleases(namespace), labels, func(*v1.HelmRelease) {})
+	helmReleases := cluster.NewWatch("helmreleases", &v1.HelmRelease{}, fluxv1.HelmReleases(clients, namespace), labels, func(*v1.HelmRelease) {})
 	helmReleases.OnChange(func(before, after *v1.HelmRelease) {
 		done = done || see(FromFluxV1(cmp.Or(after, before)), after == nil)
 		if done {

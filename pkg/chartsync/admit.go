@@ -8,65 +8,44 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/helmoperator/helm-operator/internal/cluster"
-	"github.com/helmoperator/helm-operator/internal/ownership/claims"
-	bindings "github.com/helmoperator/helm-operator/internal/ownership/crds"
-	"github.com/helmoperator/helm-operator/internal/server/election"
-	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
+	"github.com/helmoperator/helm-operator/internal/model"
+	"github.com/helmoperator/helm-operator/internal/ownership/crds"
 )
 
-// AdmitHelmRelease returns why a new HelmRelease would lose a claim, or "". It is
-// only a forecast: two that are created together both pass, and the loop decides.
-func (l *Loop) AdmitHelmRelease(ctx context.Context, hr *v1.HelmRelease) (refusal string, err error) {
-	keys := []claims.Key{claims.ReleaseKey(hr.WantedRelease())}
-	if source, err := l.policy.SourceKey(hr); err == nil {
-		keys = append(keys, source)
+// Admit returns why a new HelmRelease would lose a claim, or "". It is only a forecast:
+// two that are created together both pass, and the loop decides.
+func (l *Loop) Admit(ctx context.Context, def *model.Def) (refusal string, err error) {
+	s := l.services
+	conflict, err := s.policy.Admit(ctx, s.leases, s.api, def)
+	if conflict != nil {
+		return conflict.Error(), nil
 	}
-	for _, key := range keys {
-		if conflict, err := l.liveClaim(ctx, hr, key); conflict != nil {
-			return conflict.Error(), nil
-		} else if err != nil {
-			return "", err
-		}
-	}
-	return "", nil
+	return "", err
 }
 
-// liveClaim asks the API server: a standby has no cache, and `kubectl delete`
-// followed by `kubectl apply` must not meet a stale one.
-func (l *Loop) liveClaim(ctx context.Context, hr *v1.HelmRelease, key claims.Key) (*claims.Conflict, error) {
-	name, err := claims.Holder(ctx, l.leases(), key)
-	if err != nil || name == hr.Key() {
-		return nil, err
-	}
-	holder, err := l.clients.FindHelmRelease(ctx, name)
-	if apierrors.IsForbidden(err) || (holder != nil && holder.DeletionTimestamp == nil && l.policy.Keeps(holder, key.Lease)) {
-		return &claims.Conflict{Key: key, Holder: name}, nil
-	}
-	return nil, err
-}
-
-// AdmitCRD returns why a CRD may not be created, or "". One that no release made
-// is reserved, so that none takes its group resource meanwhile.
+// AdmitCRD returns why a CRD may not be created, or "". The name of one that no release
+// makes is reserved, so that no release takes it before the CRD exists.
 func (l *Loop) AdmitCRD(ctx context.Context, crd metav1.Object, dryRun bool) (refusal string, err error) {
-	if owner := crd.GetAnnotations()[bindings.OwnerAnnotation]; owner != "" {
+	if owner := crd.GetAnnotations()[crds.OwnerAnnotation]; owner != "" {
 		// It is a release's own, or else a copy of one.
-		err = l.bindings.ProbeOwn(ctx, owner, crd.GetName())
+		err = l.services.bindings.ProbeOwn(ctx, owner, crd.GetName())
 	} else {
 		err = l.reserveForOutsider(ctx, crd.GetName(), dryRun)
 	}
-	if reserved, ok := errors.AsType[*bindings.Refusal](err); ok {
+	if reserved, ok := errors.AsType[*crds.Refusal](err); ok {
 		return reserved.Error(), nil
 	}
 	return "", err
 }
 
 func (l *Loop) reserveForOutsider(ctx context.Context, name string, dryRun bool) error {
-	// If it exists, the API server has the better answer.
-	if _, err := l.clients.Metadata.Resource(cluster.CRDs).Get(ctx, name, metav1.GetOptions{}); !apierrors.IsNotFound(err) {
+	s := l.services
+	// If the CRD exists, the API server's own refusal says more than ours would.
+	if _, err := s.accounts.Operator.Metadata.Resource(cluster.CRDs).Get(ctx, name, metav1.GetOptions{}); !apierrors.IsNotFound(err) {
 		return err
 	}
 	if dryRun {
-		return l.bindings.Probe(ctx, bindings.Outsider, name)
+		return s.bindings.Probe(ctx, crds.Outsider, name)
 	}
-	return l.bindings.Reserve(election.AsAnyProcess(ctx), bindings.Outsider, name)
+	return s.bindings.Reserve(cluster.AllowOnStandby(ctx), crds.Outsider, name)
 }

@@ -5,75 +5,79 @@ import (
 	"errors"
 	"time"
 
+	"github.com/go-kit/log"
 	"github.com/go-kit/log/level"
-	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/helmoperator/helm-operator/internal/cluster"
+	"github.com/helmoperator/helm-operator/internal/model"
 	"github.com/helmoperator/helm-operator/internal/ownership/claims"
-	bindings "github.com/helmoperator/helm-operator/internal/ownership/crds"
+	"github.com/helmoperator/helm-operator/internal/ownership/crds"
 )
+
+// crdReporter finds the CRDs that a release owns, for its status.
+type crdReporter struct {
+	bindings *crds.Table
+	claims   *claims.Manager
+}
+
+// noteBound needs no chart, so a CRD stays bound whatever becomes of that.
+func (c *crdReporter) noteBound(ctx context.Context, p *pass) {
+	owner := crdOwner(c.claims, p)
+	if owner.IsZero() || p.finalized {
+		p.outcome.BoundCRDs = nil
+		return
+	}
+	p.next.onChangeOf(ownedCRDsInput(owner.String()))
+	p.outcome.BoundCRDs = c.bindings.Bound(ctx, owner.Key(), p.outcome.BoundCRDs)
+	for _, name := range p.outcome.BoundCRDs {
+		p.next.onChangeOf(crdInput(name))
+	}
+}
+
+// crdOwner returns the release whose CRDs are this HelmRelease's: the installed one, or
+// else the one that it has claimed. It is zero if there is neither.
+func crdOwner(manager *claims.Manager, p *pass) model.ReleaseID {
+	if p.installed().IsZero() && manager.Holds(p.def.Ref, claims.ReleaseKey(p.def.Release)) {
+		return p.def.Release
+	}
+	return p.installed()
+}
+
+// crdOwnerChanged is also true for a CRD that is new or gone.
+func crdOwnerChanged(before, after *cluster.Metadata) bool {
+	return before == nil || after == nil || crds.OwnerOf(before) != crds.OwnerOf(after)
+}
 
 // repairPause lets one look at the bindings serve a burst of changes.
 const repairPause = time.Second
 
-func ownedCRDsTopic(owner string) string { return "crds of " + owner }
-func crdTopic(name string) string        { return "crd " + name }
+// bindingsRepairer repairs the record of which release owns which CRD, whenever that may
+// have become wrong.
+type bindingsRepairer struct {
+	bindings *crds.Table
+	logger   log.Logger
+	due      signal
+}
 
-func (l *Loop) subscribeToCRDs() {
-	l.watches.CRDs.OnChange(func(before, after *cluster.Metadata) {
-		if before != nil && after != nil && bindings.OwnerOf(before) == bindings.OwnerOf(after) {
+// listen adds the handlers to the watches, which must not have started.
+func (b *bindingsRepairer) listen(watches *cluster.Watches) {
+	watches.CRDs.OnChange(func(before, after *cluster.Metadata) {
+		if crdOwnerChanged(before, after) {
+			b.due.set()
+		}
+	})
+	watches.Leases.OnChange(func(_, _ *claims.Lease) { b.due.set() })
+}
+
+func (b *bindingsRepairer) run(ctx context.Context) {
+	b.due.serve(ctx, repairPause, func() {
+		err := b.bindings.Repair(ctx)
+		if err == nil || ctx.Err() != nil {
 			return
 		}
-		if before != nil {
-			l.echo(crdTopic(before.Name))
-		}
-		if after != nil {
-			l.echo(ownedCRDsTopic(bindings.OwnerOf(after)))
-		}
-		l.checkBindingsSoon()
-	})
-	l.watches.Leases.OnChange(func(_, _ *claims.Lease) { l.checkBindingsSoon() })
-}
-
-func (l *Loop) checkBindingsSoon() {
-	select {
-	case l.bindingsDue <- struct{}{}:
-	default:
-	}
-}
-
-// keepBindings repairs the record of CRD bindings whenever it may need that.
-func (l *Loop) keepBindings(ctx context.Context) {
-	serve(ctx, l.bindingsDue, repairPause, func() {
-		if err := l.bindings.Repair(ctx); err != nil && ctx.Err() == nil {
-			_ = level.Warn(l.config.Logger).Log("msg", "the CRD bindings were not repaired", "err", err)
-			if !errors.Is(err, bindings.ErrFull) {
-				l.checkBindingsSoon()
-			}
+		_ = level.Warn(b.logger).Log("msg", "the CRD bindings were not repaired", "err", err)
+		if !errors.Is(err, crds.ErrFull) {
+			b.due.set()
 		}
 	})
-}
-
-// ownRelease is the release whose CRDs are this HelmRelease's: the installed
-// one, or else the one that it has claimed.
-func (p *pass) ownRelease() (types.NamespacedName, bool) {
-	if installed, ok := p.reported().InstalledRelease(); ok {
-		return installed, true
-	}
-	wanted := p.hr.WantedRelease()
-	return wanted, p.claims.Holds(p.hr, claims.ReleaseKey(wanted))
-}
-
-// reportBindings needs no chart, so a CRD stays bound whatever becomes of that.
-func (p *pass) reportBindings(ctx context.Context) {
-	name, ours := p.ownRelease()
-	if !ours || p.removed {
-		p.report.BoundResources = nil
-		return
-	}
-	p.read(ownedCRDsTopic(name.String()))
-	p.report.BoundResources = p.bindings.Bound(ctx, name, p.report.BoundResources)
-	for _, crd := range p.report.BoundResources {
-		p.read(crdTopic(crd))
-	}
 }

@@ -8,175 +8,168 @@ import (
 	"strings"
 	"time"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/clock"
 
 	"github.com/helmoperator/helm-operator/internal/base/worker"
-	"github.com/helmoperator/helm-operator/internal/depends"
-	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
+	"github.com/helmoperator/helm-operator/internal/cluster"
+	"github.com/helmoperator/helm-operator/internal/gate"
+	"github.com/helmoperator/helm-operator/internal/model"
+	"github.com/helmoperator/helm-operator/internal/source"
+	"github.com/helmoperator/helm-operator/pkg/release"
 )
 
-const (
-	// dependantIndex finds the HelmReleases that depend on one.
-	dependantIndex = "dependant"
-	// deletionGrace is how far apart two deletions may be to count as one.
-	deletionGrace = 5 * time.Second
-)
+// dependantIndex finds the HelmReleases that depend on one.
+const dependantIndex = "dependant"
 
-func (l *Loop) mayDepend(hr *v1.HelmRelease, on types.NamespacedName) bool {
-	return !l.config.NoCrossNamespaceRefs || hr.Namespace == on.Namespace
+// dependencyChecker finds out how the HelmReleases stand that one depends on, and those
+// that depend on it.
+type dependencyChecker struct {
+	api      adapter
+	scope    scope
+	watches  *cluster.Watches
+	sources  *source.Resolver
+	releases *release.Manager
+	queue    queue
+	clock    clock.PassiveClock
+	// changes has the plan id of each HelmRelease's last change that had dependencies.
+	changes *firstSeen[string]
 }
 
-func (l *Loop) indexDependants() {
-	l.watches.HelmReleases.Index(dependantIndex, func(hr *v1.HelmRelease) (keys []string) {
-		for _, key := range hr.Dependencies() {
-			if l.mayDepend(hr, key) {
-				keys = append(keys, key.String())
+// indexDependants must be called before the watches start.
+func (d *dependencyChecker) indexDependants() {
+	d.api.Index(dependantIndex, func(def *model.Def) (keys []string) {
+		for _, dependency := range def.DependsOn {
+			if d.scope.mayDepend(def, dependency) {
+				keys = append(keys, dependency.String())
 			}
 		}
 		return keys
 	})
 }
 
-// awaitDependencies holds a change until all that it depends on, directly or not,
-// is ready for its current inputs.
-func (p *pass) awaitDependencies(ctx context.Context, changeID string) error {
-	if len(p.hr.Spec.DependsOn) == 0 {
-		return nil
+// watchedUnready returns the direct dependencies that the watch shows not to be ready.
+func (d *dependencyChecker) watchedUnready(def *model.Def) (unready []gate.Dependency) {
+	for _, ref := range def.DependsOn {
+		if why := gate.WhyNotReady(d.api.Cached(ref)); why != "" && d.watches.Covers(ref.Namespace) {
+			unready = append(unready, gate.Dependency{Ref: ref, Why: why})
+		}
 	}
-	// The commit behind this change may also concern a dependency whose own mirror,
-	// or index, is older.
-	notBefore := p.tracker.firstSaw(p.key, changeID)
-	all, cycle := depends.Walk(p.hr, func(key types.NamespacedName) *v1.HelmRelease {
-		if !p.mayDepend(p.hr, key) {
+	return unready
+}
+
+// firstUnready returns the first dependency, direct or not, that is not ready for its
+// current inputs. It looks no further, and returns none if all are ready.
+func (d *dependencyChecker) firstUnready(ctx context.Context, p *pass, planID string) ([]gate.Dependency, error) {
+	// The commit behind this change may also concern a dependency whose own mirror, or
+	// index, is older. Its inputs must therefore be read after the change was first seen.
+	notBefore := d.changes.since(p.def.Ref, planID)
+	all, cycle := gate.WalkDependencies(p.def, func(ref model.Ref) *model.Def {
+		if !d.scope.mayDepend(p.def, ref) {
 			return nil
 		}
-		return p.claimCache.HelmRelease(key)
+		return d.api.Cached(ref)
 	})
 	if cycle != nil {
-		return stalled(v1.ReasonDependencyCycle, fmt.Errorf("spec.dependsOn leads to a cycle: %s", cycle))
+		return nil, stalled(model.ReasonDependencyCycle, fmt.Errorf("spec.dependsOn leads to a cycle: %s", cycle))
 	}
-	// The direct ones come first, so that each step in a chain wakes only the next link.
-	if err := p.awaitEach(ctx, p.hr.Dependencies(), notReady); err != nil {
-		return err
+	// The direct ones come first. In a chain each HelmRelease then subscribes only to the
+	// one before it, and a step of one does not queue all the others.
+	unready, err := d.firstWith(ctx, p, p.def.DependsOn, gate.WhyNotReady)
+	if unready != nil || err != nil {
+		return unready, err
 	}
-	return p.awaitEach(ctx, all, func(hr *v1.HelmRelease) string {
-		if why := notReady(hr); why != "" {
+	return d.firstWith(ctx, p, all, func(dependency *model.Def) string {
+		if why := gate.WhyNotReady(dependency); why != "" {
 			return why
 		}
-		return p.behind(ctx, hr, notBefore)
+		return d.whyOutOfDate(ctx, p, dependency, notBefore)
 	})
 }
 
-// awaitEach holds for the first dependency against which check has something to say.
-func (p *pass) awaitEach(ctx context.Context, keys []types.NamespacedName, check func(*v1.HelmRelease) string) error {
-	for _, key := range keys {
-		hr, err := p.lookUp(ctx, key)
+// firstWith returns the first of the HelmReleases for which whyNot gives a reason.
+func (d *dependencyChecker) firstWith(ctx context.Context, p *pass, refs []model.Ref, whyNot func(*model.Def) string) ([]gate.Dependency, error) {
+	for _, ref := range refs {
+		dependency, err := d.lookUp(ctx, p, ref)
 		if err != nil {
-			return err
+			return nil, err
 		}
-		if why := check(hr); why != "" {
-			return &hold{reason: v1.ReasonDependencyNotReady, message: fmt.Sprintf("waiting for HelmRelease %s, which %s", key, why)}
+		if why := whyNot(dependency); why != "" {
+			return []gate.Dependency{{Ref: ref, Why: why}}, nil
 		}
 	}
-	return nil
+	return nil, nil
 }
 
-func (p *pass) lookUp(ctx context.Context, key types.NamespacedName) (*v1.HelmRelease, error) {
-	if !p.mayDepend(p.hr, key) {
+// lookUp returns nil for a HelmRelease that does not exist, or that the pass may not know of.
+func (d *dependencyChecker) lookUp(ctx context.Context, p *pass, ref model.Ref) (*model.Def, error) {
+	if !d.scope.mayDepend(p.def, ref) {
 		return nil, nil
 	}
-	if p.read(helmReleaseTopic(key)); p.watches.Covers(key.Namespace) {
-		return p.claimCache.HelmRelease(key), nil
+	p.next.onChangeOf(helmReleaseInput(ref))
+	if d.watches.Covers(ref.Namespace) {
+		return d.api.Cached(ref), nil
 	}
-	p.comeBackIn(p.config.StatusInterval)
-	return p.clients.FindHelmRelease(ctx, key)
+	p.next.poll()
+	return d.api.Fetch(ctx, ref)
 }
 
-// notReady gives a dependency's reason and not its message, which may be another tenant's.
-func notReady(hr *v1.HelmRelease) string {
-	if hr == nil {
-		return "does not exist"
-	}
-	switch ready := hr.Status.Condition(v1.ConditionReady); {
-	case hr.DeletionTimestamp != nil:
-		return "is being deleted"
-	case ready != nil && ready.Status == metav1.ConditionFalse:
-		return "is not ready (" + ready.Reason + ")"
-	case ready == nil || ready.Status != metav1.ConditionTrue || hr.Status.ObservedGeneration != hr.Generation:
-		return notYet
-	}
-	return ""
-}
-
-// notYet stands for every step on a dependency's way, so that following it costs no write.
-const notYet = "is not ready yet"
-
-// behind compares a dependency's inputs with its release. Its status may be about
-// inputs that its own pass has yet to find changed.
-func (p *pass) behind(ctx context.Context, hr *v1.HelmRelease, notBefore time.Time) string {
-	upToDate, err := p.isUpToDate(ctx, hr, notBefore)
+// whyOutOfDate compares a dependency's inputs with its release, and returns "" if they
+// agree. Its status alone could say Ready of inputs that have changed since its last pass.
+func (d *dependencyChecker) whyOutOfDate(ctx context.Context, p *pass, dependency *model.Def, notBefore time.Time) string {
+	upToDate, err := d.isUpToDate(ctx, p, dependency, notBefore)
+	ours := d.scope.includes(dependency)
 	switch {
 	case upToDate:
 		return ""
-	case err != nil && !p.mine(hr) && !errors.Is(err, worker.ErrInterrupted):
-		// Another shard may have credentials that this one lacks. Its status has to do.
+	case err != nil && !ours && !errors.Is(err, worker.ErrInterrupted):
+		// Another shard may have credentials that this one lacks, so its status has to do.
 		return ""
 	case err != nil:
-		p.comeBackIn(p.config.StatusInterval)
+		p.next.poll()
 		return "has inputs that cannot be read"
-	case p.watches.Covers(hr.Namespace) && p.mine(hr) && p.queue.NumRequeues(hr.Key()) == 0:
-		// A new version in a repository wakes nobody by itself.
-		p.enqueue(hr.Key(), urgent, 0)
+	case ours && d.watches.Covers(dependency.Ref.Namespace) && !d.queue.isFailing(dependency.Ref):
+		// A new version in a chart repository queues nothing by itself.
+		d.queue.addUrgent(dependency.Ref)
 	}
-	return notYet
+	return gate.NotReadyYet
 }
 
-func (p *pass) isUpToDate(ctx context.Context, hr *v1.HelmRelease, notBefore time.Time) (_ bool, err error) {
-	if !p.mine(hr) {
-		// The watch keeps no values of another shard's HelmRelease.
-		if hr, err = p.clients.FindHelmRelease(ctx, hr.Key()); hr == nil {
+func (d *dependencyChecker) isUpToDate(ctx context.Context, p *pass, dependency *model.Def, notBefore time.Time) (bool, error) {
+	if !d.scope.includes(dependency) {
+		// The watch keeps no inline values of another shard's HelmRelease.
+		whole, err := d.api.Fetch(ctx, dependency.Ref)
+		if whole == nil {
 			return false, err
 		}
+		dependency = whole
 	}
-	if p.read(recordsTopic(hr.WantedRelease())); !p.watches.Covers(hr.WantedRelease().Namespace) {
-		p.comeBackIn(p.config.StatusInterval)
-	}
-	request := p.inputsRequest(hr, notBefore)
-	source, err := p.inputs.Source(ctx, request)
+	p.next.onChangeOf(recordsInput(dependency.Release))
+	p.next.pollUnlessWatched(dependency.Release.Namespace)
+	request := p.inputRequest(dependency, notBefore)
+	from, err := d.sources.Source(ctx, request)
 	if err != nil {
 		return false, err
 	}
-	checkout := p.inputs.Open(source)
+	checkout := d.sources.Open(from)
 	defer checkout.Close()
-	in, err := p.resolveInputs(ctx, request, checkout)
+	in, err := readInputs(ctx, d.sources, request, checkout)
 	if err != nil {
 		return false, err
 	}
-	return p.releases.UpToDate(ctx, in.desired)
+	return d.releases.UpToDate(ctx, in.request)
 }
 
-// awaitDependants holds an uninstall for the dependants that are being deleted too.
-// The others get a moment for their deletion to arrive.
-func (p *pass) awaitDependants() error {
-	// Of releases in a cycle, none can go last.
-	own, _ := depends.Walk(p.hr, p.claimCache.HelmRelease)
-	dependants := p.watches.HelmReleases.ByIndex(dependantIndex, p.key.String())
-	slices.SortFunc(dependants, func(a, b *v1.HelmRelease) int { return strings.Compare(a.Key().String(), b.Key().String()) })
-	for _, dependant := range dependants {
-		key := dependant.Key()
-		p.read(helmReleaseTopic(key))
-		if dependant = p.claimCache.HelmRelease(key); dependant == nil || key == p.key || slices.Contains(own, key) ||
-			dependant.Status.ReleaseName == "" || !slices.Contains(dependant.Finalizers, v1.Finalizer) {
-			continue
-		}
-		held := &hold{reason: v1.ReasonAwaitingDependants, message: fmt.Sprintf("waiting for HelmRelease %s, which depends on this one, to be uninstalled first", key)}
-		if dependant.DeletionTimestamp == nil {
-			held.until = p.requestedAt.Add(deletionGrace)
-		}
-		if held.until.IsZero() || time.Now().Before(held.until) {
-			return held
+// mayUninstall asks the gate of an uninstall about the pass's deleted HelmRelease.
+func (d *dependencyChecker) mayUninstall(p *pass) model.GateVerdict {
+	var dependants []*model.Def
+	for _, listed := range d.api.ByIndex(dependantIndex, p.def.Ref.String()) {
+		// Read it again once subscribed, since it may have changed after it was listed.
+		p.next.onChangeOf(helmReleaseInput(listed.Ref))
+		if dependant := d.api.Cached(listed.Ref); dependant != nil {
+			dependants = append(dependants, dependant)
 		}
 	}
-	return nil
+	// In a fixed order, each pass names the same dependant and so writes no new status.
+	slices.SortFunc(dependants, func(a, b *model.Def) int { return strings.Compare(a.Ref.String(), b.Ref.String()) })
+	return gate.Uninstall(gate.Deletion{Def: p.def, Dependants: dependants, Lookup: d.api.Cached, SeenAt: p.requestedAt, Now: d.clock.Now()})
 }

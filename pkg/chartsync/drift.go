@@ -2,33 +2,47 @@ package chartsync
 
 import (
 	"context"
-	"time"
 
 	"github.com/helmoperator/helm-operator/internal/base/redact"
-	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
+	"github.com/helmoperator/helm-operator/pkg/release"
 )
 
-// checkDrift needs no chart, so it goes on while a source is down or a change is held.
-func (p *pass) checkDrift(ctx context.Context) {
-	mode := p.hr.Spec.DriftDetection.Mode
-	if p.release.Name == "" || p.hr.Spec.Suspend || (mode != v1.DriftWarn && mode != v1.DriftEnabled) {
-		p.releases.IgnoreDrift(p.key)
-		p.report.Remove(v1.ConditionDrifted)
+// driftChecker has a release's live objects compared with its manifest at the end of a pass.
+type driftChecker struct {
+	releases *release.Manager
+	queue    queue
+	metrics  recorder
+}
+
+// check needs no chart, so it goes on while a source is down or a change is held.
+func (d *driftChecker) check(ctx context.Context, p *pass) {
+	ref := p.def.Ref
+	if p.claimed.IsZero() || p.def.Suspend || !p.def.Drift.Detect {
+		d.releases.IgnoreDrift(ref)
 		return
 	}
-	// While a rename is held, the release that runs is the old one.
-	name, _ := p.reported().InstalledRelease()
-	if name.Name == "" {
-		name = p.release
+	// While a move is held, the release that runs is the old one.
+	running := p.installed()
+	if running.IsZero() {
+		running = p.claimed
 	}
-	loop, key := p.Loop, p.key // The callback outlives the pass, and must not keep it.
-	found, err := p.releases.CheckDrift(ctx, p.hr, name, func() { loop.enqueue(key, urgent, 0) })
-	p.metrics.Repaired(p.release, len(found.Repaired))
-	p.report.Drift(found, err, redact.From(ctx))
+	// The callback outlives the pass, and must not keep it in memory.
+	drift, err := d.releases.CheckDrift(ctx, p.def, running, func() { d.queue.addUrgent(ref) })
+	d.metrics.Repaired(p.claimed, len(drift.Repaired))
+
+	secrets := redact.From(ctx)
+	drift.Found, drift.Repaired = scrubEach(secrets, drift.Found), scrubEach(secrets, drift.Repaired)
+	p.outcome.Drift = drift
 	if err != nil {
-		p.comeBackIn(p.config.StatusInterval)
+		p.outcome.DriftError = secrets.Scrub(err.Error())
+		p.next.poll()
 	}
-	if !found.RetryAt.IsZero() {
-		p.comeBackIn(time.Until(found.RetryAt))
+	p.next.at(drift.RetryAt)
+}
+
+func scrubEach(secrets *redact.Secrets, texts []string) (scrubbed []string) {
+	for _, text := range texts {
+		scrubbed = append(scrubbed, secrets.Scrub(text))
 	}
+	return scrubbed
 }

@@ -15,5 +15,5 @@ func TestElectionLeaseNamesAreAsReleased(t *testing.T) {
 	assert.Equal(t, "helm-operator-931477fb318a", electionName("shop", labels.Everything()))
 	assert.Equal(t, "helm-operator-a04a358fb36b", electionName("", databases))
 	assert.Equal(t, "helm-operator-1c44c0db4260", electionName("shop", databases))
-	assert.Equal(t, "helm-operator-relay", (&Loop{selector: labels.Everything()}).relayLease())
+	assert.Equal(t, "helm-operator-relay", refreshLeaseName("", labels.Everything()))
 }

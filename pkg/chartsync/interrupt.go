@@ -4,44 +4,32 @@ import (
 	"context"
 	"sync"
 
+	"github.com/go-kit/log"
+
 	"github.com/helmoperator/helm-operator/internal/base/worker"
-	inputs "github.com/helmoperator/helm-operator/internal/source"
-	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
-	"github.com/helmoperator/helm-operator/pkg/release"
+	"github.com/helmoperator/helm-operator/internal/cluster"
+	"github.com/helmoperator/helm-operator/internal/model"
+	"github.com/helmoperator/helm-operator/internal/source"
 )
 
-// A pass that waits, for a hook or for pods, is watched by a goroutine that ends the
-// wait once its outcome no longer matters. Ending a hook can kill a migration half way,
-// so only a deletion, a suspension or a new digest does it. Any other edit, and a sync,
-// is answered by the next pass, after the attempt under way has had its verdict.
-
-// acting is what a pass is releasing.
-type acting struct {
-	clone   *clone
-	desired release.Desired
+// interrupter ends a pass's wait, for a hook or for pods, once its result no longer matters.
+//
+// Ending a hook can kill a migration half way, so only a deletion, a suspension or a new
+// digest does it. Any other edit, and a request to sync, is left to the next pass, which
+// begins when the attempt under way has succeeded or failed.
+type interrupter struct {
+	api      watchedHelmReleases
+	scope    scope
+	sources  *source.Resolver
+	gates    *gatekeeper
+	requests *firstSeen[userRequest]
+	logger   log.Logger
 }
 
-// abandoned takes the place of acting in a pass that was outdated before it began to act.
-var abandoned = &acting{}
-
-// beginActing fails if the pass has been told to end its waits. It would start a
-// hook only to cut it short.
-func (p *pass) beginActing(from *clone, desired release.Desired) error {
-	if !p.acting.CompareAndSwap(nil, &acting{clone: from, desired: desired}) {
-		return worker.ErrSuperseded
-	}
-	if p.poked.Load() {
-		// An input may have changed while there was nothing to compare it with.
-		p.tracker.signal(p.key)
-	}
-	return nil
-}
-
-// interruptWhenOutdated starts the goroutine that watches the pass.
-func (p *pass) interruptWhenOutdated(ctx context.Context, slot *worker.Slot) (stop func()) {
+// watch starts the goroutine that checks the pass whenever it may be out of date.
+func (i *interrupter) watch(ctx context.Context, p *pass, slot *worker.Slot) (stop func()) {
 	ctx, cancel := context.WithCancel(ctx)
 	var watching sync.WaitGroup
-	pokes := p.tracker.pokes(p.key)
 	watching.Go(func() {
 		edited := &editedSource{}
 		defer edited.close()
@@ -49,15 +37,11 @@ func (p *pass) interruptWhenOutdated(ctx context.Context, slot *worker.Slot) (st
 			select {
 			case <-ctx.Done():
 				return
-			case <-pokes:
-				p.poked.Store(true)
+			case <-p.activity.recheck:
+				p.activity.wasRechecked.Store(true)
 			}
-			_ = guarded(p.Loop, func() error {
-				if hr, _ := p.newest(); hr == nil || !p.mine(hr) {
-					slot.Interrupt()
-				} else if p.outdated(ctx, hr, edited) {
-					slot.Supersede()
-				}
+			_ = recovering(i.logger, func() error {
+				i.check(ctx, p, slot, edited)
 				return nil
 			})
 		}
@@ -68,67 +52,85 @@ func (p *pass) interruptWhenOutdated(ctx context.Context, slot *worker.Slot) (st
 	}
 }
 
-// outdated takes the HelmRelease as it is now.
-func (p *pass) outdated(ctx context.Context, hr *v1.HelmRelease, edited *editedSource) bool {
-	if !newer(hr, p.hr) {
-		hr = p.hr
+func (i *interrupter) check(ctx context.Context, p *pass, slot *worker.Slot, edited *editedSource) {
+	latest := i.api.Newest(p.def.Ref)
+	if latest == nil || !i.scope.includes(latest) {
+		slot.Interrupt()
+		return
 	}
-	if p.hr.DeletionTimestamp != nil {
+	if !cluster.Older(p.def.ResourceVersion, latest.ResourceVersion) {
+		latest = p.def
+	}
+	// A pass that is still reading its inputs loses nothing by starting over.
+	if !p.def.Deleting && userRequestOf(latest) != userRequestOf(p.def) {
+		inTime := p.activity.abandon()
+		if inTime {
+			slot.Supersede()
+			return
+		}
+	}
+	if i.isOutdated(ctx, p, latest, edited) {
+		slot.Supersede()
+	}
+}
+
+// isOutdated reports whether what the pass is doing is no longer wanted by the latest Def.
+func (i *interrupter) isOutdated(ctx context.Context, p *pass, latest *model.Def, edited *editedSource) bool {
+	if p.def.Deleting {
 		// The hooks of an uninstall end only if there is to be no uninstall after all.
-		return hr.UID != p.hr.UID || (hr.Spec.DeletionPolicy == v1.DeletionPolicyOrphan && p.hr.Spec.DeletionPolicy != v1.DeletionPolicyOrphan)
+		nowOrphans := latest.DeletionPolicy == model.DeletionOrphan && p.def.DeletionPolicy != model.DeletionOrphan
+		return latest.UID != p.def.UID || nowOrphans
 	}
-	// Until it acts the pass only fetches, and may as well start over.
-	if requestOf(hr) != requestOf(p.hr) && p.acting.CompareAndSwap(nil, abandoned) {
-		return true
-	}
-	acting := p.acting.Load()
+	current := p.activity.releasing.Load()
 	switch {
-	case acting == nil || acting == abandoned:
+	case current == nil || current == abandoned:
 		return false
-	case hr.UID != p.hr.UID || hr.DeletionTimestamp != nil || hr.Spec.Suspend:
+	case latest.UID != p.def.UID || latest.Deleting || latest.Suspend:
 		return true
-	case p.leaving.Load() && (hr.Spec.DeletionPolicy != v1.DeletionPolicyUninstall || hr.WantedRelease() != p.hr.WantedRelease()):
+	case p.activity.uninstallingOld.Load() && (latest.DeletionPolicy != model.DeletionUninstall || latest.Release != p.def.Release):
 		// The uninstall would go on to delete a release that is wanted again.
 		return true
-	case p.wouldHold(hr) || p.checkSpec(hr) != nil:
+	case i.scope.checkSpec(latest) != nil || i.gates.wouldHold(latest):
+		// No new change could begin now, so the attempt under way would be left unfinished.
 		return false
 	}
-	return p.hasNewDigest(ctx, hr, acting, edited)
+	return i.hasNewDigest(ctx, p, latest, current, edited)
 }
 
 // hasNewDigest is false if the inputs cannot be read, so that a source that is down
 // for a moment, or a typo in the spec, ends no wait.
-func (p *pass) hasNewDigest(ctx context.Context, hr *v1.HelmRelease, acting *acting, edited *editedSource) bool {
-	request, checkout := p.inputsRequest(hr, p.tracker.requestedAt(hr)), acting.clone.Checkout
-	source, err := p.inputs.Source(ctx, request)
+func (i *interrupter) hasNewDigest(ctx context.Context, p *pass, latest *model.Def, current *releasing, edited *editedSource) bool {
+	request := p.inputRequest(latest, i.requests.since(latest.Ref, userRequestOf(latest)))
+	from, err := i.sources.Source(ctx, request)
 	if err != nil {
 		return false
 	}
-	if source.ID != acting.clone.source.ID {
-		p.read(source.ID)
-		checkout = edited.open(p.inputs, source)
+	checkout := current.clone.Checkout
+	if from.ID != current.clone.source.ID {
+		p.next.onChangeOf(chartInput(from.ID))
+		checkout = edited.open(i.sources, from)
 	}
-	in, err := p.resolveInputs(ctx, request, checkout)
+	in, err := readInputs(ctx, i.sources, request, checkout)
 	if err != nil {
 		return false
 	}
-	before, _ := acting.desired.Digest()
-	now, err := in.desired.Digest()
-	return err == nil && now != before
+	before, _ := current.request.Digest()
+	after, err := in.request.Digest()
+	return err == nil && after != before
 }
 
 // editedSource holds the source that the spec has named since the pass began. It stays
 // open, so that a commit to it is noticed while the pass waits.
 type editedSource struct {
 	id       string
-	checkout *inputs.Checkout
+	checkout *source.Checkout
 }
 
-func (e *editedSource) open(resolver *inputs.Resolver, source inputs.Source) *inputs.Checkout {
-	if e.id != source.ID {
-		fresh := resolver.Open(source)
+func (e *editedSource) open(resolver *source.Resolver, from source.Source) *source.Checkout {
+	if e.id != from.ID {
+		fresh := resolver.Open(from)
 		e.close()
-		e.id, e.checkout = source.ID, fresh
+		e.id, e.checkout = from.ID, fresh
 	}
 	return e.checkout
 }

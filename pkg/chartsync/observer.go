@@ -4,43 +4,52 @@ import (
 	"context"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/types"
-
 	"github.com/helmoperator/helm-operator/internal/base/redact"
-	"github.com/helmoperator/helm-operator/internal/status"
+	"github.com/helmoperator/helm-operator/internal/model"
 	"github.com/helmoperator/helm-operator/pkg/release"
 )
 
-// releaseObserver passes the actions on one release to the status and the metrics.
-type releaseObserver struct {
-	pass    *pass
-	release types.NamespacedName
+// observers makes the release.Observers of passes.
+type observers struct {
+	claimer *claimer
+	metrics recorder
 }
 
-func (o releaseObserver) Starting(ctx context.Context, action release.Action, before release.State) error {
-	if err := o.pass.confirmClaims(ctx, true); err != nil {
+func (o observers) of(p *pass, target model.ReleaseID) release.WaitObserver {
+	return observer{observers: o, pass: p, target: target}
+}
+
+// observer passes the actions on one release to the status and the metrics.
+type observer struct {
+	observers
+	pass   *pass
+	target model.ReleaseID
+}
+
+func (o observer) Starting(ctx context.Context, action model.Action, before model.ReleaseState) error {
+	p := o.pass
+	if err := o.claimer.confirmBeforeWrite(ctx, p); err != nil {
 		return err
 	}
-	for _, warning := range o.pass.warnings {
-		o.Warn(status.EventValues, warning)
+	for _, warning := range p.warnings {
+		o.Warn(model.EventValues, warning)
 	}
-	o.pass.warnings = nil
-	o.pass.report.Starting(action, before, o.pass.commit)
-	return o.pass.report.Flush(ctx)
+	p.warnings = nil
+	// The status names the release before anything is installed, so that no crash can
+	// leave a release that no status names.
+	p.outcome.SetInstalled(p.def.Release)
+	return p.report.Starting(ctx, p.outcome, action, before)
 }
 
-func (o releaseObserver) Finished(action release.Action, took time.Duration, err error) {
-	o.pass.metrics.Observe(o.release, string(action), took, err == nil)
+func (o observer) Finished(action model.Action, took time.Duration, err error) {
+	o.metrics.ActionFinished(o.target, action, took, err == nil)
 }
 
-func (o releaseObserver) Warn(reason, message string) {
-	o.pass.report.Event(corev1.EventTypeWarning, reason, message)
+func (o observer) Warn(reason, message string) {
+	o.pass.report.Event(model.Event{Warning: true, Reason: reason, Message: message})
 }
 
-func (o releaseObserver) Waiting(ctx context.Context, what string) {
-	// The wait matters more than the word of it, and the pass writes its status again when it ends.
+func (o observer) Waiting(ctx context.Context, what string) {
+	// A failed write must not end the wait. The pass writes its status again when it ends.
 	_ = o.pass.report.Waiting(ctx, redact.From(ctx).Scrub(what))
 }
-
-var _ release.WaitObserver = releaseObserver{}

@@ -6,186 +6,174 @@ import (
 	"errors"
 	"fmt"
 	"runtime/debug"
-	"sync"
-	"sync/atomic"
 	"time"
 
+	"github.com/go-kit/log"
 	"github.com/go-kit/log/level"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/utils/clock"
 
 	"github.com/helmoperator/helm-operator/internal/base/redact"
 	"github.com/helmoperator/helm-operator/internal/base/worker"
+	"github.com/helmoperator/helm-operator/internal/model"
 	"github.com/helmoperator/helm-operator/internal/ownership/claims"
-	"github.com/helmoperator/helm-operator/internal/server/metrics"
-	"github.com/helmoperator/helm-operator/internal/status"
-	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
 )
 
 // pass is the state of one pass over one HelmRelease.
 type pass struct {
-	*Loop
-	key types.NamespacedName
-	// hr stays as the pass found it, whatever is written meanwhile.
-	hr          *v1.HelmRelease
+	// def stays as the pass found it, whatever is written meanwhile.
+	def *model.Def
+	// requestedAt is when the user's present request was first seen. No input may be older.
 	requestedAt time.Time
-	report      *status.Report
+	outcome     *model.Outcome
+	report      reporter
+	next        *nextPass
+	activity    *activity
 
-	// release is the one that the pass has claimed, and claimed all its claims.
-	release types.NamespacedName
-	claimed []claims.Key
-	commit  string
-	// warnings tell of the values, and are sent when those are released.
+	// claims is nil until the pass asks for them, and claimed is zero unless it has got them.
+	claims  *claims.Attempt
+	claimed model.ReleaseID
+	// warnings tell of the values. They are sent only when those values are released.
 	warnings []string
-	// change is the id that the gates were last asked about.
-	change string
-	acting atomic.Pointer[acting]
-	poked  atomic.Bool
-	// leaving is set while the pass uninstalls the old release of a move.
-	leaving atomic.Bool
-	// removed is set once there is no HelmRelease left to report on.
-	removed bool
-
-	topicsMu sync.Mutex
-	topics   sets.Set[string]
+	// planID is that of the change which the gates were last asked about.
+	planID string
+	// finalized is set once there is no HelmRelease left to report on.
+	finalized bool
 }
 
-// runPass runs a pass, reports on it and schedules the next.
-func (l *Loop) runPass(ctx context.Context, key types.NamespacedName, slot *worker.Slot) {
+// installed is the release that the status will name.
+func (p *pass) installed() model.ReleaseID { return p.outcome.InstalledRelease(p.def) }
+
+// passRunner begins a pass, has the reconciler do its work, reports the outcome, and
+// decides whether to retry.
+type passRunner struct {
+	api         adapter
+	scope       scope
+	scheduler   *scheduler
+	running     *runningPasses
+	requests    *firstSeen[userRequest]
+	convergence *convergence
+	claims      *claims.Manager
+	shards      *shardAssigner
+	interrupter *interrupter
+	reconciler  *reconciler
+	drift       *driftChecker
+	crds        *crdReporter
+	// forget drops all that the loop remembers of a HelmRelease.
+	forget  func(model.Ref)
+	metrics recorder
+	logger  log.Logger
+	clock   clock.PassiveClock
+}
+
+func (r *passRunner) run(ctx context.Context, ref model.Ref, slot *worker.Slot) {
 	ctx = redact.Attach(ctx)
-	p := &pass{Loop: l, key: key, topics: sets.New[string]()}
-	err := guarded(l, func() error { return p.run(ctx, slot) })
-	switch elsewhere, waiting := errors.AsType[*claims.Elsewhere](err); {
+	next := r.scheduler.nextPass(ref)
+	err := recovering(r.logger, func() error { return r.begin(ctx, ref, next, slot) })
+	otherShard, waitsForShard := errors.AsType[*claims.OtherShardError](err)
+	switch {
 	case err == nil:
-		l.queue.Forget(key)
-	case waiting:
-		p.awaitTurn(elsewhere)
+		r.scheduler.queue.Forget(ref)
+	case waitsForShard:
+		r.shards.await(ref, next, otherShard)
 	case errors.Is(err, worker.ErrInterrupted):
 		// Whatever interrupted the pass has queued the next one.
 	default:
-		if _, reported := errors.AsType[*failure](err); !reported && ctx.Err() == nil {
-			_ = level.Warn(l.config.Logger).Log("helmrelease", key.String(), "err", redact.From(ctx).Message(err.Error()))
+		if _, inStatus := errors.AsType[*failure](err); !inStatus && ctx.Err() == nil {
+			_ = level.Warn(r.logger).Log("helmrelease", ref.String(), "err", redact.From(ctx).Message(err.Error()))
 		}
-		l.queue.AddRateLimited(key)
+		r.scheduler.queue.AddRateLimited(ref)
 	}
 }
 
-func (p *pass) run(ctx context.Context, slot *worker.Slot) (err error) {
-	// This pass answers the pokes so far.
-	select {
-	case <-p.tracker.pokes(p.key):
-	default:
+// begin reads the HelmRelease, and goes on if this operator is the one to act on it.
+func (r *passRunner) begin(ctx context.Context, ref model.Ref, next *nextPass, slot *worker.Slot) error {
+	// This comes before the read, so that the pass hears of any change that the read misses.
+	activity := r.running.add(ref)
+	defer r.running.remove(ref)
+	def, report, err := r.api.Begin(ctx, ref)
+	switch {
+	case err != nil:
+		return err
+	case def == nil:
+		r.forget(ref)
+		return r.claims.SweepHolder(ctx, ref)
+	case !r.scope.includes(def):
+		r.forget(ref)
+		return r.claims.HandOver(ctx, ref)
 	}
-	if p.hr, err = p.current(ctx); err != nil {
+	if err := r.shards.assign(ctx, def, next); err != nil {
 		return err
 	}
-	if p.hr == nil {
-		return p.vanished(ctx)
-	}
-	if !p.mine(p.hr) {
-		return p.handOver(ctx)
-	}
-	if err := p.takeTurn(ctx); err != nil {
-		return err
-	}
-	return p.work(ctx, slot)
+	return r.work(ctx, slot, &pass{
+		def: def, requestedAt: r.requests.since(ref, userRequestOf(def)),
+		outcome: model.NewOutcome(def), report: report, next: next, activity: activity,
+	})
 }
 
-func (p *pass) work(ctx context.Context, slot *worker.Slot) (err error) {
-	started, changedAt := time.Now(), p.tracker.beginPass(p.key)
-	p.requestedAt = p.tracker.requestedAt(p.hr)
-	p.report = p.reports.Begin(p.hr)
+// work returns an error if the pass is to be repeated.
+func (r *passRunner) work(ctx context.Context, slot *worker.Slot, p *pass) error {
+	started := r.clock.Now()
+	r.convergence.passBegan(p.def.Ref)
 
-	stopWatching := p.interruptWhenOutdated(ctx, slot)
-	err = guarded(p.Loop, func() error { return p.reconcileReleaseDef(slot.Attach(ctx)) })
+	stopWatching := r.interrupter.watch(ctx, p, slot)
+	err := recovering(r.logger, func() error { return r.reconciler.reconcileReleaseDef(slot.Attach(ctx), p) })
 	stopWatching()
-	p.reportBindings(ctx)
-	p.tracker.retain(p.key, p.topics)
-	if _, elsewhere := errors.AsType[*claims.Elsewhere](err); elsewhere || p.removed || errors.Is(err, worker.ErrInterrupted) || ctx.Err() != nil {
+	r.crds.noteBound(ctx, p)
+	p.next.dropOldSubscriptions()
+	if p.finalized || wasCutShort(ctx, err) {
 		return err
 	}
-	if held, ok := errors.AsType[*hold](err); ok {
-		p.reportHold(held)
-		err = nil
-	}
-	err = cmp.Or(guarded(p.Loop, func() error { p.checkDrift(ctx); return nil }), err)
-	if p.release.Name != "" {
-		p.metrics.Observe(p.release, metrics.Sync, time.Since(started), err == nil && succeeded(p.report))
-	}
-	if err = p.conclude(ctx, err); err == nil && (p.hr.Spec.Suspend || p.report.Plan != nil || p.report.IsReady()) {
-		// A wait for a person or a window is not the operator's time.
-		p.tracker.settle(p.key)
-		if !changedAt.IsZero() && p.report.IsReady() && p.report.News() {
-			p.metrics.Converged(time.Since(changedAt))
-		}
-	}
-	return err
-}
+	driftPanic := recovering(r.logger, func() error {
+		r.drift.check(ctx, p)
+		return nil
+	})
+	err = cmp.Or(driftPanic, err)
+	p.next.at(p.outcome.Hold.Until)
+	retry := noteFailure(ctx, p, err)
 
-func succeeded(report *status.Report) bool {
-	ready := report.Condition(v1.ConditionReady)
-	return ready != nil && ready.Status != metav1.ConditionFalse
-}
-
-// conclude writes the report. It returns an error if the pass should be repeated.
-func (p *pass) conclude(ctx context.Context, err error) error {
-	var retry error
-	if err != nil {
-		retry = p.reportFailure(ctx, err)
+	reported := p.report.Conclude(p.outcome)
+	if !p.claimed.IsZero() {
+		r.metrics.PassFinished(p.claimed, r.clock.Since(started), err == nil && reported.Ready.Status != metav1.ConditionFalse)
 	}
-	if err := p.report.Flush(ctx); err != nil {
-		return errors.Join(err, errors.Unwrap(retry))
-	}
-	p.report.Announce()
-	// An old claim goes only now: until the status had moved on, it was not stale.
-	if err := p.releaseUnwanted(ctx); err != nil {
+	if err := store(ctx, p, reported, retry); err != nil {
 		return err
+	}
+	if retry == nil {
+		r.convergence.passEnded(p.def, reported)
 	}
 	return retry
 }
 
-// guarded turns a panic into the failure of one HelmRelease.
-func guarded(l *Loop, fn func() error) (err error) {
+// wasCutShort reports whether a pass ended for a reason that says nothing about its
+// release. It then leaves the status to the next pass, or to the other shard.
+func wasCutShort(ctx context.Context, err error) bool {
+	_, otherShard := errors.AsType[*claims.OtherShardError](err)
+	return otherShard || errors.Is(err, worker.ErrInterrupted) || ctx.Err() != nil
+}
+
+// store writes the status, and then gives up the claims that are no longer needed. If
+// the write fails, its error includes the failure that the status was to tell of.
+func store(ctx context.Context, p *pass, reported model.Reported, failed error) error {
+	write := func(ctx context.Context) error {
+		if err := p.report.Write(ctx); err != nil {
+			return errors.Join(err, errors.Unwrap(failed))
+		}
+		return nil
+	}
+	if p.claims == nil {
+		return write(ctx)
+	}
+	return p.claims.Finish(ctx, p.installed(), reported, write)
+}
+
+// recovering turns a panic into the failure of one HelmRelease.
+func recovering(logger log.Logger, fn func() error) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
-			_ = level.Error(l.config.Logger).Log("msg", "panic", "stack", string(debug.Stack()))
+			_ = level.Error(logger).Log("msg", "panic", "stack", string(debug.Stack()))
 			err = fmt.Errorf("internal error, see the operator's log: %v", cause)
 		}
 	}()
 	return fn()
-}
-
-// current returns the HelmRelease, no older than the operator's last write to it.
-func (p *pass) current(ctx context.Context) (*v1.HelmRelease, error) {
-	hr, sure := p.newest()
-	if sure || hr == nil {
-		return hr, nil
-	}
-	hr, err := p.clients.FindHelmRelease(ctx, p.key)
-	if hr != nil {
-		p.tracker.wrote(p.key, hr)
-	}
-	return hr, err
-}
-
-func (p *pass) newest() (hr *v1.HelmRelease, sure bool) {
-	return p.tracker.newest(p.key, p.watches.HelmReleases.Get(p.key.Namespace, p.key.Name))
-}
-
-// reported is the HelmRelease with the status that the pass has reached.
-func (p *pass) reported() *v1.HelmRelease {
-	return &v1.HelmRelease{ObjectMeta: p.hr.ObjectMeta, Spec: p.hr.Spec, Status: p.report.HelmReleaseStatus}
-}
-
-// read has the HelmRelease queued when the topic changes.
-func (p *pass) read(topic string) {
-	p.topicsMu.Lock()
-	defer p.topicsMu.Unlock()
-	p.topics.Insert(topic)
-	p.tracker.read(p.key, topic)
-}
-
-func (p *pass) comeBackIn(delay time.Duration) {
-	p.enqueue(p.key, routine, max(delay, time.Millisecond))
 }

@@ -7,30 +7,27 @@ import (
 	"time"
 
 	"github.com/go-kit/log"
-	"github.com/prometheus/client_golang/prometheus"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/client-go/rest"
 
-	"github.com/helmoperator/helm-operator/internal/api/fluxv1"
 	"github.com/helmoperator/helm-operator/internal/base/redact"
 	"github.com/helmoperator/helm-operator/internal/cluster"
+	"github.com/helmoperator/helm-operator/internal/gate"
+	"github.com/helmoperator/helm-operator/internal/model"
 	"github.com/helmoperator/helm-operator/internal/ownership/claims"
-	inputs "github.com/helmoperator/helm-operator/internal/source"
-	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
+	"github.com/helmoperator/helm-operator/internal/source"
 	"github.com/helmoperator/helm-operator/pkg/release"
 )
 
 // Planner foresees what a Loop would do. It runs the same code, with reads and dry
 // runs only. It is for one goroutine.
 type Planner struct {
-	loop *Loop
-	// holders maps each claim's Lease to its holder, and is nil if they cannot be read.
-	holders map[string]types.NamespacedName
-	// planned holds the HelmReleases as they would be, in place of the cluster's.
-	planned   map[types.NamespacedName]*v1.HelmRelease
-	checkouts []*inputs.Checkout
+	services *services
+	claims   *claims.Forecast
+	// checkouts stay open, so that the next HelmRelease finds their mirrors there.
+	checkouts []*source.Checkout
 	// since is the oldest that an input may be.
 	since time.Time
 }
@@ -56,21 +53,18 @@ func NewPlanner(ctx context.Context, restConfig *rest.Config, config Config) (*P
 	if err != nil {
 		return nil, err
 	}
-	p := &Planner{planned: map[types.NamespacedName]*v1.HelmRelease{}, since: time.Now()}
-	leases, err := clients.Core.CoordinationV1().Leases(config.ClaimNamespace).List(ctx, metav1.ListOptions{LabelSelector: claims.KindLabel})
-	if err == nil {
-		p.holders = map[string]types.NamespacedName{}
-		for _, lease := range leases.Items {
-			p.holders[lease.Name], config.ClaimNamespace = claims.HolderOf(&lease), lease.Namespace
-		}
-	} else if !apierrors.IsForbidden(err) {
+	forecast, err := claims.NewForecast(ctx, clients.Core.CoordinationV1().Leases(config.ClaimNamespace))
+	if err != nil {
 		return nil, err
 	}
-	config.ClaimNamespace = cmp.Or(config.ClaimNamespace, metav1.NamespaceDefault)
-	config.planOnly, config.Logger, config.Metrics = true, log.NewNopLogger(), prometheus.NewRegistry()
+	config.ClaimNamespace = cmp.Or(forecast.Namespace, config.ClaimNamespace, metav1.NamespaceDefault)
+	config.planOnly, config.Logger = true, log.NewNopLogger()
 	config.SyncInterval, config.GitPollInterval = time.Hour, time.Hour
-	p.loop, err = New(restConfig, config)
-	return p, err
+	services, err := newServices(restConfig, config, labels.Everything())
+	if err != nil {
+		return nil, err
+	}
+	return &Planner{services: services, claims: forecast, since: services.clock.Now()}, nil
 }
 
 // Close removes the mirrors.
@@ -78,112 +72,126 @@ func (p *Planner) Close() {
 	for _, checkout := range p.checkouts {
 		checkout.Close()
 	}
-	p.loop.mirrors.Close()
-	p.loop.queue.ShutDown()
+	p.services.mirrors.Close()
 }
 
-// Expect makes known the HelmReleases that would be applied together.
-func (p *Planner) Expect(helmReleases ...*v1.HelmRelease) {
-	for _, hr := range helmReleases {
-		p.planned[hr.Key()] = hr
-	}
-}
+// applyFunc returns the Def that a HelmRelease would have once it is applied, and the one
+// that it has in the cluster, if any.
+type applyFunc func(context.Context) (applied, live *model.Def, err error)
 
-// Plan foresees what applying hr would do. chartDir, if set, replaces its source.
-func (p *Planner) Plan(ctx context.Context, hr *v1.HelmRelease, chartDir string) *Forecast {
+// plan takes the Def of a HelmRelease as it was written.
+func (p *Planner) plan(ctx context.Context, written *model.Def, chartDir string, apply applyFunc) *Forecast {
 	ctx = redact.Attach(ctx)
-	forecast := &Forecast{HelmRelease: hr.Key().String(), Release: hr.WantedRelease().String()}
-	if err := guarded(p.loop, func() error { return p.forecast(ctx, hr, chartDir, forecast) }); err != nil {
-		forecast.Error = redact.From(ctx).Message(err.Error())
+	f := &Forecast{HelmRelease: written.Ref.String(), Release: written.Release.String()}
+	err := recovering(log.NewNopLogger(), func() error {
+		if err := p.services.scope.checkSpec(written); err != nil {
+			return err
+		}
+		applied, live, err := apply(ctx)
+		if err != nil {
+			return err
+		}
+		return p.forecast(ctx, applied, live, chartDir, f)
+	})
+	if err != nil {
+		f.Error = redact.From(ctx).Message(err.Error())
 	}
-	return forecast
+	return f
 }
 
-func (p *Planner) forecast(ctx context.Context, applied *v1.HelmRelease, chartDir string, f *Forecast) error {
-	if err := p.loop.checkSpec(applied); err != nil {
+func (p *Planner) forecast(ctx context.Context, def, live *model.Def, chartDir string, f *Forecast) error {
+	accountErr := p.checkAccount(ctx, def, f)
+	claimsErr := p.checkClaims(ctx, def, f)
+	if err := cmp.Or(accountErr, claimsErr); err != nil || len(f.LostClaims) > 0 {
 		return err
 	}
-	live, err := p.loop.clients.FindHelmRelease(ctx, applied.Key())
-	if err != nil {
-		return err
-	}
-	hr := applied
-	if live != nil {
-		hr = live.DeepCopy()
-		hr.Spec, hr.Unreadable = afterApply(live, applied), ""
-	}
-	if err := cmp.Or(p.checkAccount(ctx, hr, f), p.checkClaims(ctx, hr, f)); err != nil || len(f.LostClaims) > 0 {
-		return err
-	}
-	chart, desired, err := p.resolve(ctx, hr, chartDir, f)
+	in, err := p.readInputs(ctx, def, chartDir, f)
 	if err != nil {
 		return err
 	}
 	if live != nil {
-		// A revision that the operator has not stamped does not say what is secret in it.
-		_, _ = p.loop.inputs.Values(ctx, p.request(live), chart)
+		// Reading the present values has their secrets masked in the diff. A revision that
+		// the operator did not make does not say which of its values are secret.
+		_, _ = p.services.sources.Values(ctx, p.request(live), in.chart)
 	}
-	plan, err := p.loop.releases.Plan(ctx, desired)
+	plan, err := p.services.releases.Plan(ctx, in.request)
 	if err != nil {
 		return err
 	}
 	plan.Notes = append(f.Notes, plan.Notes...)
-	if f.Plan = *plan; plan.Action != "" {
-		f.Waits = waitsOf(hr, plan)
-	}
+	f.Plan = *plan
 	if live == nil || chartDir != "" || plan.Action == "" {
-		// The operator's id will be another.
+		// The operator would arrive at another id, or at none.
 		f.ID = ""
 	}
-	return nil
+	if plan.Action != "" {
+		f.Waits, err = waitsOf(def, plan, p.services.clock.Now())
+	}
+	return err
 }
 
-func (p *Planner) request(hr *v1.HelmRelease) inputs.Request {
-	return inputs.Request{HelmRelease: hr, NotBefore: p.since, Reading: func(inputs.Object) {}}
+func (p *Planner) request(def *model.Def) source.Request {
+	return source.Request{Def: def, NotBefore: p.since, Reading: func(source.Object) {}}
 }
 
-func (p *Planner) resolve(ctx context.Context, hr *v1.HelmRelease, chartDir string, f *Forecast) (chart inputs.Chart, desired release.Desired, err error) {
-	var source inputs.Source
+func (p *Planner) readInputs(ctx context.Context, def *model.Def, chartDir string, f *Forecast) (_ inputs, err error) {
+	sources, request := p.services.sources, p.request(def)
+	var from source.Source
 	if chartDir == "" {
-		source, err = p.loop.inputs.Source(ctx, p.request(hr))
+		from, err = sources.Source(ctx, request)
 	} else {
-		source, err = p.loop.inputs.Folder(ctx, p.request(hr), chartDir)
+		from, err = sources.Folder(ctx, request, chartDir)
 	}
 	if err != nil {
-		return chart, desired, err
+		return inputs{}, err
 	}
-	// It stays open, so that the next HelmRelease finds the mirror there.
-	checkout := p.loop.inputs.Open(source)
+	checkout := sources.Open(from)
 	p.checkouts = append(p.checkouts, checkout)
-	in, err := p.loop.resolveInputs(ctx, p.request(hr), checkout)
-	f.Source, f.Revision, f.Notes = source.URL, in.chart.Revision, append(f.Notes, in.warnings...)
-	// A plan of an older chart would pass for the plan of the present one.
-	return in.chart, in.desired, cmp.Or(err, in.chart.Outage)
+	in, err := readInputs(ctx, sources, request, checkout)
+	f.Source, f.Revision, f.Notes = from.URL, in.chart.Revision, append(f.Notes, in.warnings...)
+	// Here an outage is an error, or a plan of the last good chart would pass for one of the present chart.
+	return in, cmp.Or(err, in.chart.Outage)
 }
 
 // checkAccount falls back on the user's own rights where it may not act as the account.
-func (p *Planner) checkAccount(ctx context.Context, hr *v1.HelmRelease, f *Forecast) error {
-	account := p.loop.accounts.For(fluxv1.DefOf(hr))
-	err := account.MayCreate(ctx, cluster.Secrets, hr.WantedRelease().Namespace)
+func (p *Planner) checkAccount(ctx context.Context, def *model.Def, f *Forecast) error {
+	account := p.services.accounts.For(def)
+	err := account.MayCreate(ctx, cluster.Secrets, def.Release.Namespace)
 	if apierrors.IsForbidden(err) {
-		p.loop.accounts.Waive(account)
+		p.services.accounts.Waive(account)
 		f.Notes = append(f.Notes, fmt.Sprintf("planned with your rights, since you may not act as ServiceAccount %s", account.Account))
 		return nil
 	}
 	return err
 }
 
-func waitsOf(hr *v1.HelmRelease, plan *release.Plan) (waits []string) {
-	if hr.Spec.Suspend {
-		waits = append(waits, "waits until it is resumed")
+func (p *Planner) checkClaims(ctx context.Context, def *model.Def, f *Forecast) error {
+	if !p.claims.SeesLeases() {
+		f.Notes = append(f.Notes, "claims on chart sources were not checked, since you may not list Leases: try --claim-namespace")
 	}
-	for _, key := range hr.Dependencies() {
-		waits = append(waits, fmt.Sprintf("needs HelmRelease %s to be ready", key))
+	s := p.services
+	conflicts, err := p.claims.Claim(ctx, s.policy, s.api, helmRecords{s.releases}, def)
+	for _, conflict := range conflicts {
+		f.LostClaims = append(f.LostClaims, conflict.Error())
 	}
-	for _, held := range []*hold{awaitApproval(hr, plan.ID, plan.Approval), awaitWindow(hr, time.Now())} {
-		if held != nil {
-			waits = append(waits, held.event)
-		}
+	return err
+}
+
+// waitsOf says what each gate would ask of a plan.
+func waitsOf(def *model.Def, plan *release.Plan, now time.Time) (waits []string, _ error) {
+	verdicts, err := gate.All(gate.Change{
+		Def: def, PlanID: plan.ID, BegunMove: plan.ID != "" && def.Reported.BegunMove == plan.ID, Now: now,
+		Danger: func() (string, error) { return plan.Approval, nil },
+		// How the dependencies will stand when the change is applied is not known, so all are listed.
+		UnreadyDependencies: func() (all []gate.Dependency, _ error) {
+			for _, ref := range def.DependsOn {
+				all = append(all, gate.Dependency{Ref: ref, Why: gate.NotReadyYet})
+			}
+			return all, nil
+		},
+	})
+	for _, verdict := range verdicts {
+		waits = append(waits, verdict.Summary)
 	}
-	return waits
+	return waits, err
 }

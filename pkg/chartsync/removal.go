@@ -4,180 +4,151 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
-	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/helmoperator/helm-operator/internal/api/fluxv1"
+	"github.com/helmoperator/helm-operator/internal/cluster"
+	"github.com/helmoperator/helm-operator/internal/helm/storage"
+	"github.com/helmoperator/helm-operator/internal/model"
 	"github.com/helmoperator/helm-operator/internal/ownership/claims"
-	"github.com/helmoperator/helm-operator/internal/status"
-	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
+	"github.com/helmoperator/helm-operator/internal/ownership/crds"
 	"github.com/helmoperator/helm-operator/pkg/release"
 )
 
-// finalize tears a deleted HelmRelease down. The claims go last but for the
-// finalizer, so that a successor never meets the old release.
-func (p *pass) finalize(ctx context.Context) error {
-	if p.removed = p.tracker.isFinalized(p.hr); p.removed {
+// remover uninstalls or leaves behind a release that is no longer wanted: that of a
+// deleted HelmRelease (this file), and the old release of a move (move.go).
+type remover struct {
+	api          adapter
+	accounts     *cluster.Accounts
+	releases     *release.Manager
+	claims       *claims.Manager
+	bindings     *crds.Table
+	managed      *managedReleases
+	dependencies *dependencyChecker
+	observers    observers
+	metrics      recorder
+	// finalized has the UID of each HelmRelease whose teardown is complete. The watch may
+	// show the object for a moment longer, and the answer to the write that ended it has
+	// no newer resourceVersion by which to tell.
+	finalized table[types.UID]
+}
+
+// finalize tears a deleted HelmRelease down. The claims go after the release, so that
+// the next holder never meets it, and the finalizer goes last.
+func (r *remover) finalize(ctx context.Context, p *pass) error {
+	ref := p.def.Ref
+	p.finalized = r.finalized.get(ref) == p.def.UID
+	if p.finalized {
 		return nil
 	}
-	p.dropClone()
-	p.releases.IgnoreDrift(p.key)
-	// Without the finalizer, the release and its CRDs may be a successor's by now.
-	if slices.Contains(p.hr.Finalizers, v1.Finalizer) {
-		if err := p.tearDown(ctx); err != nil {
+	r.managed.dropClone(ref)
+	r.releases.IgnoreDrift(ref)
+	// Without the finalizer, the release and its CRDs may be another HelmRelease's by now.
+	if p.def.HasFinalizer {
+		hold, err := r.tearDown(ctx, p)
+		if err != nil || hold.Holds() {
+			p.outcome.Hold = hold
 			return err
 		}
 	}
-	p.hold(types.NamespacedName{})
-	if err := p.claims.ReleaseExcept(ctx, p.key); err != nil {
+	p.claimed = model.ReleaseID{}
+	r.managed.clear(ref)
+	if err := r.claims.ReleaseExcept(ctx, ref); err != nil {
 		return err
 	}
-	if err := p.setFinalizer(ctx, false); err != nil {
+	if err := r.api.SetFinalizer(ctx, p.def, false); err != nil {
 		return err
 	}
-	p.removed = true
-	p.tracker.markFinalized(p.hr)
+	p.finalized = true
+	r.finalized.set(ref, p.def.UID)
 	return nil
 }
 
-func (p *pass) tearDown(ctx context.Context) error {
-	if err := p.disposeOfRelease(ctx); isHold(err) {
-		return err
-	} else if err != nil {
-		return &failure{phase: v1.PhaseFailed, reason: v1.ReasonUninstallFailed,
+func (r *remover) tearDown(ctx context.Context, p *pass) (model.GateVerdict, error) {
+	hold, err := r.applyDeletionPolicy(ctx, p)
+	if err != nil {
+		return model.GateVerdict{}, &failure{reason: model.ReasonUninstallFailed,
 			err: fmt.Errorf("%w (will retry; to leave the release in place instead, set spec.deletionPolicy: Orphan)", err)}
 	}
-	if name, ours := p.ownRelease(); ours {
-		return p.bindings.GiveUp(ctx, name)
+	if owner := crdOwner(r.claims, p); !hold.Holds() && !owner.IsZero() {
+		return model.GateVerdict{}, r.bindings.GiveUp(ctx, owner.Key())
 	}
-	return nil
+	return hold, nil
 }
 
-func (p *pass) disposeOfRelease(ctx context.Context) error {
-	name, installed := p.hr.InstalledRelease()
-	if !installed {
-		name = p.hr.WantedRelease()
+func (r *remover) applyDeletionPolicy(ctx context.Context, p *pass) (hold model.GateVerdict, err error) {
+	target := p.def.Installed
+	if target.IsZero() {
+		target = p.def.Release
 	}
-	if p.hr.Spec.DeletionPolicy == v1.DeletionPolicyOrphan || !release.ValidName(name.Name) {
-		return nil
+	if p.def.DeletionPolicy == model.DeletionOrphan || !storage.ValidName(target.Name) {
+		return hold, nil
 	}
 	// Deleting the CRD deletes every HelmRelease, and nobody means that as an
 	// order to uninstall every application.
-	terminating, err := p.clients.CRDTerminating(ctx)
+	terminating, err := r.api.CRDTerminating(ctx)
 	if terminating {
-		p.report.Event(corev1.EventTypeWarning, status.EventOrphaned,
-			fmt.Sprintf("release %s was left in place, because the HelmRelease CRD is being deleted", name))
+		warnOrphaned(p, fmt.Sprintf("release %s was left in place, because the HelmRelease CRD is being deleted", target))
 	}
 	if terminating || err != nil {
-		return err
+		return hold, err
 	}
-	if err := p.awaitDependants(); err != nil {
-		return err
+	hold = r.dependencies.mayUninstall(p)
+	if hold.Holds() {
+		return hold, nil
 	}
-	err = p.uninstall(ctx, name, installed)
-	if apierrors.IsForbidden(err) && p.accounts.For(fluxv1.DefOf(p.hr)) != p.clients {
-		return p.orphanWithNamespace(ctx, name, err)
+	err = r.uninstall(ctx, p, target)
+	if apierrors.IsForbidden(err) && r.accounts.For(p.def) != r.accounts.Operator {
+		return hold, r.orphanIfNamespaceEnds(ctx, p, target, err)
 	}
-	return err
+	return hold, err
 }
 
-// orphanWithNamespace lets a namespace go that has taken the rights of the
-// release's account with it. Nobody could grant them again.
-func (p *pass) orphanWithNamespace(ctx context.Context, name types.NamespacedName, refusal error) error {
-	if ending, err := p.clients.NamespaceEnding(ctx, p.hr.Namespace); !ending {
+// orphanIfNamespaceEnds is for an uninstall that the release's account was refused. If
+// the deletion of its namespace has taken its rights, nobody could grant them again, and
+// the finalizer would keep the namespace for ever.
+func (r *remover) orphanIfNamespaceEnds(ctx context.Context, p *pass, target model.ReleaseID, refusal error) error {
+	namespace := p.def.Ref.Namespace
+	if ending, err := r.accounts.Operator.NamespaceEnding(ctx, namespace); !ending {
 		return errors.Join(refusal, err)
 	}
-	p.report.Event(corev1.EventTypeWarning, status.EventOrphaned,
-		fmt.Sprintf("release %s was left in place, because the rights of its account went with namespace %s", name, p.hr.Namespace))
+	warnOrphaned(p, fmt.Sprintf("release %s was left in place, because the rights of its account went with namespace %s", target, namespace))
 	return nil
 }
 
-// uninstall removes a release if it is this HelmRelease's. expected is set if
-// the status says that it is.
-func (p *pass) uninstall(ctx context.Context, name types.NamespacedName, expected bool) error {
-	owner, err := p.releases.OwnerOf(ctx, p.hr, name)
-	if err != nil || (!expected && !owner.Is(p.key)) {
+// uninstall removes a release if it is this HelmRelease's. If the status names it but
+// Helm's record does not, Remove leaves it alone and says why.
+func (r *remover) uninstall(ctx context.Context, p *pass, target model.ReleaseID) error {
+	owner, err := r.releases.OwnerOf(ctx, p.def, target)
+	owned := owner.IsRef(p.def.Ref)
+	if err != nil || (!owned && target != p.def.Installed) {
 		return err
 	}
-	if owner.Is(p.key) {
-		if err := p.claims.Acquire(ctx, p.hr, claims.ReleaseKey(name)); err != nil {
+	if owned {
+		if err := r.claims.Acquire(ctx, p.def, claims.ReleaseKey(target)); err != nil {
 			return err
 		}
-		if err := p.report.BeginUninstall(ctx, name); err != nil {
+		if err := p.report.Uninstalling(ctx, target); err != nil {
 			return err
 		}
 	}
-	removal, err := p.releases.Remove(ctx, p.hr, name, releaseObserver{p, name})
+	removal, err := r.releases.Remove(ctx, p.def, target, r.observers.of(p, target))
 	if err != nil {
 		return err
 	}
-	if owner.Is(p.key) {
-		p.releases.Forget(name)
-		p.metrics.Forget(name)
+	if owned {
+		r.releases.Forget(target)
+		r.metrics.Forget(target)
 	}
 	if removal.Warning != "" {
-		p.report.Event(corev1.EventTypeWarning, status.EventOrphaned, removal.Warning)
+		warnOrphaned(p, removal.Warning)
 	} else if removal.Uninstalled {
-		p.report.Event(corev1.EventTypeNormal, status.EventSynced, fmt.Sprintf("release %s was uninstalled", name))
+		p.report.Event(model.Event{Reason: model.EventSynced, Message: fmt.Sprintf("release %s was uninstalled", target)})
 	}
 	return nil
 }
 
-// leaveOldRelease deals with the installed release once the spec names another.
-// Nothing happens to it before the new one is claimed and has passed a dry run.
-func (p *pass) leaveOldRelease(ctx context.Context, desired *release.Desired) error {
-	old, installed := p.hr.InstalledRelease()
-	if !installed || old == p.hr.WantedRelease() {
-		return nil
-	}
-	// Pin the namespace, which Flux v1 did not record.
-	p.report.Point(old)
-	if err := p.releases.Check(ctx, *desired); err != nil {
-		return err
-	}
-	// A gate that shut now would leave neither release running.
-	desired.Gate = nil
-	if p.hr.Spec.DeletionPolicy == v1.DeletionPolicyUninstall {
-		if err := p.removeOldRelease(ctx, old); err != nil {
-			return err
-		}
-	} else if owner, err := p.releases.OwnerOf(ctx, p.hr, old); err != nil {
-		return err
-	} else if owner.Is(p.key) {
-		p.report.Event(corev1.EventTypeWarning, status.EventOrphaned, fmt.Sprintf(
-			"release %s is left running and is no longer managed: remove it with helm uninstall --namespace %s %s", old, old.Namespace, old.Name))
-	}
-	p.report.Point(types.NamespacedName{})
-	return p.bindings.GiveUp(ctx, old)
-}
-
-// removeOldRelease first notes the rename in the status: between the two releases
-// Helm has no record that could tell a restart that it had passed the gates.
-func (p *pass) removeOldRelease(ctx context.Context, old types.NamespacedName) error {
-	if err := p.report.BeginRename(ctx, p.change); err != nil {
-		return err
-	}
-	p.leaving.Store(true)
-	// The move may have been called off just now.
-	p.tracker.signal(p.key)
-	err := p.uninstall(ctx, old, true)
-	p.leaving.Store(false)
-	if err == nil {
-		return nil
-	}
-	if failed, ok := errors.AsType[*release.ActionError](err); ok && !failed.Unanswered() {
-		// What follows is a retry, and no recovery.
-		p.report.Renaming = ""
-	}
-	return &failure{phase: v1.PhaseFailed, reason: v1.ReasonUninstallFailed, err: fmt.Errorf("removing the old release %s: %w", old, err)}
-}
-
-// vanished cleans up after a HelmRelease that went without a finalizer's help.
-func (p *pass) vanished(ctx context.Context) error {
-	p.hold(types.NamespacedName{})
-	p.tracker.forget(p.key)
-	return p.claims.SweepHolder(ctx, p.key)
+func warnOrphaned(p *pass, message string) {
+	p.report.Event(model.Event{Warning: true, Reason: model.EventOrphaned, Message: message})
 }

@@ -5,46 +5,20 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"os"
-	"slices"
 	"time"
 
+	"github.com/go-kit/log"
 	"github.com/go-kit/log/level"
 	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/client-go/rest"
 
-	"github.com/helmoperator/helm-operator/internal/base/cachedir"
 	"github.com/helmoperator/helm-operator/internal/base/worker"
+	"github.com/helmoperator/helm-operator/internal/model"
 	"github.com/helmoperator/helm-operator/internal/ownership/claims"
-	"github.com/helmoperator/helm-operator/internal/server/election"
-	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
+	"github.com/helmoperator/helm-operator/pkg/release"
 )
 
 // handOverRecheck is how often a shard looks whether the one it waits for has died.
 const handOverRecheck = 2 * time.Second
-
-// joinElection returns the configuration with which only the leader can write.
-func (l *Loop) joinElection(config *rest.Config) (_ *rest.Config, err error) {
-	if l.selector, err = labels.Parse(l.config.LabelSelector); err != nil {
-		return nil, fmt.Errorf("--watch-label-selector: %w", err)
-	}
-	if !l.config.LeaderElect && l.selector.Empty() {
-		l.presence, err = election.NewPresence(config, l.config.ClaimNamespace)
-		return config, err
-	}
-	identity, err := identityIn(l.config.CacheDir)
-	if err != nil {
-		return nil, err
-	}
-	l.shard = electionName(l.config.Namespace, l.selector)
-	if l.election, err = election.New(config, l.config.ClaimNamespace, l.shard, identity); err != nil {
-		return nil, err
-	}
-	config = rest.CopyConfig(config)
-	config.Wrap(l.election.Fence)
-	return config, nil
-}
 
 // electionName is equal for the processes that want the same HelmReleases. It is
 // a stored format: two versions that disagreed on it would both lead.
@@ -56,58 +30,54 @@ func electionName(namespace string, selector labels.Selector) string {
 	return fmt.Sprintf("helm-operator-%x", sum[:6])
 }
 
-// identityIn keeps the identity in the folder, which one process has at a time. A
-// container that restarts then resumes its term instead of waiting it out.
-func identityIn(dir string) (string, error) {
-	host, err := os.Hostname()
-	if err != nil {
-		return "", err
+// shardAssigner makes sure that only one shard acts on a HelmRelease whose labels move it
+// from one to another.
+type shardAssigner struct {
+	// name is that of this shard's election, and empty if there is none.
+	name     string
+	api      adapter
+	scope    scope
+	claims   *claims.Manager
+	releases *release.Manager
+	queue    queue
+	logger   log.Logger
+	// awaited has the shard that each HelmRelease waits for, so that this is logged once.
+	awaited table[string]
+}
+
+// assign returns nil if the pass may go on, since no other shard acts on the HelmRelease.
+func (s *shardAssigner) assign(ctx context.Context, def *model.Def, next *nextPass) error {
+	next.onChangeOf(leaseInput(claims.ReleaseKey(def.Release).Lease))
+	moved, err := s.claims.AssignToShard(ctx, def)
+	if moved {
+		// The watches may not show the last shard's work yet, so start over from the API server.
+		s.api.Distrust(def.Ref)
+		s.releases.Distrust(def.Release)
+		s.queue.addUrgent(def.Ref)
+		return errors.Join(worker.ErrInterrupted, err)
 	}
-	suffix, err := cachedir.Identity(dir)
-	return host + "_" + suffix, err
-}
-
-// mine reports whether a HelmRelease belongs to this shard. Those of the others
-// are watched too, since they compete for the same claims.
-func (l *Loop) mine(hr *v1.HelmRelease) bool { return l.selector.Matches(labels.Set(hr.Labels)) }
-
-func (l *Loop) ownHelmReleases() []*v1.HelmRelease {
-	return slices.DeleteFunc(l.watches.HelmReleases.List(), func(hr *v1.HelmRelease) bool { return !l.mine(hr) })
-}
-
-// takeTurn fails unless no other shard acts on the HelmRelease.
-func (p *pass) takeTurn(ctx context.Context) error {
-	p.read(leaseTopic(claims.ReleaseKey(p.hr.WantedRelease()).Lease))
-	moved, err := p.claims.TakeTurn(ctx, p.hr)
-	if !moved {
-		return err
+	if err == nil {
+		s.awaited.forget(def.Ref)
 	}
-	// Start over from what the API server says that the last shard left.
-	p.tracker.wrote(p.key, nil)
-	p.releases.Distrust(p.hr.WantedRelease())
-	p.enqueue(p.key, urgent, 0)
-	return errors.Join(worker.ErrInterrupted, err)
+	return err
 }
 
-// awaitTurn leaves the status to the shard that is acting.
-func (p *pass) awaitTurn(elsewhere *claims.Elsewhere) {
-	if p.tracker.awaits(p.key, elsewhere.Shard) {
-		_ = level.Info(p.config.Logger).Log("helmrelease", p.key.String(), "msg", elsewhere.Error())
+// await has a pass try again soon. It leaves the status to the shard that is acting.
+func (s *shardAssigner) await(ref model.Ref, next *nextPass, other *claims.OtherShardError) {
+	awaitedBefore := s.awaited.set(ref, other.Shard)
+	if awaitedBefore != other.Shard {
+		_ = level.Info(s.logger).Log("helmrelease", ref.String(), "msg", other.Error())
 	}
-	p.comeBackIn(handOverRecheck)
+	next.in(handOverRecheck)
 }
 
-// handOver lets go of a HelmRelease that belongs to another shard.
-func (p *pass) handOver(ctx context.Context) error {
-	p.hold(types.NamespacedName{})
-	p.tracker.forget(p.key)
-	return p.claims.HandOver(ctx, p.key)
-}
-
-// ownClaims returns the Leases of this shard's HelmReleases.
-func (l *Loop) ownClaims() []*claims.Lease {
-	return slices.DeleteFunc(l.claimCache.Leases(), func(lease *claims.Lease) bool {
-		holder := l.claimCache.HelmRelease(claims.HolderOf(lease))
-		return holder == nil || !l.mine(holder)
-	})
+// leaseChanged queues the hand-over of a Lease that names this shard, although its holder
+// belongs to another. The watch may show a write of ours only after the holder has left.
+func (s *shardAssigner) leaseChanged(_, after *claims.Lease) {
+	if after == nil || s.name == "" || claims.ShardOf(after) != s.name {
+		return
+	}
+	if holder := s.api.Cached(claims.HolderOf(after)); holder != nil && !s.scope.includes(holder) {
+		s.queue.addUrgent(holder.Ref)
+	}
 }

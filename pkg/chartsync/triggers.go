@@ -3,118 +3,110 @@ package chartsync
 import (
 	"cmp"
 	"slices"
-	"time"
-
-	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/helmoperator/helm-operator/internal/cluster"
+	"github.com/helmoperator/helm-operator/internal/gate"
+	"github.com/helmoperator/helm-operator/internal/model"
 	"github.com/helmoperator/helm-operator/internal/ownership/claims"
-	inputs "github.com/helmoperator/helm-operator/internal/source"
-	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
+	"github.com/helmoperator/helm-operator/internal/ownership/crds"
+	"github.com/helmoperator/helm-operator/internal/source"
 	"github.com/helmoperator/helm-operator/pkg/release"
 )
 
-// A topic names something that a pass has read. When it changes, the
-// HelmReleases that read it are queued. A chart source's topic is its ID,
-// and that of a Secret or ConfigMap is its inputs.Object as text.
-func leaseTopic(name string) string                    { return "lease " + name }
-func recordsTopic(release types.NamespacedName) string { return "records " + release.String() }
-func helmReleaseTopic(key types.NamespacedName) string { return "helmrelease " + key.String() }
+// triggers turns changes in the cluster, and in chart sources, into passes.
+type triggers struct {
+	scope         scope
+	queue         queue
+	subscriptions *subscriptions
+	requests      *firstSeen[userRequest]
+	convergence   *convergence
+	running       *runningPasses
+}
 
-// subscribe turns the watches' events into work.
-func (l *Loop) subscribe() {
-	l.watches.HelmReleases.Index(sourceIndex, func(hr *v1.HelmRelease) []string {
-		if key, err := l.policy.SourceKey(hr); err == nil && key.Contested {
-			return []string{key.Lease}
-		}
-		return nil
+// listen adds the handlers to the watches, which must not have started.
+func (t *triggers) listen(helmReleases watchedHelmReleases, watches *cluster.Watches) {
+	helmReleases.OnChange(t.helmReleaseChanged)
+	watches.CRDs.OnChange(t.crdChanged)
+	watches.Leases.OnChange(func(before, after *claims.Lease) {
+		t.ownWriteSeen(leaseInput(cmp.Or(after, before).Name))
 	})
-	l.indexDependants()
-	l.watches.HelmReleases.OnChange(l.helmReleaseChanged)
-	l.subscribeToCRDs()
-	l.watches.Leases.OnChange(l.leaseChanged)
-	l.watches.Secrets.OnChange(func(before, after *cluster.Metadata) {
+	watches.Secrets.OnChange(func(before, after *cluster.Metadata) {
 		if owner, ok := release.OfRecord(cmp.Or(after, before)); ok {
-			l.echo(recordsTopic(owner))
+			t.ownWriteSeen(recordsInput(model.ReleaseID{Namespace: owner.Namespace, Name: owner.Name}))
 		}
 	})
-	for kind, watch := range map[string]*cluster.Watch[*cluster.Metadata]{inputs.Secret: l.watches.Secrets, inputs.ConfigMap: l.watches.ConfigMaps} {
+	for kind, watch := range map[string]*cluster.Watch[*cluster.Metadata]{source.Secret: watches.Secrets, source.ConfigMap: watches.ConfigMaps} {
 		watch.OnChange(func(before, after *cluster.Metadata) {
 			changed := cmp.Or(after, before)
-			l.notify(inputs.Object{Kind: kind, Namespace: changed.Namespace, Name: changed.Name}.String())
+			t.inputChanged(objectInput(source.Object{Kind: kind, Namespace: changed.Namespace, Name: changed.Name}))
 		})
 	}
 }
 
-func (l *Loop) leaseChanged(before, after *claims.Lease) {
-	l.echo(leaseTopic(cmp.Or(after, before).Name))
-	if after == nil || l.election == nil {
+func (t *triggers) helmReleaseChanged(before, after *model.Def) {
+	ref := cmp.Or(after, before).Ref
+	if after != nil {
+		// The time is that of the edit, however long the pass has to wait for a worker.
+		t.requests.since(ref, userRequestOf(after))
+	}
+	// A write of the status must not queue the HelmRelease, or a failure would be retried
+	// without a pause.
+	needsPass := before == nil || after == nil || userRequestOf(before) != userRequestOf(after) ||
+		!slices.Equal(before.Finalizers, after.Finalizers) || t.scope.includes(before) != t.scope.includes(after) ||
+		before.ApprovedPlan != after.ApprovedPlan
+	if needsPass {
+		t.requeue(ref)
+	}
+	if needsPass || sharedStatusOf(before) != sharedStatusOf(after) {
+		t.inputChanged(helmReleaseInput(ref))
+	}
+}
+
+// sharedStatus is the part of a status on which the claims and gates of other
+// HelmReleases depend.
+type sharedStatus struct {
+	observedGeneration    int64
+	installed             model.ReleaseID
+	refused               bool
+	whyNotReady, revision string
+}
+
+func sharedStatusOf(def *model.Def) sharedStatus {
+	return sharedStatus{def.Reported.ObservedGeneration, def.Installed, claims.WasRefused(def), gate.WhyNotReady(def), def.Reported.Revision}
+}
+
+func (t *triggers) crdChanged(before, after *cluster.Metadata) {
+	if !crdOwnerChanged(before, after) {
 		return
 	}
-	if after.Name == l.relayLease() {
-		l.receiveRelayed(after)
+	if before != nil {
+		t.ownWriteSeen(crdInput(before.Name))
 	}
-	// A write of ours may show only after its HelmRelease has left.
-	if holder := l.claimCache.HelmRelease(claims.HolderOf(after)); holder != nil && !l.mine(holder) && claims.ShardOf(after) == l.shard {
-		l.enqueue(holder.Key(), urgent, 0)
-	}
-}
-
-func (l *Loop) helmReleaseChanged(before, after *v1.HelmRelease) {
-	key := cmp.Or(after, before).Key()
 	if after != nil {
-		l.tracker.requestedAt(after)
-	}
-	// The operator's own status writes must not queue it: a failure would then
-	// be retried without pause.
-	ownWork := before == nil || after == nil || requestOf(before) != requestOf(after) ||
-		!slices.Equal(before.Finalizers, after.Finalizers) || l.mine(before) != l.mine(after) ||
-		before.Annotations[v1.ApproveAnnotation] != after.Annotations[v1.ApproveAnnotation]
-	if ownWork {
-		l.poke(key)
-	}
-	if ownWork || standingOf(before) != standingOf(after) {
-		l.notify(helmReleaseTopic(key))
+		t.ownWriteSeen(ownedCRDsInput(crds.OwnerOf(after)))
 	}
 }
 
-// standing is the part of a status that others' claims and gates depend on.
-type standing struct {
-	generation int64
-	installed  types.NamespacedName
-	refused    bool
-	// notReady and revision tell dependants of a release's progress.
-	notReady, revision string
-}
-
-func standingOf(hr *v1.HelmRelease) standing {
-	installed, _ := hr.InstalledRelease()
-	return standing{hr.Status.ObservedGeneration, installed, refused(hr), notReady(hr), hr.Status.Revision}
-}
-
-// notify queues the HelmReleases that have read the topic.
-func (l *Loop) notify(topic string) {
-	for _, key := range l.tracker.readersOf(topic) {
-		l.poke(key)
+// inputChanged requeues the HelmReleases that have read the input.
+func (t *triggers) inputChanged(changed input) {
+	for _, ref := range t.subscriptions.of(changed) {
+		t.requeue(ref)
 	}
 }
 
-// echo is notify for what the operator writes itself. A HelmRelease that is
-// failing keeps to its back-off, or each failed pass would set off the next.
-func (l *Loop) echo(topic string) {
-	for _, key := range l.tracker.readersOf(topic) {
-		var delay time.Duration
-		if failures := l.queue.NumRequeues(key); failures > 0 {
-			delay = min(firstErrorPause<<min(failures, 16), longestErrorPause)
-		}
-		l.enqueue(key, urgent, delay)
+// ownWriteSeen is inputChanged for the kinds of object that passes write themselves. It
+// interrupts no pass. A HelmRelease that is failing keeps its back-off, or the writes of
+// each failed pass would set off the next.
+func (t *triggers) ownWriteSeen(changed input) {
+	for _, ref := range t.subscriptions.of(changed) {
+		t.queue.addUrgentAfterBackoff(ref)
 	}
 }
 
-// poke queues a HelmRelease ahead of the ticker's, and has a pass that is under
-// way check whether it is out of date.
-func (l *Loop) poke(key types.NamespacedName) {
-	l.tracker.changed(key)
-	l.enqueue(key, urgent, 0)
-	l.tracker.signal(key)
+// requeue queues a HelmRelease ahead of the ticker's. If a pass over it is under way,
+// that one checks whether it is out of date.
+func (t *triggers) requeue(ref model.Ref) {
+	t.convergence.changed(ref)
+	t.queue.addUrgent(ref)
+	t.running.recheck(ref)
 }

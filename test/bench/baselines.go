@@ -16,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/yaml"
 
+	"github.com/helmoperator/helm-operator/internal/api/fluxv1"
 	"github.com/helmoperator/helm-operator/internal/cluster"
 	"github.com/helmoperator/helm-operator/test/rig"
 )
@@ -96,7 +97,7 @@ func (s *site) sampleRelease() (objects []rendered, record *corev1.Secret, err e
 }
 
 func (s *site) writeRelease(clients *cluster.Clients, name string, objects []rendered, sample *corev1.Secret) error {
-	helmReleases, secrets := clients.HelmReleases(namespace), clients.Core.CoreV1().Secrets(namespace)
+	helmReleases, secrets := fluxv1.HelmReleases(clients, namespace), clients.Core.CoreV1().Secrets(namespace)
 	if _, err := helmReleases.Create(s.ctx, helmRelease(name, s.repo.URL, chartPath), metav1.CreateOptions{}); err != nil {
 		return err
 	}

@@ -13,6 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
 
+	"github.com/helmoperator/helm-operator/internal/api/fluxv1"
 	"github.com/helmoperator/helm-operator/internal/cluster"
 	"github.com/helmoperator/helm-operator/internal/model"
 	"github.com/helmoperator/helm-operator/test/rig"
@@ -105,7 +106,7 @@ func TestOneRateLimitCoversAllClientsAndAccounts(t *testing.T) {
 			errorOf(own.Core.CoreV1().Secrets(w.ns).List(ctx, all)),
 			errorOf(own.Dynamic.Resource(cluster.Secrets).Namespace(w.ns).List(ctx, all)),
 			errorOf(own.Metadata.Resource(cluster.Secrets).Namespace(w.ns).List(ctx, all)),
-			errorOf(own.HelmReleases(w.ns).List(ctx, all)),
+			errorOf(fluxv1.HelmReleases(own, w.ns).List(ctx, all)),
 			errorOf(tenant.Core.CoreV1().Secrets(w.ns).List(ctx, all)),
 		} {
 			if err != nil && strings.Contains(err.Error(), "rate limiter") {

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/yaml"
 
+	"github.com/helmoperator/helm-operator/internal/api/fluxv1"
 	"github.com/helmoperator/helm-operator/internal/ownership/claims"
 	"github.com/helmoperator/helm-operator/internal/ownership/crds"
 	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
@@ -100,11 +101,11 @@ func (w *world) loadFixture(file string) ([]*unstructured.Unstructured, map[stri
 	replacements := []string{strings.TrimPrefix(recorded.Server, "http://"), strings.TrimPrefix(w.git.URL, "http://"), recorded.Commit, commit}
 	policy := must(claims.NewPolicy(claims.ScopeRelease, nil))
 	for _, hr := range w.helmReleasesAmong(recorded.Objects) {
-		before := must(policy.SourceKey(hr)).Lease
+		before := must(policy.SourceKey(fluxv1.DefOf(hr))).Lease
 		w.Contains(string(text), "name: "+before, "the Lease of the chart of %s", hr.Name)
 		hr.Spec.Chart.Git = strings.Replace(hr.Spec.Chart.Git, recorded.Server, w.git.URL, 1)
 		hr.Spec.Chart.Repository = strings.Replace(hr.Spec.Chart.Repository, recorded.Server, w.git.URL, 1)
-		replacements = append(replacements, before, must(policy.SourceKey(hr)).Lease)
+		replacements = append(replacements, before, must(policy.SourceKey(fluxv1.DefOf(hr))).Lease)
 	}
 	w.NoError(yaml.Unmarshal([]byte(strings.NewReplacer(replacements...).Replace(string(text))), &moved))
 	for _, object := range moved.Objects {

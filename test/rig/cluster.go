@@ -11,13 +11,16 @@ import (
 	"strings"
 	"time"
 
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 	"k8s.io/client-go/util/cert"
 	"k8s.io/client-go/util/keyutil"
 
+	"github.com/helmoperator/helm-operator/internal/api/fluxv1"
 	"github.com/helmoperator/helm-operator/internal/cluster"
+	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
 )
 
 // Cluster is a real control plane. It has no nodes and no controllers.
@@ -52,6 +55,21 @@ func StartCluster(ctx context.Context, dir string, apiServerFlags ...string) (_ 
 		return nil, err
 	}
 	return c, c.StartAPIServer(ctx)
+}
+
+// HelmReleases returns the client for a namespace; "" means all of them.
+func (c *Cluster) HelmReleases(namespace string) fluxv1.Client {
+	return fluxv1.HelmReleases(c.Clients, namespace)
+}
+
+// FindHelmRelease returns nil if there is none.
+func (c *Cluster) FindHelmRelease(ctx context.Context, key types.NamespacedName) (*v1.HelmRelease, error) {
+	return fluxv1.Find(ctx, c.Clients, key)
+}
+
+// Preflight is the operator's check that the cluster is set up for it.
+func (c *Cluster) Preflight(ctx context.Context, claimNamespace string) error {
+	return fluxv1.Reader{Clients: c.Clients}.Preflight(ctx, claimNamespace)
 }
 
 func (c *Cluster) writeCredentials() error {

@@ -1,8 +1,11 @@
 package fluxv1
 
 import (
+	"encoding/json"
 	"slices"
 	"strings"
+
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/helmoperator/helm-operator/internal/model"
 	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
@@ -16,16 +19,48 @@ const (
 	helmFieldManager = "helm"
 )
 
-// DefOf returns what a HelmRelease asks for. It does not check the spec.
+// RefOf returns the Ref of the HelmRelease with that namespace and name.
+func RefOf(key types.NamespacedName) model.Ref {
+	return model.Ref{API: model.FluxV1, Namespace: key.Namespace, Name: key.Name}
+}
+
+// Decode returns the Def of a HelmRelease that is about to be created in a namespace.
+func Decode(object []byte, namespace string) (*model.Def, error) {
+	var hr v1.HelmRelease
+	if err := json.Unmarshal(object, &hr); err != nil {
+		return nil, err
+	}
+	hr.Namespace = namespace
+	return DefOf(&hr), nil
+}
+
+// DefOf returns what a HelmRelease asks for. The Def shares memory with the object, so
+// neither may be changed afterwards.
 func DefOf(hr *v1.HelmRelease) *model.Def {
+	def, problems := convert(hr)
+	if len(problems) > 0 {
+		def.Invalid = problems[0].failure()
+	}
+	return def
+}
+
+func convert(hr *v1.HelmRelease) (*model.Def, []Problem) {
 	spec, wanted := &hr.Spec, hr.WantedRelease()
+	chart, chartErr := chartSourceOf(hr)
 	def := &model.Def{
-		Ref:          model.Ref{API: model.FluxV1, Namespace: hr.Namespace, Name: hr.Name},
-		UID:          hr.UID,
-		Generation:   hr.Generation,
-		Deleting:     hr.DeletionTimestamp != nil,
-		RequestedAt:  hr.Annotations[v1.RequestedAtAnnotation],
-		ApprovedPlan: strings.TrimSpace(hr.Annotations[v1.ApproveAnnotation]),
+		Ref:             RefOf(hr.Key()),
+		UID:             hr.UID,
+		Generation:      hr.Generation,
+		ResourceVersion: hr.ResourceVersion,
+		Labels:          hr.Labels,
+		Finalizers:      hr.Finalizers,
+		HasFinalizer:    slices.Contains(hr.Finalizers, v1.Finalizer),
+		Deleting:        hr.DeletionTimestamp != nil,
+		RequestedAt:     hr.Annotations[v1.RequestedAtAnnotation],
+		ApprovedPlan:    strings.TrimSpace(hr.Annotations[v1.ApproveAnnotation]),
+
+		Suspend:        spec.Suspend,
+		ManualApproval: spec.Approval == v1.ApprovalManual,
 
 		Release:         model.ReleaseID{Namespace: wanted.Namespace, Name: wanted.Name},
 		TargetNamespace: wanted.Namespace,
@@ -33,7 +68,10 @@ func DefOf(hr *v1.HelmRelease) *model.Def {
 		ServiceAccount:  spec.ServiceAccountName,
 		DeletionPolicy:  model.DeletionPolicy(spec.DeletionPolicy),
 		BoundCRDs:       hr.Status.BoundResources,
+		Reported:        reportedOf(&hr.Status),
 
+		Chart:           chart,
+		ValuesFrom:      valuesSourcesOf(hr),
 		HasSecretValues: hasSecretValues(spec),
 		ReuseValues:     !spec.GetResetValues(),
 		PostRenderers:   postRenderersOf(spec.PostRenderers),
@@ -54,8 +92,14 @@ func DefOf(hr *v1.HelmRelease) *model.Def {
 	if spec.Values != nil {
 		def.InlineValues = spec.Values.Raw
 	}
+	for _, dependency := range hr.Dependencies() {
+		def.DependsOn = append(def.DependsOn, RefOf(dependency))
+	}
+	for _, window := range spec.Windows {
+		def.Windows = append(def.Windows, model.Window(window))
+	}
 	def.Helm, def.Apply, def.WaitStrategy = helmRulesOf(spec)
-	return def
+	return def, problemsOf(hr, def, chartErr)
 }
 
 // helmRulesOf returns all that follows from spec.helmVersion.

@@ -1,5 +1,3 @@
-// Package admission serves the optional validating webhook. It gives users a fast
-// first answer, and is never the authority: whatever it cannot judge, it allows.
 package admission
 
 import (
@@ -12,7 +10,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/helmoperator/helm-operator/internal/base/redact"
-	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
+	"github.com/helmoperator/helm-operator/internal/model"
 )
 
 // maxReview is twice the API server's limit on a request.
@@ -20,12 +18,15 @@ const maxReview = 6 << 20
 
 // Judge says why an object should not be created, or "".
 type Judge interface {
-	AdmitHelmRelease(ctx context.Context, hr *v1.HelmRelease) (refusal string, err error)
+	Admit(ctx context.Context, def *model.Def) (refusal string, err error)
 	AdmitCRD(ctx context.Context, crd metav1.Object, dryRun bool) (refusal string, err error)
 }
 
+// Decoder turns the JSON of a HelmRelease, which is to be created in a namespace, into a Def.
+type Decoder func(object []byte, namespace string) (*model.Def, error)
+
 // Handler answers the API server's reviews at POST /validate.
-func Handler(judge Judge) http.Handler {
+func Handler(judge Judge, decode Decoder) http.Handler {
 	mux := http.NewServeMux()
 	mux.HandleFunc("POST /validate", func(w http.ResponseWriter, r *http.Request) {
 		var review admissionv1.AdmissionReview
@@ -33,15 +34,15 @@ func Handler(judge Judge) http.Handler {
 			http.Error(w, "expected an AdmissionReview", http.StatusBadRequest)
 			return
 		}
-		review.Request, review.Response = nil, respond(r.Context(), judge, review.Request)
+		review.Request, review.Response = nil, respond(r.Context(), judge, decode, review.Request)
 		w.Header().Set("Content-Type", "application/json")
 		_ = json.NewEncoder(w).Encode(review) // If the API server has gone, it lets the object pass.
 	})
 	return mux
 }
 
-func respond(ctx context.Context, judge Judge, request *admissionv1.AdmissionRequest) *admissionv1.AdmissionResponse {
-	refusal, err := decide(ctx, judge, request)
+func respond(ctx context.Context, judge Judge, decode Decoder, request *admissionv1.AdmissionRequest) *admissionv1.AdmissionResponse {
+	refusal, err := decide(ctx, judge, decode, request)
 	response := &admissionv1.AdmissionResponse{UID: request.UID, Allowed: refusal == ""}
 	if refusal != "" {
 		response.Result = &metav1.Status{Code: http.StatusForbidden, Reason: metav1.StatusReasonForbidden, Message: redact.Presentable(refusal)}
@@ -52,19 +53,18 @@ func respond(ctx context.Context, judge Judge, request *admissionv1.AdmissionReq
 	return response
 }
 
-func decide(ctx context.Context, judge Judge, request *admissionv1.AdmissionRequest) (refusal string, err error) {
-	// Checking an update would block the very writes that settle a conflict.
+func decide(ctx context.Context, judge Judge, decode Decoder, request *admissionv1.AdmissionRequest) (refusal string, err error) {
+	// Checking an update would block the very writes that resolve a conflict.
 	if request.Operation != admissionv1.Create {
 		return "", nil
 	}
 	switch request.Kind.Kind {
 	case "HelmRelease":
-		var hr v1.HelmRelease
-		if err := json.Unmarshal(request.Object.Raw, &hr); err != nil {
+		def, err := decode(request.Object.Raw, request.Namespace)
+		if err != nil {
 			return "", err
 		}
-		hr.Namespace = request.Namespace
-		return judge.AdmitHelmRelease(ctx, &hr)
+		return judge.Admit(ctx, def)
 	case "CustomResourceDefinition":
 		var crd metav1.PartialObjectMetadata
 		if err := json.Unmarshal(request.Object.Raw, &crd); err != nil {

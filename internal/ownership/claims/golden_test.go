@@ -7,17 +7,19 @@ import (
 	"github.com/stretchr/testify/require"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/helmoperator/helm-operator/internal/api/fluxv1"
+	"github.com/helmoperator/helm-operator/internal/model"
 	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
 )
 
 // The values in this file are what the released version stores. With other names,
 // an upgraded operator would not find the claims that exist.
 
-func goldenHelmRelease(chart v1.ChartSource) *v1.HelmRelease {
-	return &v1.HelmRelease{
+func goldenHelmRelease(chart v1.ChartSource) *model.Def {
+	return fluxv1.DefOf(&v1.HelmRelease{
 		ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "web", UID: "uid-of-web", Generation: 7},
 		Spec:       v1.HelmReleaseSpec{Chart: chart},
-	}
+	})
 }
 
 func TestChartLeaseNamesAreAsReleased(t *testing.T) {
@@ -40,7 +42,7 @@ func TestChartLeaseNamesAreAsReleased(t *testing.T) {
 
 func TestReleaseLeaseIsAsReleased(t *testing.T) {
 	hr := goldenHelmRelease(v1.ChartSource{})
-	lease := assigned(stamped(&Lease{}, ReleaseKey(hr.WantedRelease()), hr), "helm-operator")
+	lease := withShard(withHolder(&Lease{}, ReleaseKey(hr.Release), hr), "helm-operator")
 	assert.Equal(t, "helm-release-2cfe1b22711d94142930ce552f803527", lease.Name)
 	assert.Equal(t, "shop/web", *lease.Spec.HolderIdentity)
 	assert.Equal(t, map[string]string{"helm.fluxcd.io/claim": "release"}, lease.Labels)

@@ -1,6 +1,3 @@
-// Package claims gives each release name and chart source to one HelmRelease
-// at a time. A claim is a Lease whose name is a hash of what it claims, so the
-// API server's rule that names are unique settles every race.
 package claims
 
 import (
@@ -13,10 +10,8 @@ import (
 	"strings"
 
 	"github.com/gobwas/glob"
-	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/helmoperator/helm-operator/internal/base/address"
-	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
+	"github.com/helmoperator/helm-operator/internal/model"
 )
 
 // Kind is what sort of thing is claimed.
@@ -28,8 +23,9 @@ const (
 	Chart   Kind = "chart"
 	// Bindings marks the one Lease that holds the CRD bindings. It is no claim.
 	Bindings Kind = "bindings"
-	// Relay marks a Lease through which a standby talks to its leader. Nor is that.
-	Relay Kind = "relay"
+	// Refresh marks the Lease through which a standby asks its leader to refresh mirrors.
+	// It is no claim either.
+	Refresh Kind = "relay"
 )
 
 // Key identifies something that can be claimed.
@@ -43,14 +39,15 @@ type Key struct {
 	Contested bool
 }
 
-// newKey's hash is a stored format: a change would orphan every Lease.
+// newKey hashes the parts into the Lease's name. That is a stored format: after a change,
+// the operator would find none of the claims that exist.
 func newKey(kind Kind, what string, parts ...string) Key {
 	sum := sha256.Sum256([]byte(strings.Join(parts, "\x00")))
 	return Key{Kind: kind, What: what, Lease: fmt.Sprintf("helm-%s-%x", kind, sum[:16])}
 }
 
 // ReleaseKey is the key of a Helm release.
-func ReleaseKey(release types.NamespacedName) Key {
+func ReleaseKey(release model.ReleaseID) Key {
 	return newKey(Release, "release "+release.String(), release.Namespace, release.Name)
 }
 
@@ -105,13 +102,13 @@ func normalisePattern(pattern string) string {
 	return strings.TrimSuffix(strings.Replace(pattern+"/", ".git/", "/", 1), "/")
 }
 
-// SourceKey is the key of the chart source in a HelmRelease's spec.
-func (p Policy) SourceKey(hr *v1.HelmRelease) (Key, error) {
-	repository, chart, err := locate(hr.Spec.Chart)
-	if err != nil {
-		return Key{}, err
+// SourceKey is the key of a Def's chart source. It fails for an invalid source.
+func (p Policy) SourceKey(def *model.Def) (Key, error) {
+	repository, chart := def.Chart.Name.Repository, def.Chart.Name.Chart
+	if def.Chart.Name == (model.ChartName{}) {
+		return Key{}, errors.New("the chart source is invalid, and cannot be claimed")
 	}
-	source, release := path.Join(repository, chart), hr.WantedRelease()
+	source, release := path.Join(repository, chart), def.Release
 	scope := p.scope
 	if slices.ContainsFunc(p.exclusive, func(g glob.Glob) bool { return g.Match(strings.ToLower(source)) }) {
 		scope = ScopeCluster
@@ -128,46 +125,4 @@ func (p Policy) SourceKey(hr *v1.HelmRelease) (Key, error) {
 	key := newKey(Chart, "chart "+source+" "+where, repository, chart, within)
 	key.Contested = scope == ScopeCluster || scope == ScopeNamespace
 	return key, nil
-}
-
-// locate names a chart without its ref or version.
-func locate(spec v1.ChartSource) (repository, chart string, err error) {
-	switch {
-	case spec.Git != "" && spec.Repository != "":
-		return "", "", errors.New("spec.chart has both git and repository: keep one")
-	case spec.Git != "":
-		u, err := address.Git(spec.Git)
-		if err != nil {
-			return "", "", fmt.Errorf("spec.chart.git: %w", err)
-		}
-		if chart, err = address.Path(spec.Path); err != nil {
-			return "", "", fmt.Errorf("spec.chart.path: %w", err)
-		}
-		return address.Canonical(u), chart, nil
-	case spec.Repository != "" && spec.Name != "":
-		u, err := address.Repository(spec.Repository)
-		if err != nil {
-			return "", "", fmt.Errorf("spec.chart.repository: %w", err)
-		}
-		return address.Canonical(u), spec.Name, nil
-	}
-	return "", "", errors.New("spec.chart needs git and path, or repository, name and version")
-}
-
-// Wants reports whether a HelmRelease has a use for the Lease of that name:
-// its spec asks for what the Lease claims, or it has that release installed.
-func (p Policy) Wants(hr *v1.HelmRelease, lease string) bool {
-	if hr == nil || finishedWith(hr) {
-		return false
-	}
-	if installed, ok := hr.InstalledRelease(); ok && ReleaseKey(installed).Lease == lease {
-		return true
-	}
-	source, err := p.SourceKey(hr)
-	return ReleaseKey(hr.WantedRelease()).Lease == lease || (err == nil && source.Lease == lease)
-}
-
-// finishedWith reports whether only others' finalizers keep a HelmRelease.
-func finishedWith(hr *v1.HelmRelease) bool {
-	return hr.DeletionTimestamp != nil && !slices.Contains(hr.Finalizers, v1.Finalizer)
 }

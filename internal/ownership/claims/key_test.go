@@ -5,8 +5,9 @@ import (
 
 	"github.com/stretchr/testify/require"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/helmoperator/helm-operator/internal/api/fluxv1"
+	"github.com/helmoperator/helm-operator/internal/model"
 	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
 )
 
@@ -17,14 +18,14 @@ func helmRelease(namespace, name string, chart v1.ChartSource) *v1.HelmRelease {
 var certManager = v1.ChartSource{Git: "https://git.example.com/org/charts", Path: "stable/cert-manager"}
 
 func leaseOf(t *testing.T, policy Policy, hr *v1.HelmRelease) string {
-	key, err := policy.SourceKey(hr)
+	key, err := policy.SourceKey(fluxv1.DefOf(hr))
 	require.NoError(t, err)
 	return key.Lease
 }
 
 // The names are stored in clusters. They must never change.
 func TestLeaseNames(t *testing.T) {
-	require.Equal(t, "helm-release-c1ee7f4f2372e0bcfc3accff2de7a5fa", ReleaseKey(types.NamespacedName{Namespace: "demo", Name: "web"}).Lease)
+	require.Equal(t, "helm-release-c1ee7f4f2372e0bcfc3accff2de7a5fa", ReleaseKey(model.ReleaseID{Namespace: "demo", Name: "web"}).Lease)
 	require.Equal(t, "helm-chart-0880d7c14ea1919c335849864b13d4cc", leaseOf(t, Policy{scope: ScopeCluster}, helmRelease("demo", "web", certManager)))
 }
 
@@ -62,31 +63,5 @@ func TestScopes(t *testing.T) {
 		base := leaseOf(t, policy, helmRelease("a", "one", certManager))
 		require.Equal(t, test.sameNamespace, leaseOf(t, policy, helmRelease("a", "two", certManager)) == base, "%+v", test)
 		require.Equal(t, test.otherNamespace, leaseOf(t, policy, helmRelease("b", "one", certManager)) == base, "%+v", test)
-	}
-}
-
-func TestStale(t *testing.T) {
-	lease := &Lease{ObjectMeta: metav1.ObjectMeta{Name: ReleaseKey(types.NamespacedName{Namespace: "a", Name: "web"}).Lease}}
-	holder := func(wanted, installed string, observed int64, finalizers ...string) *v1.HelmRelease {
-		hr := helmRelease("a", "holder", certManager)
-		hr.Spec.ReleaseName, hr.Status.ReleaseName, hr.Status.ObservedGeneration = wanted, installed, observed
-		if hr.Finalizers = finalizers; len(finalizers) > 0 {
-			hr.DeletionTimestamp = new(metav1.Now())
-		}
-		return hr
-	}
-	for name, test := range map[string]struct {
-		holder *v1.HelmRelease
-		stale  bool
-	}{
-		"gone":                              {nil, true},
-		"asks for it":                       {holder("web", "", 2), false},
-		"still has it installed":            {holder("other", "web", 2), false},
-		"has moved on":                      {holder("other", "other", 2), true},
-		"may still act on the older spec":   {holder("other", "", 1), false},
-		"is being torn down":                {holder("web", "web", 2, v1.Finalizer), false},
-		"waits only for others' finalizers": {holder("web", "web", 2, "example.com/other"), true},
-	} {
-		require.Equal(t, test.stale, Policy{}.stale(lease, test.holder), name)
 	}
 }

@@ -8,19 +8,20 @@ import (
 	coordinationv1 "k8s.io/api/coordination/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 	coordinationclient "k8s.io/client-go/kubernetes/typed/coordination/v1"
 	"k8s.io/utils/ptr"
 
-	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
+	"github.com/helmoperator/helm-operator/internal/model"
 )
 
 // KindLabel marks a Lease as a claim, and holds its Kind.
 const KindLabel = "helm.fluxcd.io/claim"
 
 const (
-	whatAnnotation       = "helm.fluxcd.io/claimed"
-	uidAnnotation        = "helm.fluxcd.io/holder-uid"
+	whatAnnotation = "helm.fluxcd.io/claimed"
+	uidAnnotation  = "helm.fluxcd.io/holder-uid"
+	// apiAnnotation is absent for a holder of Flux v1, as on every Lease of earlier versions.
+	apiAnnotation        = "helm.fluxcd.io/holder-api"
 	generationAnnotation = "helm.fluxcd.io/holder-generation"
 )
 
@@ -28,69 +29,51 @@ const (
 type Lease = coordinationv1.Lease
 
 // HolderOf returns the HelmRelease that a Lease names.
-func HolderOf(lease *Lease) types.NamespacedName {
+func HolderOf(lease *Lease) model.Ref {
 	namespace, name, _ := strings.Cut(ptr.Deref(lease.Spec.HolderIdentity, ""), "/")
-	return types.NamespacedName{Namespace: namespace, Name: name}
+	return model.Ref{API: model.API(lease.Annotations[apiAnnotation]), Namespace: namespace, Name: name}
 }
 
 // Holder asks the API server which HelmRelease has a claim. It is zero if none has.
-func Holder(ctx context.Context, leases coordinationclient.LeaseInterface, key Key) (types.NamespacedName, error) {
+func Holder(ctx context.Context, leases coordinationclient.LeaseInterface, key Key) (model.Ref, error) {
 	lease, err := leases.Get(ctx, key.Lease, metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {
-		return types.NamespacedName{}, nil
+		return model.Ref{}, nil
 	} else if err != nil {
-		return types.NamespacedName{}, err
+		return model.Ref{}, err
 	}
 	return HolderOf(lease), nil
 }
 
-// stamped returns a copy of the Lease that names hr, at its present generation.
-func stamped(lease *Lease, key Key, hr *v1.HelmRelease) *Lease {
+// withHolder returns a copy of the Lease that names def, at its present generation.
+func withHolder(lease *Lease, key Key, def *model.Def) *Lease {
 	lease = lease.DeepCopy()
 	lease.Name = key.Lease
-	if HolderOf(lease) != hr.Key() {
-		lease.Spec.HolderIdentity = new(hr.Key().String())
+	if HolderOf(lease) != def.Ref {
+		lease.Spec.HolderIdentity = new(def.Ref.String())
 		lease.Spec.AcquireTime = new(metav1.NowMicro())
+	}
+	delete(lease.Annotations, apiAnnotation)
+	if def.Ref.API != model.FluxV1 {
+		metav1.SetMetaDataAnnotation(&lease.ObjectMeta, apiAnnotation, string(def.Ref.API))
 	}
 	metav1.SetMetaDataLabel(&lease.ObjectMeta, KindLabel, string(key.Kind))
 	metav1.SetMetaDataAnnotation(&lease.ObjectMeta, whatAnnotation, key.What)
-	metav1.SetMetaDataAnnotation(&lease.ObjectMeta, uidAnnotation, string(hr.UID))
-	metav1.SetMetaDataAnnotation(&lease.ObjectMeta, generationAnnotation, strconv.FormatInt(hr.Generation, 10))
+	metav1.SetMetaDataAnnotation(&lease.ObjectMeta, uidAnnotation, string(def.UID))
+	metav1.SetMetaDataAnnotation(&lease.ObjectMeta, generationAnnotation, strconv.FormatInt(def.Generation, 10))
 	return lease
 }
 
-// bearsStamp reports whether the Lease names hr at its present generation.
-func bearsStamp(lease *Lease, hr *v1.HelmRelease) bool {
-	return lease != nil && HolderOf(lease) == hr.Key() &&
-		lease.Annotations[uidAnnotation] == string(hr.UID) &&
-		lease.Annotations[generationAnnotation] == strconv.FormatInt(hr.Generation, 10)
+// names reports whether the Lease exists and has that holder.
+func names(lease *Lease, holder model.Ref) bool { return lease != nil && HolderOf(lease) == holder }
+
+// namesGeneration reports whether the Lease names def at its present generation.
+func namesGeneration(lease *Lease, def *model.Def) bool {
+	return names(lease, def.Ref) &&
+		lease.Annotations[uidAnnotation] == string(def.UID) &&
+		lease.Annotations[generationAnnotation] == strconv.FormatInt(def.Generation, 10)
 }
 
-// stale reports whether a claim may be taken from its holder, which is nil if
-// it is gone. A holder whose status lags behind its spec may still be acting
-// on the older spec.
-func (p Policy) stale(lease *Lease, holder *v1.HelmRelease) bool {
-	if holder == nil || finishedWith(holder) {
-		return true
-	}
-	return !p.Keeps(holder, lease.Name) && holder.Status.ObservedGeneration >= holder.Generation
-}
-
-// Keeps reports whether the holder of a Lease still has a use for it.
-func (p Policy) Keeps(holder *v1.HelmRelease, lease string) bool {
-	return p.Wants(holder, lease) || (isChartLease(lease) && mayRunFormerSource(holder))
-}
+func isRelease(lease *Lease) bool { return lease.Labels[KindLabel] == string(Release) }
 
 func isChartLease(name string) bool { return strings.HasPrefix(name, "helm-"+string(Chart)+"-") }
-
-// mayRunFormerSource reports whether a HelmRelease has a release that is not known to
-// come from the source in its spec. A typo in that source must not hand the chart
-// that is running to another HelmRelease.
-func mayRunFormerSource(hr *v1.HelmRelease) bool {
-	if hr == nil || finishedWith(hr) {
-		return false
-	}
-	_, installed := hr.InstalledRelease()
-	ready := hr.Status.Condition(v1.ConditionReady)
-	return installed && ready != nil && ready.Reason != string(v1.PhaseSucceeded)
-}

@@ -7,177 +7,156 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"sync"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/wait"
 	coordinationclient "k8s.io/client-go/kubernetes/typed/coordination/v1"
+	"k8s.io/client-go/util/retry"
 
-	"github.com/helmoperator/helm-operator/internal/cluster"
-	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
+	"github.com/helmoperator/helm-operator/internal/model"
 )
 
-// maxRounds bounds how often one call starts over after losing a race.
-const maxRounds = 8
+// raceRetries bounds how often one call starts over after losing a race. It needs no
+// pause, since each try begins with the Lease as the winner left it.
+var raceRetries = wait.Backoff{Steps: 8}
 
-// Cache is a copy of the cluster that may lag. It can refuse a claim, or
-// confirm one that is known to be held, but never grants a new one.
-type Cache interface {
-	Lease(name string) *Lease
-	Leases() []*Lease
-	LeasesOf(holder types.NamespacedName) []*Lease
-	// HelmRelease returns nil for one that is absent or not watched.
-	HelmRelease(key types.NamespacedName) *v1.HelmRelease
-	Covers(namespace string) bool
-}
+func lostRace(err error) bool { return apierrors.IsAlreadyExists(err) || apierrors.IsConflict(err) }
 
-// Conflict says that another HelmRelease has what was asked for.
-type Conflict struct {
-	Key    Key
-	Holder types.NamespacedName
-	// Detail is a further sentence for the user, or empty.
-	Detail string
-}
-
-func (c *Conflict) Error() string {
-	return strings.TrimSuffix(fmt.Sprintf("%s is claimed by HelmRelease %s: %s", c.Key.What, c.Holder, c.Detail), ": ")
+// Options are what a Manager works with.
+type Options struct {
+	Policy Policy
+	Shard  Shard
+	// Leases is the client for the namespace that holds the claims.
+	Leases  coordinationclient.LeaseInterface
+	Cache   Cache
+	Reader  Reader
+	Records Records
 }
 
 // Manager takes and gives up claims. Calls for one HelmRelease must not overlap.
 type Manager struct {
 	Policy
-	// Shard must be set before the first call.
-	Shard Shard
-
+	shard   Shard
 	leases  coordinationclient.LeaseInterface
-	clients *cluster.Clients
 	cache   Cache
-
-	mu sync.Mutex
-	// held is what this process knows each HelmRelease to hold. The cache alone
-	// could still show a Lease that was given up and has gone to someone else.
-	held map[types.NamespacedName]map[string]*Lease
+	reader  Reader
+	records Records
+	held    heldLeases
 }
 
-// NewManager returns a Manager. The cache must be current at this moment.
-func NewManager(policy Policy, clients *cluster.Clients, namespace string, cache Cache) *Manager {
-	m := &Manager{
-		Policy: policy, clients: clients, cache: cache,
-		leases: clients.Core.CoordinationV1().Leases(namespace),
-		held:   map[types.NamespacedName]map[string]*Lease{},
+// NewManager returns a Manager that knows of no claim yet.
+func NewManager(options Options) *Manager {
+	return &Manager{
+		Policy: options.Policy, shard: options.Shard, leases: options.Leases, cache: options.Cache, reader: options.Reader, records: options.Records,
+		held: heldLeases{byHolder: map[model.Ref]map[string]*Lease{}},
 	}
-	for _, lease := range cache.Leases() {
-		if cache.Covers(HolderOf(lease).Namespace) {
-			m.remember(lease)
+}
+
+// Resume takes the claims in the cache to be held, so that a restart needs no request for
+// them. Call it once, before all else, at a moment when the cache is current.
+func (m *Manager) Resume() {
+	for _, lease := range m.cache.Leases() {
+		if m.cache.Covers(HolderOf(lease).Namespace) {
+			m.held.remember(lease)
 		}
 	}
-	return m
 }
 
-// Holds reports, without a request, whether the claim is in hr's name.
-func (m *Manager) Holds(hr *v1.HelmRelease, key Key) bool {
-	cached := m.cache.Lease(key.Lease)
-	return cached != nil && HolderOf(cached) == hr.Key() && m.remembered(hr.Key(), key.Lease) != nil
+// Holds reports, without a request, whether the claim is in the HelmRelease's name.
+func (m *Manager) Holds(holder model.Ref, key Key) bool {
+	return names(m.cache.Lease(key.Lease), holder) && m.held.get(holder, key.Lease) != nil
 }
 
-// Refusal returns, without a request, the conflict that Acquire would meet. It
-// is nil if the cache knows of none.
-func (m *Manager) Refusal(hr *v1.HelmRelease, key Key) *Conflict {
+// cachedConflict returns, without a request, the conflict that Acquire would meet. It is
+// nil if the cache knows of none.
+func (m *Manager) cachedConflict(claimant model.Ref, key Key) *Conflict {
 	lease := m.cache.Lease(key.Lease)
-	if lease == nil || HolderOf(lease) == hr.Key() {
+	if lease == nil || HolderOf(lease) == claimant || !m.stands(key.Lease, m.cache.HelmRelease(HolderOf(lease)), now) {
 		return nil
-	}
-	if holder := m.cache.HelmRelease(HolderOf(lease)); holder != nil && !m.stale(lease, holder) {
-		return &Conflict{Key: key, Holder: holder.Key()}
-	}
-	return nil
-}
-
-// Probe is Refusal, but asks the API server about a holder that the cache cannot
-// vouch for. It writes nothing.
-func (m *Manager) Probe(ctx context.Context, hr *v1.HelmRelease, key Key) error {
-	if conflict := m.Refusal(hr, key); conflict != nil {
-		return conflict
-	}
-	return m.checkTakeover(ctx, hr, key, m.cache.Lease(key.Lease))
-}
-
-// checkTakeover fails with a *Conflict if the Lease is another's live claim.
-func (m *Manager) checkTakeover(ctx context.Context, hr *v1.HelmRelease, key Key, lease *Lease) error {
-	if lease == nil || HolderOf(lease) == hr.Key() {
-		return nil
-	}
-	if stale, err := m.confirmStale(ctx, lease); stale || err != nil {
-		return err
 	}
 	return &Conflict{Key: key, Holder: HolderOf(lease)}
 }
 
-// Acquire makes sure that hr holds the claim and that the Lease bears its
-// present generation. It fails with a *Conflict if another holds it.
-func (m *Manager) Acquire(ctx context.Context, hr *v1.HelmRelease, key Key) error {
-	known := m.remembered(hr.Key(), key.Lease)
-	if cached := m.cache.Lease(key.Lease); m.settled(known, hr) && m.settled(cached, hr) && known.UID == cached.UID {
+// checkTakeover fails with a *Conflict if the Lease is another's, and the API server
+// shows that this claim still stands.
+func (m *Manager) checkTakeover(ctx context.Context, claimant model.Ref, key Key, lease *Lease) error {
+	if lease == nil {
+		return nil
+	}
+	conflict, err := m.holderConflict(ctx, m.reader, claimant, key, HolderOf(lease), now)
+	if conflict != nil {
+		return conflict
+	}
+	return err
+}
+
+// Acquire makes sure that def holds the claim, and that the Lease names its present
+// generation. It fails with a *Conflict if another holds it.
+func (m *Manager) Acquire(ctx context.Context, def *model.Def, key Key) error {
+	known, cached := m.held.get(def.Ref, key.Lease), m.cache.Lease(key.Lease)
+	if m.needsNoWrite(known, def) && m.needsNoWrite(cached, def) && known.UID == cached.UID {
 		if known != cached && known.ResourceVersion == cached.ResourceVersion {
 			// One copy in memory is enough.
-			m.remember(cached)
+			m.held.remember(cached)
 		}
 		return nil
 	}
-	if conflict := m.Refusal(hr, key); conflict != nil {
+	if conflict := m.cachedConflict(def.Ref, key); conflict != nil {
 		return conflict
 	}
-	for range maxRounds {
-		lease, err := m.write(ctx, hr, key, known)
-		if err == nil {
-			m.remember(lease)
-			return nil
+	err := retry.OnError(raceRetries, lostRace, func() error {
+		written, writeErr := m.write(ctx, def, key, known)
+		if writeErr == nil {
+			m.held.remember(written)
 		}
-		if !lostRace(err) {
+		if !lostRace(writeErr) {
+			return writeErr
+		}
+		m.held.forget(def.Ref, key.Lease)
+		stored, err := m.read(ctx, key.Lease)
+		if err != nil {
 			return err
 		}
-		m.forget(hr.Key(), key.Lease)
-		if known, err = m.read(ctx, key.Lease); err != nil {
-			return err
-		}
-		if m.settled(known, hr) {
-			m.remember(known)
+		if m.needsNoWrite(stored, def) {
+			// An earlier write went through without its reply.
+			m.held.remember(stored)
 			return nil
 		}
+		known = stored
+		return writeErr
+	})
+	if lostRace(err) {
+		return fmt.Errorf("the Lease %s keeps changing while %s is claimed", key.Lease, key.What)
 	}
-	return fmt.Errorf("the Lease %s keeps changing while %s is claimed", key.Lease, key.What)
+	return err
 }
 
-func (m *Manager) settled(lease *Lease, hr *v1.HelmRelease) bool {
-	return bearsStamp(lease, hr) && m.acts(lease)
+func (m *Manager) needsNoWrite(lease *Lease, def *model.Def) bool {
+	return namesGeneration(lease, def) && m.mayAct(lease)
 }
 
-// write creates the Lease, stamps it or takes it over, on the condition that
-// it still is as given.
-func (m *Manager) write(ctx context.Context, hr *v1.HelmRelease, key Key, lease *Lease) (written *Lease, err error) {
-	// The holder is read after its Lease. If it turns back to this claim later
-	// than that, it stamps the Lease and the update below fails.
-	if err := m.checkTakeover(ctx, hr, key, lease); err != nil {
+// write creates the Lease, renews it for a new generation or takes it over, on the
+// condition that it still is as given.
+func (m *Manager) write(ctx context.Context, def *model.Def, key Key, lease *Lease) (written *Lease, err error) {
+	// The holder is read after its Lease. If it turns back to this claim later than
+	// that, it writes its new generation to the Lease, and the update below fails.
+	if err := m.checkTakeover(ctx, def.Ref, key, lease); err != nil {
 		return nil, err
 	}
 	switch {
 	case lease == nil:
-		written, err = m.leases.Create(ctx, assigned(stamped(&Lease{}, key, hr), m.Shard.Name), metav1.CreateOptions{})
-	case HolderOf(lease) == hr.Key() && !m.acts(lease):
-		return nil, &Elsewhere{ShardOf(lease)}
+		written, err = m.leases.Create(ctx, withShard(withHolder(&Lease{}, key, def), m.shard.Name), metav1.CreateOptions{})
+	case HolderOf(lease) == def.Ref && !m.mayAct(lease):
+		return nil, &OtherShardError{ShardOf(lease)}
 	default:
-		written, err = m.leases.Update(ctx, assigned(stamped(lease, key, hr), m.Shard.Name), metav1.UpdateOptions{})
+		written, err = m.leases.Update(ctx, withShard(withHolder(lease, key, def), m.shard.Name), metav1.UpdateOptions{})
 	}
 	if err != nil {
 		return nil, fmt.Errorf("claiming %s: %w", key.What, err)
 	}
 	written.ManagedFields = nil // It is kept in memory.
 	return written, nil
-}
-
-func lostRace(err error) bool {
-	return apierrors.IsAlreadyExists(err) || apierrors.IsConflict(err)
 }
 
 // read returns the Lease from the API server, or nil if there is none.
@@ -189,40 +168,30 @@ func (m *Manager) read(ctx context.Context, name string) (*Lease, error) {
 	return lease, err
 }
 
-// confirmStale asks the API server about a Lease's holder.
-func (m *Manager) confirmStale(ctx context.Context, lease *Lease) (bool, error) {
-	holder, err := m.clients.FindHelmRelease(ctx, HolderOf(lease))
-	if apierrors.IsForbidden(err) {
-		// It belongs to an operator for another namespace, which will sweep it.
-		return false, nil
+// confirm reports whether a HelmRelease still holds a claim that it acquired a while ago.
+// A claim that is lost is forgotten, so that the next Acquire starts afresh.
+func (m *Manager) confirm(ctx context.Context, holder model.Ref, key Key, uncached bool) (held bool, err error) {
+	if !uncached && names(m.cache.Lease(key.Lease), holder) {
+		return true, nil
 	}
-	return err == nil && m.stale(lease, holder), err
-}
-
-// Confirm reports whether hr still holds a claim that it acquired a while ago. The
-// cache may answer unless ask is set. A claim that is lost is forgotten, so that the
-// next Acquire starts afresh.
-func (m *Manager) Confirm(ctx context.Context, hr *v1.HelmRelease, key Key, ask bool) (held bool, err error) {
-	lease := m.cache.Lease(key.Lease)
-	if ask || lease == nil || HolderOf(lease) != hr.Key() {
-		if lease, err = m.read(ctx, key.Lease); err != nil {
-			return false, fmt.Errorf("confirming the claim on %s: %w", key.What, err)
-		}
+	lease, err := m.read(ctx, key.Lease)
+	if err != nil {
+		return false, fmt.Errorf("confirming the claim on %s: %w", key.What, err)
 	}
-	if lease == nil || HolderOf(lease) != hr.Key() {
-		m.forget(hr.Key(), key.Lease)
+	if !names(lease, holder) {
+		m.held.forget(holder, key.Lease)
 		return false, nil
 	}
 	return true, nil
 }
 
-// FormerSources returns the claims on chart sources that hr has to keep beside the one
+// formerSources returns the claims on chart sources that def has to keep beside the one
 // in its spec, because its release may still come from one of them.
-func (m *Manager) FormerSources(hr *v1.HelmRelease) (keys []Key) {
-	if !mayRunFormerSource(hr) {
+func (m *Manager) formerSources(def *model.Def) (keys []Key) {
+	if !mayRunFormerSource(def) {
 		return nil
 	}
-	for _, lease := range m.leasesOf(hr.Key()) {
+	for _, lease := range m.leasesOf(def.Ref) {
 		if isChartLease(lease.Name) {
 			keys = append(keys, Key{Kind: Chart, Lease: lease.Name})
 		}
@@ -231,30 +200,38 @@ func (m *Manager) FormerSources(hr *v1.HelmRelease) (keys []Key) {
 }
 
 // ReleaseExcept gives up all of a HelmRelease's claims but the given ones.
-func (m *Manager) ReleaseExcept(ctx context.Context, holder types.NamespacedName, keep ...Key) error {
+func (m *Manager) ReleaseExcept(ctx context.Context, holder model.Ref, keep ...Key) error {
 	for _, lease := range m.leasesOf(holder) {
 		if slices.ContainsFunc(keep, func(key Key) bool { return key.Lease == lease.Name }) {
 			continue
 		}
-		if err := m.release(ctx, holder, lease); err != nil {
+		m.held.forget(holder, lease.Name)
+		if err := m.changeWhileHeld(ctx, holder, lease, m.delete); err != nil {
 			return fmt.Errorf("giving up the claim on %s: %w", lease.Annotations[whatAnnotation], err)
 		}
 	}
 	return nil
 }
 
-func (m *Manager) release(ctx context.Context, holder types.NamespacedName, lease *Lease) error {
-	m.forget(holder, lease.Name)
-	for range maxRounds {
-		err := m.delete(ctx, lease)
-		if !apierrors.IsConflict(err) {
+// changeWhileHeld calls change, which must fail with a conflict unless the Lease is as
+// given. After a conflict it reads the Lease again, and goes on if the holder is the same.
+func (m *Manager) changeWhileHeld(ctx context.Context, holder model.Ref, lease *Lease, change func(context.Context, *Lease) error) error {
+	err := retry.RetryOnConflict(raceRetries, func() error {
+		changeErr := change(ctx, lease)
+		if !apierrors.IsConflict(changeErr) {
+			return changeErr
+		}
+		stored, err := m.read(ctx, lease.Name)
+		if err != nil || !names(stored, holder) {
 			return err
 		}
-		if lease, err = m.read(ctx, lease.Name); err != nil || lease == nil || HolderOf(lease) != holder {
-			return err
-		}
+		lease = stored
+		return changeErr
+	})
+	if apierrors.IsConflict(err) {
+		return errors.New("its Lease keeps changing")
 	}
-	return errors.New("its Lease keeps changing")
+	return err
 }
 
 // delete removes the Lease only if it is exactly as given.
@@ -273,7 +250,7 @@ func (m *Manager) delete(ctx context.Context, lease *Lease) error {
 func (m *Manager) Sweep(ctx context.Context) error { return m.sweep(ctx, m.cache.Leases()) }
 
 // SweepHolder removes the claims of a HelmRelease that seems to be gone.
-func (m *Manager) SweepHolder(ctx context.Context, holder types.NamespacedName) error {
+func (m *Manager) SweepHolder(ctx context.Context, holder model.Ref) error {
 	return m.sweep(ctx, m.leasesOf(holder))
 }
 
@@ -281,12 +258,12 @@ func (m *Manager) sweep(ctx context.Context, leases []*Lease) error {
 	var failures []error
 	for _, lease := range leases {
 		holder := HolderOf(lease)
-		if !m.cache.Covers(holder.Namespace) || !m.stale(lease, m.cache.HelmRelease(holder)) {
+		if !m.cache.Covers(holder.Namespace) || m.stands(lease.Name, m.cache.HelmRelease(holder), now) {
 			continue
 		}
-		stale, err := m.confirmStale(ctx, lease)
-		if stale {
-			m.forget(holder, lease.Name)
+		stands, err := m.fetchStands(ctx, m.reader, lease.Name, holder, now)
+		if !stands {
+			m.held.forget(holder, lease.Name)
 			err = m.delete(ctx, lease)
 		}
 		// A conflict means that someone has just made the claim live again.
@@ -297,40 +274,13 @@ func (m *Manager) sweep(ctx context.Context, leases []*Lease) error {
 	return errors.Join(failures...)
 }
 
-// leasesOf joins what is remembered with what is cached: the first lacks a
-// write whose reply was lost, the second one that has only just happened.
-func (m *Manager) leasesOf(holder types.NamespacedName) []*Lease {
+// leasesOf joins what is remembered with what is cached. The first lacks a write whose
+// reply was lost, and the second one that has only just happened.
+func (m *Manager) leasesOf(holder model.Ref) []*Lease {
 	leases := map[string]*Lease{}
 	for _, lease := range m.cache.LeasesOf(holder) {
 		leases[lease.Name] = lease
 	}
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	maps.Copy(leases, m.held[holder])
+	m.held.copyInto(leases, holder)
 	return slices.SortedFunc(maps.Values(leases), func(a, b *Lease) int { return strings.Compare(a.Name, b.Name) })
-}
-
-func (m *Manager) remembered(holder types.NamespacedName, name string) *Lease {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	return m.held[holder][name]
-}
-
-func (m *Manager) remember(lease *Lease) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	holder := HolderOf(lease)
-	if m.held[holder] == nil {
-		m.held[holder] = map[string]*Lease{}
-	}
-	m.held[holder][lease.Name] = lease
-}
-
-func (m *Manager) forget(holder types.NamespacedName, name string) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	delete(m.held[holder], name)
-	if len(m.held[holder]) == 0 {
-		delete(m.held, holder)
-	}
 }

@@ -3,15 +3,13 @@ package claims
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 
-	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
+	"github.com/helmoperator/helm-operator/internal/model"
 )
 
 // shardAnnotation, on a release's Lease, names the election whose leader may act
@@ -29,136 +27,145 @@ type Shard struct {
 	Vacancy func(ctx context.Context, election string) (version string, vacant bool, err error)
 }
 
-// Elsewhere says that another shard has not handed the HelmRelease over.
-type Elsewhere struct{ Shard string }
+// OtherShardError says that another shard has not handed the HelmRelease over. Any write
+// to a release's Lease can find that out, and the pass must then end without a status.
+type OtherShardError struct{ Shard string }
 
-func (e *Elsewhere) Error() string {
+func (e *OtherShardError) Error() string {
 	return fmt.Sprintf("the operator %s has yet to hand this HelmRelease over", cmp.Or(e.Shard, "that had it"))
 }
 
 // ShardOf returns the shard that a Lease names, or "".
 func ShardOf(lease *Lease) string { return lease.Annotations[shardAnnotation] }
 
-func isRelease(lease *Lease) bool { return lease.Labels[KindLabel] == string(Release) }
+// mayAct reports whether the Lease lets this shard act.
+func (m *Manager) mayAct(lease *Lease) bool {
+	return !isRelease(lease) || ShardOf(lease) == m.shard.Name
+}
 
-// acts reports whether the Lease lets this shard act.
-func (m *Manager) acts(lease *Lease) bool { return !isRelease(lease) || ShardOf(lease) == m.Shard.Name }
-
-func assigned(lease *Lease, shard string) *Lease {
+// withShard returns a copy of the Lease that names the shard, or none.
+func withShard(lease *Lease, shard string) *Lease {
 	lease = lease.DeepCopy()
-	if delete(lease.Annotations, shardAnnotation); shard != "" && isRelease(lease) {
+	delete(lease.Annotations, shardAnnotation)
+	if shard != "" && isRelease(lease) {
 		metav1.SetMetaDataAnnotation(&lease.ObjectMeta, shardAnnotation, shard)
 	}
 	return lease
 }
 
-// TakeTurn makes this the one shard that acts on hr, or fails with *Elsewhere.
-// After a move, whatever is cached of hr may be older than another shard's work.
-func (m *Manager) TakeTurn(ctx context.Context, hr *v1.HelmRelease) (moved bool, err error) {
-	for _, name := range m.releaseLeasesOf(hr) {
-		cached, known := m.cache.Lease(name), m.remembered(hr.Key(), name)
-		if known != nil && m.acts(known) && (cached == nil || m.acts(cached)) {
+// AssignToShard makes this the one shard that acts on a HelmRelease, or fails with an
+// *OtherShardError. If moved is set the HelmRelease has come from another shard, and
+// whatever is cached of it may be older than that shard's work.
+func (m *Manager) AssignToShard(ctx context.Context, def *model.Def) (moved bool, err error) {
+	for _, name := range m.releaseLeasesOf(def) {
+		cached, known := m.cache.Lease(name), m.held.get(def.Ref, name)
+		if known != nil && m.mayAct(known) && (cached == nil || m.mayAct(cached)) {
 			continue
 		}
-		if known == nil && cached != nil && HolderOf(cached) == hr.Key() && !m.acts(cached) {
-			// While another shard is at work, waiting costs no request per release.
-			if _, err := m.vacancy(ctx, ShardOf(cached)); err != nil {
+		if known == nil && names(cached, def.Ref) && !m.mayAct(cached) {
+			// Look at the election first. That answer is shared, so that waiting for a shard
+			// that is at work costs no request for each of its releases.
+			if _, err := m.requireVacant(ctx, ShardOf(cached)); err != nil {
 				return moved, err
 			}
 		}
-		took, err := m.takeTurnOn(ctx, hr.Key(), name)
-		if moved = moved || took; err != nil {
+		took, err := m.assignLease(ctx, def.Ref, name)
+		moved = moved || took
+		if err != nil {
 			return moved, err
 		}
 	}
 	return moved, nil
 }
 
-func (m *Manager) releaseLeasesOf(hr *v1.HelmRelease) []string {
-	names := sets.New[string]()
-	for _, lease := range m.leasesOf(hr.Key()) {
+func (m *Manager) releaseLeasesOf(def *model.Def) []string {
+	leases := sets.New[string]()
+	for _, lease := range m.leasesOf(def.Ref) {
 		if isRelease(lease) {
-			names.Insert(lease.Name)
+			leases.Insert(lease.Name)
 		}
 	}
-	if m.Shard.Partial {
+	if m.shard.Partial {
 		// Another shard's Lease may be too new for the cache.
-		names.Insert(ReleaseKey(hr.WantedRelease()).Lease)
-		if installed, ok := hr.InstalledRelease(); ok {
-			names.Insert(ReleaseKey(installed).Lease)
+		leases.Insert(ReleaseKey(def.Release).Lease)
+		if !def.Installed.IsZero() {
+			leases.Insert(ReleaseKey(def.Installed).Lease)
 		}
 	}
-	return sets.List(names)
+	return sets.List(leases)
 }
 
-func (m *Manager) takeTurnOn(ctx context.Context, holder types.NamespacedName, name string) (moved bool, err error) {
+func (m *Manager) assignLease(ctx context.Context, holder model.Ref, name string) (moved bool, err error) {
 	lease, err := m.read(ctx, name)
 	if err != nil {
 		return false, err
 	}
-	known := m.remembered(holder, name)
-	if m.forget(holder, name); lease == nil || HolderOf(lease) != holder {
+	known := m.held.get(holder, name)
+	m.held.forget(holder, name)
+	if !names(lease, holder) {
 		return false, nil
 	}
-	if m.acts(lease) {
+	if m.mayAct(lease) {
 		// An earlier move may have gone through without its reply.
-		m.remember(lease)
+		m.held.remember(lease)
 		return known == nil || known.ResourceVersion != lease.ResourceVersion, nil
 	}
-	former := ShardOf(lease)
-	before, err := m.vacancy(ctx, former)
-	if err != nil {
-		return false, err
-	}
-	if lease, err = m.leases.Update(ctx, assigned(lease, m.Shard.Name), metav1.UpdateOptions{}); apierrors.IsConflict(err) {
-		return false, &Elsewhere{former}
-	} else if err != nil {
-		return false, fmt.Errorf("taking over from another shard: %w", err)
-	}
-	// A leader elected meanwhile may have read the Lease while it was still its own.
-	if after, err := m.vacancy(ctx, former); err != nil || after != before {
-		_, undo := m.leases.Update(ctx, assigned(lease, former), metav1.UpdateOptions{})
-		return false, cmp.Or(undo, err, error(&Elsewhere{former}))
-	}
-	m.remember(lease)
-	return true, nil
+	err = m.takeFromVacantShard(ctx, lease)
+	return err == nil, err
 }
 
-// vacancy fails with *Elsewhere while the shard has a leader.
-func (m *Manager) vacancy(ctx context.Context, shard string) (version string, err error) {
+// takeFromVacantShard assigns a Lease to this shard if the shard that it names has no leader.
+func (m *Manager) takeFromVacantShard(ctx context.Context, lease *Lease) error {
+	former := ShardOf(lease)
+	before, err := m.requireVacant(ctx, former)
+	if err != nil {
+		return err
+	}
+	taken, err := m.leases.Update(ctx, withShard(lease, m.shard.Name), metav1.UpdateOptions{})
+	if apierrors.IsConflict(err) {
+		return &OtherShardError{former}
+	}
+	if err != nil {
+		return fmt.Errorf("taking over from another shard: %w", err)
+	}
+	// A leader that was elected meanwhile may have read the Lease while it still named
+	// its shard, and be acting. It then gets the Lease back.
+	after, err := m.requireVacant(ctx, former)
+	if err != nil || after != before {
+		_, undoErr := m.leases.Update(ctx, withShard(taken, former), metav1.UpdateOptions{})
+		return cmp.Or(undoErr, err, error(&OtherShardError{former}))
+	}
+	m.held.remember(taken)
+	return nil
+}
+
+// requireVacant fails with an *OtherShardError while the shard has a leader. Otherwise it
+// returns the version of the shard's election.
+func (m *Manager) requireVacant(ctx context.Context, shard string) (version string, err error) {
 	if shard == "" {
 		return "", nil
 	}
-	version, vacant, err := m.Shard.Vacancy(ctx, shard)
+	version, vacant, err := m.shard.Vacancy(ctx, shard)
 	if err == nil && !vacant {
-		err = &Elsewhere{shard}
+		err = &OtherShardError{shard}
 	}
 	return version, err
 }
 
 // HandOver lets another shard act on a HelmRelease. Its claims stay its own.
-func (m *Manager) HandOver(ctx context.Context, holder types.NamespacedName) error {
-	for _, lease := range m.leasesOf(holder) {
-		if err := m.handOver(ctx, holder, lease); err != nil {
-			return fmt.Errorf("handing %s over to another shard: %w", lease.Annotations[whatAnnotation], err)
-		}
-		m.forget(holder, lease.Name)
-	}
-	return nil
-}
-
-func (m *Manager) handOver(ctx context.Context, holder types.NamespacedName, lease *Lease) error {
-	for range maxRounds {
-		if lease == nil || HolderOf(lease) != holder || !isRelease(lease) || !m.acts(lease) {
+func (m *Manager) HandOver(ctx context.Context, holder model.Ref) error {
+	unassign := func(ctx context.Context, lease *Lease) error {
+		if !isRelease(lease) || !m.mayAct(lease) {
 			return nil
 		}
-		_, err := m.leases.Update(ctx, assigned(lease, ""), metav1.UpdateOptions{})
-		if !apierrors.IsConflict(err) {
-			return err
-		}
-		if lease, err = m.read(ctx, lease.Name); err != nil {
-			return err
-		}
+		_, err := m.leases.Update(ctx, withShard(lease, ""), metav1.UpdateOptions{})
+		return err
 	}
-	return errors.New("its Lease keeps changing")
+	for _, lease := range m.leasesOf(holder) {
+		if err := m.changeWhileHeld(ctx, holder, lease, unassign); err != nil {
+			return fmt.Errorf("handing %s over to another shard: %w", lease.Annotations[whatAnnotation], err)
+		}
+		m.held.forget(holder, lease.Name)
+	}
+	return nil
 }

@@ -74,11 +74,10 @@ func sameOwners(a, b Record) bool {
 // owners returns the CRDs that belong to a release which some HelmRelease has.
 func (t *Table) owners() map[string]string {
 	owners := map[string]string{}
-	for _, hr := range t.watches.HelmReleases.List() {
-		installed, ok := hr.InstalledRelease()
-		for _, name := range hr.Status.BoundResources {
-			if ok && t.watches.CRDs.Get("", name) != nil {
-				owners[name] = installed.String()
+	for _, def := range t.helmReleases() {
+		for _, name := range def.BoundCRDs {
+			if !def.Installed.IsZero() && t.watches.CRDs.Get("", name) != nil {
+				owners[name] = def.Installed.String()
 			}
 		}
 	}
@@ -92,13 +91,13 @@ func (t *Table) owners() map[string]string {
 }
 
 func (t *Table) seemsClaimed(owner string) bool {
-	return t.watches.Leases.Get(t.namespace, claims.ReleaseKey(ReleaseOf(owner)).Lease) != nil
+	return t.watches.Leases.Get(t.namespace, releaseKey(ReleaseOf(owner)).Lease) != nil
 }
 
 // beyondSight keeps an entry that rests on a status which only another
 // namespace's operator can see.
 func (t *Table) beyondSight(name string, entry Entry) bool {
-	lease := t.watches.Leases.Get(t.namespace, claims.ReleaseKey(ReleaseOf(entry.Owner)).Lease)
+	lease := t.watches.Leases.Get(t.namespace, releaseKey(ReleaseOf(entry.Owner)).Lease)
 	return lease != nil && !t.watches.Covers(claims.HolderOf(lease).Namespace) && t.watches.CRDs.Get("", name) != nil
 }
 

@@ -14,6 +14,7 @@ import (
 	coordinationclient "k8s.io/client-go/kubernetes/typed/coordination/v1"
 
 	"github.com/helmoperator/helm-operator/internal/cluster"
+	"github.com/helmoperator/helm-operator/internal/model"
 	"github.com/helmoperator/helm-operator/internal/ownership/claims"
 )
 
@@ -33,14 +34,16 @@ type Table struct {
 	watches   *cluster.Watches
 	leases    coordinationclient.LeaseInterface
 	namespace string
+	// helmReleases lists the watched HelmReleases.
+	helmReleases func() []*model.Def
 	// mu keeps this process's own writes from conflicting with each other.
 	mu sync.Mutex
 }
 
 // NewTable returns the table in a namespace. The watches must not have started.
-func NewTable(clients *cluster.Clients, watches *cluster.Watches, namespace string) *Table {
+func NewTable(clients *cluster.Clients, watches *cluster.Watches, namespace string, helmReleases func() []*model.Def) *Table {
 	watches.CRDs.Index(ownerIndex, func(crd *cluster.Metadata) []string { return []string{OwnerOf(crd)} })
-	return &Table{clients: clients, watches: watches, namespace: namespace, leases: clients.Core.CoordinationV1().Leases(namespace)}
+	return &Table{clients: clients, watches: watches, namespace: namespace, helmReleases: helmReleases, leases: clients.Core.CoordinationV1().Leases(namespace)}
 }
 
 // Reserve enters or renews all of the names for the owner, or fails with a
@@ -154,5 +157,10 @@ func (t *Table) write(ctx context.Context, lease *claims.Lease, encoded string) 
 // Claimant asks the API server which HelmRelease has the claim on a release. It
 // is zero if none has.
 func (t *Table) Claimant(ctx context.Context, release types.NamespacedName) (types.NamespacedName, error) {
-	return claims.Holder(ctx, t.leases, claims.ReleaseKey(release))
+	holder, err := claims.Holder(ctx, t.leases, releaseKey(release))
+	return holder.Key(), err
+}
+
+func releaseKey(release types.NamespacedName) claims.Key {
+	return claims.ReleaseKey(model.ReleaseID{Namespace: release.Namespace, Name: release.Name})
 }

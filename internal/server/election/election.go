@@ -1,5 +1,3 @@
-// Package election lets one of several processes act, and keeps it from writing
-// once its term is over.
 package election
 
 import (
@@ -80,7 +78,8 @@ func (e *Election) Run(ctx context.Context, lead func(term context.Context) erro
 	case <-won:
 		err = lead(e.term)
 	}
-	if e.end(nil); errors.Is(context.Cause(e.term), ErrDeposed) {
+	e.end(nil)
+	if errors.Is(context.Cause(e.term), ErrDeposed) {
 		return ErrDeposed
 	}
 	resign()
@@ -103,8 +102,9 @@ func (e *Election) campaign() (won <-chan struct{}, resign func(), err error) {
 	return leading, func() { cancel(); running.Wait() }, nil
 }
 
-// renewals derives the term from the elector's writes. The elector itself finds
-// out too late: after a freeze it tries for another RenewDeadline.
+// renewals wraps the elector's lock, and extends the term with each write that succeeds.
+// The elector's own notion of the term will not do: after the process was frozen, it goes
+// on as the leader for another RenewDeadline.
 type renewals struct {
 	resourcelock.Interface
 	election *Election
@@ -148,7 +148,8 @@ func (e *Election) extend(until time.Time) {
 	e.until, e.alarm = until, time.AfterFunc(time.Until(until), func() { e.end(ErrDeposed) })
 }
 
-// inTerm reads the clocks, since after a freeze it may run before the alarm does.
+// inTerm reports whether this process leads. It reads the clocks itself, because after
+// the process was frozen it may be called before the alarm has fired.
 func (e *Election) inTerm() bool {
 	e.mu.Lock()
 	defer e.mu.Unlock()

@@ -9,6 +9,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 	"k8s.io/client-go/rest"
+
+	"github.com/helmoperator/helm-operator/internal/cluster"
 )
 
 func TestFenceLetsWritesPassOnlyDuringTheTerm(t *testing.T) {
@@ -28,7 +30,7 @@ func TestFenceLetsWritesPassOnlyDuringTheTerm(t *testing.T) {
 	ctx := t.Context()
 	require.True(t, passes(ctx, http.MethodGet))
 	require.False(t, passes(ctx, http.MethodPatch), "a standby")
-	require.True(t, passes(AsAnyProcess(ctx), http.MethodPatch))
+	require.True(t, passes(cluster.AllowOnStandby(ctx), http.MethodPatch))
 
 	e.extend(time.Now().Add(time.Hour))
 	require.True(t, passes(ctx, http.MethodPatch))

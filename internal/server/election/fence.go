@@ -1,19 +1,13 @@
 package election
 
 import (
-	"context"
 	"errors"
 	"net/http"
+
+	"github.com/helmoperator/helm-operator/internal/cluster"
 )
 
 var errNotLeading = errors.New("this process is not the leader")
-
-type anyProcessKey struct{}
-
-// AsAnyProcess marks the writes that a standby may make too.
-func AsAnyProcess(ctx context.Context) context.Context {
-	return context.WithValue(ctx, anyProcessKey{}, true)
-}
 
 // Fence wraps a transport so that it sends writes only during the term. It lies
 // below every rate limit and retry, and catches the Helm calls that take no context.
@@ -25,7 +19,7 @@ type fence struct {
 }
 
 func (f fence) RoundTrip(request *http.Request) (*http.Response, error) {
-	exempt := request.Method == http.MethodGet || request.Context().Value(anyProcessKey{}) != nil
+	exempt := request.Method == http.MethodGet || cluster.AllowedOnStandby(request.Context())
 	if exempt || f.election.inTerm() {
 		return f.next.RoundTrip(request)
 	}

@@ -27,8 +27,9 @@ const (
 	// presenceKey is both the label of that Lease and the annotation with its register.
 	presenceKey = "helm.fluxcd.io/processes"
 
-	// firstAnswerTime is what a start costs after a process of another identity. A process that has answered
-	// once gets leaseDuration, so that a restart of the API server does not unseat it.
+	// firstAnswerTime is how long a starting process waits for the one in the Lease to
+	// answer, before it takes that one for dead. A process that has answered once gets
+	// leaseDuration, so that a restart of the API server does not unseat it.
 	firstAnswerTime = 3 * time.Second
 	lookPause       = 250 * time.Millisecond
 	// askPause lies between a standby's questions to a process that answers them.
@@ -75,7 +76,7 @@ func NewPresence(config *rest.Config, leaseNamespace string) (*Presence, error) 
 // whose context ends if this process is replaced.
 func (p *Presence) Run(ctx context.Context, lead func(term context.Context) error) error {
 	defer p.leave(ctx)
-	switch err := p.awaitTurn(ctx); {
+	switch err := p.standBy(ctx); {
 	case errors.Is(err, context.Canceled):
 		return nil
 	case err != nil:
@@ -96,7 +97,7 @@ func (p *Presence) Run(ctx context.Context, lead func(term context.Context) erro
 	return err
 }
 
-func (p *Presence) awaitTurn(ctx context.Context) error {
+func (p *Presence) standBy(ctx context.Context) error {
 	answerTime, reported := firstAnswerTime, ""
 	for ctx.Err() == nil {
 		rival, err := p.enter(ctx, answerTime)
@@ -187,8 +188,9 @@ func (p *Presence) keepAnswering(ctx context.Context) error {
 	}
 }
 
-// leave spares a process that stands by the wait for an answer, which is all that a
-// failure costs. With none standing by the entry stays, so that a restart needs no write.
+// leave removes this process's entry, so that a standby need not wait for an answer that
+// will not come. A failure costs only that wait. If no process has asked, the entry
+// stays, so that a restart needs no write.
 func (p *Presence) leave(ctx context.Context) {
 	if !p.asked {
 		return

@@ -1,4 +1,3 @@
-// Package httpapi serves the operator's probes, metrics and triggers.
 package httpapi
 
 import (

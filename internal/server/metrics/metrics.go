@@ -1,5 +1,3 @@
-// Package metrics exports what the operator does to Prometheus, under the names
-// that Flux v1 used.
 package metrics
 
 import (
@@ -7,22 +5,21 @@ import (
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
-	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/helmoperator/helm-operator/internal/model"
 	"github.com/helmoperator/helm-operator/internal/ownership/claims"
-	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
 )
 
 const prefix = "flux_helm_operator_"
 
-// Sync is the action label of a whole pass.
-const Sync = "sync"
+// wholePass is the action label of a whole pass.
+const wholePass = "sync"
 
-var actions = []string{Sync, "install", "upgrade", "rollback", "uninstall", "test"}
+var actions = []string{wholePass, "install", "upgrade", "rollback", "uninstall", "test"}
 
 // Sources are read at each scrape.
 type Sources struct {
-	HelmReleases                 func() []*v1.HelmRelease
+	HelmReleases                 func() []*model.Def
 	Claims                       func() []*claims.Lease
 	Leading                      func() bool
 	QueueLength, Clones, Mirrors func() int
@@ -65,14 +62,24 @@ func Register(registry prometheus.Registerer, sources Sources) *Metrics {
 	return m
 }
 
-// Observe records one action.
-func (m *Metrics) Observe(release types.NamespacedName, action string, took time.Duration, success bool) {
+// PassFinished records one pass over a release.
+func (m *Metrics) PassFinished(release model.ReleaseID, took time.Duration, success bool) {
+	m.observe(release, wholePass, took, success)
+}
+
+// ActionFinished records one action.
+func (m *Metrics) ActionFinished(release model.ReleaseID, action model.Action, took time.Duration, success bool) {
+	m.observe(release, string(action), took, success)
+}
+
+func (m *Metrics) observe(release model.ReleaseID, action string, took time.Duration, success bool) {
 	m.durations.WithLabelValues(action, strconv.FormatBool(success), release.Namespace, release.Name).Observe(took.Seconds())
 }
 
 // Fetched records one look at a git repository.
 func (m *Metrics) Fetched(took time.Duration, err error) {
-	if m.fetches.Observe(took.Seconds()); err != nil {
+	m.fetches.Observe(took.Seconds())
+	if err != nil {
 		m.fetchErrors.Inc()
 	}
 }
@@ -81,13 +88,13 @@ func (m *Metrics) Fetched(took time.Duration, err error) {
 func (m *Metrics) Converged(took time.Duration) { m.convergence.Observe(took.Seconds()) }
 
 // Repaired counts repairs of drift. Zero starts the series.
-func (m *Metrics) Repaired(release types.NamespacedName, objects int) {
+func (m *Metrics) Repaired(release model.ReleaseID, objects int) {
 	m.repairs.WithLabelValues(release.Namespace, release.Name).Add(float64(objects))
 }
 
 // Forget drops a release's series. It names each, because a partial match would
 // go through the series of all releases.
-func (m *Metrics) Forget(release types.NamespacedName) {
+func (m *Metrics) Forget(release model.ReleaseID) {
 	m.repairs.DeleteLabelValues(release.Namespace, release.Name)
 	for _, action := range actions {
 		m.durations.DeleteLabelValues(action, "true", release.Namespace, release.Name)

@@ -5,10 +5,9 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/helmoperator/helm-operator/internal/model"
 	"github.com/helmoperator/helm-operator/internal/ownership/claims"
-	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
 )
 
 // state reads the cluster's copy at each scrape, so no series outlives its release.
@@ -35,7 +34,7 @@ func (state) Describe(out chan<- *prometheus.Desc) {
 func (s state) Collect(out chan<- prometheus.Metric) {
 	helmReleases := s.HelmReleases()
 	collectConditions(out, helmReleases)
-	collectCounts(out, conflictCount, helmReleases, readyReason, v1.ReasonReleaseClaimConflict, v1.ReasonChartClaimConflict, v1.ReasonResourceConflict)
+	collectCounts(out, conflictCount, helmReleases, readyReason, model.ReasonReleaseClaimConflict, model.ReasonChartClaimConflict, model.ReasonResourceConflict)
 	collectCounts(out, claimCount, s.Claims(), func(lease *claims.Lease) string { return lease.Labels[claims.KindLabel] }, string(claims.Release), string(claims.Chart))
 	var leading float64
 	if s.Leading() {
@@ -44,12 +43,7 @@ func (s state) Collect(out chan<- prometheus.Metric) {
 	out <- prometheus.MustNewConstMetric(leader, prometheus.GaugeValue, leading)
 }
 
-func readyReason(hr *v1.HelmRelease) string {
-	if ready := hr.Status.Condition(v1.ConditionReady); ready != nil {
-		return ready.Reason
-	}
-	return ""
-}
+func readyReason(def *model.Def) string { return def.Reported.Ready.Reason }
 
 // collectCounts gives each of the labels a series, also where the count is zero.
 func collectCounts[T any](out chan<- prometheus.Metric, description *prometheus.Desc, items []T, labelOf func(T) string, labels ...string) {
@@ -62,37 +56,44 @@ func collectCounts[T any](out chan<- prometheus.Metric, description *prometheus.
 	}
 }
 
-func collectConditions(out chan<- prometheus.Metric, helmReleases []*v1.HelmRelease) {
-	// Of several HelmReleases that name one release, the one that has it speaks.
-	speakers := map[types.NamespacedName]*v1.HelmRelease{}
-	for _, hr := range helmReleases {
-		installed, _ := hr.InstalledRelease()
-		if name, ok := speaksFor(hr); ok && (speakers[name] == nil || installed == name) {
-			speakers[name] = hr
+func collectConditions(out chan<- prometheus.Metric, helmReleases []*model.Def) {
+	// Where several HelmReleases name one release, the series are of the one that has it installed.
+	byRelease := map[model.ReleaseID]*model.Def{}
+	for _, def := range helmReleases {
+		if release, ok := seriesRelease(def); ok && (byRelease[release] == nil || def.Installed == release) {
+			byRelease[release] = def
 		}
 	}
-	for release, hr := range speakers {
-		if reason := readyReason(hr); slices.Contains([]string{v1.ReasonAwaitingApproval, v1.ReasonOutsideWindow, v1.ReasonDependencyNotReady}, reason) {
+	for release, def := range byRelease {
+		if reason := readyReason(def); slices.Contains(heldReasons, reason) {
 			out <- prometheus.MustNewConstMetric(heldInfo, prometheus.GaugeValue, 1, release.Namespace, release.Name, reason)
 		}
-		statuses := map[v1.ConditionType]metav1.ConditionStatus{}
-		for _, condition := range hr.Status.Conditions {
+		// A status that was edited by hand may have a type twice, which would fail the scrape.
+		statuses := map[string]metav1.ConditionStatus{}
+		for _, condition := range def.Reported.Conditions {
 			statuses[condition.Type] = condition.Status
 		}
 		for kind, status := range statuses {
-			out <- prometheus.MustNewConstMetric(conditionInfo, prometheus.GaugeValue, conditionValue[status], release.Namespace, release.Name, string(kind))
+			out <- prometheus.MustNewConstMetric(conditionInfo, prometheus.GaugeValue, conditionValue[status], release.Namespace, release.Name, kind)
 		}
 	}
 }
 
-// speaksFor keeps a HelmRelease without a claim from passing for another's release.
-func speaksFor(hr *v1.HelmRelease) (types.NamespacedName, bool) {
-	reason := readyReason(hr)
-	if !slices.Contains([]string{v1.ReasonReleaseClaimConflict, v1.ReasonAccessDenied, v1.ReasonInvalidSpec, v1.ReasonHelmVersionUnsupported}, reason) {
-		return hr.WantedRelease(), true
+var (
+	heldReasons = []string{model.ReasonAwaitingApproval, model.ReasonOutsideWindow, model.ReasonDependencyNotReady}
+	// unclaimedReasons are those of a HelmRelease that has no claim on the release in its spec.
+	unclaimedReasons = []string{model.ReasonReleaseClaimConflict, model.ReasonAccessDenied, model.ReasonInvalidSpec, model.ReasonHelmVersionUnsupported}
+)
+
+// seriesRelease returns the release under whose name a HelmRelease's conditions appear, if
+// they do. One that has no claim must not be able to raise alerts about another's release.
+func seriesRelease(def *model.Def) (model.ReleaseID, bool) {
+	reason := readyReason(def)
+	if !slices.Contains(unclaimedReasons, reason) {
+		return def.Release, true
 	}
-	if installed, ok := hr.InstalledRelease(); ok {
-		return installed, true
+	if !def.Installed.IsZero() {
+		return def.Installed, true
 	}
-	return types.NamespacedName{Namespace: hr.Namespace, Name: hr.WantedRelease().Name}, reason != v1.ReasonReleaseClaimConflict
+	return model.ReleaseID{Namespace: def.Ref.Namespace, Name: def.Release.Name}, reason != model.ReasonReleaseClaimConflict
 }

@@ -7,6 +7,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/helmoperator/helm-operator/internal/api/fluxv1"
 	"github.com/helmoperator/helm-operator/internal/cluster"
 	"github.com/helmoperator/helm-operator/internal/view"
 	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
@@ -51,6 +52,6 @@ func patch(ctx context.Context, clients *cluster.Clients, hr *view.HelmRelease, 
 	if err != nil {
 		return err
 	}
-	_, err = clients.HelmReleases(hr.Ref.Namespace).Patch(ctx, hr.Ref.Name, types.MergePatchType, body, metav1.PatchOptions{FieldManager: "helm-operator-cli"})
+	_, err = fluxv1.HelmReleases(clients, hr.Ref.Namespace).Patch(ctx, hr.Ref.Name, types.MergePatchType, body, metav1.PatchOptions{FieldManager: "helm-operator-cli"})
 	return err
 }

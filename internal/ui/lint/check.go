@@ -3,16 +3,16 @@ package lint
 import (
 	"cmp"
 	"fmt"
-	"github.com/helmoperator/helm-operator/internal/view"
 	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 
-	"github.com/helmoperator/helm-operator/internal/depends"
-	"github.com/helmoperator/helm-operator/internal/spec"
-	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
+	"github.com/helmoperator/helm-operator/internal/api/fluxv1"
+	"github.com/helmoperator/helm-operator/internal/gate"
+	"github.com/helmoperator/helm-operator/internal/model"
+	"github.com/helmoperator/helm-operator/internal/view"
 )
 
 // Check adds what the operator would refuse, in each HelmRelease and among them,
@@ -20,7 +20,7 @@ import (
 func (s *Set) Check() {
 	byKey, byRelease := map[types.NamespacedName]Manifest{}, map[types.NamespacedName]Manifest{}
 	for _, m := range s.Manifests {
-		for _, problem := range spec.Check(m.HelmRelease) {
+		for _, problem := range fluxv1.Check(m.HelmRelease) {
 			s.Findings = append(s.Findings, m.finding(problem.Err.Error(), "spec", problem.Field))
 		}
 		if first, twice := byKey[m.Key()]; twice {
@@ -43,12 +43,16 @@ func (s *Set) Check() {
 }
 
 func (s *Set) checkDependencies(byKey map[types.NamespacedName]Manifest) {
-	reported := sets.New[types.NamespacedName]()
+	reported := sets.New[model.Ref]()
+	defs := map[model.Ref]*model.Def{}
+	for key, m := range byKey {
+		defs[fluxv1.RefOf(key)] = fluxv1.DefOf(m.HelmRelease)
+	}
 	for _, m := range s.Manifests {
-		_, cycle := depends.Walk(m.HelmRelease, func(key types.NamespacedName) *v1.HelmRelease { return byKey[key].HelmRelease })
+		_, cycle := gate.WalkDependencies(fluxv1.DefOf(m.HelmRelease), func(ref model.Ref) *model.Def { return defs[ref] })
 		if cycle != nil && !reported.HasAll(cycle...) {
 			reported.Insert(cycle...)
-			s.Findings = append(s.Findings, byKey[cycle[0]].finding("spec.dependsOn makes a cycle: "+cycle.String(), "spec", "dependsOn"))
+			s.Findings = append(s.Findings, byKey[cycle[0].Key()].finding("spec.dependsOn makes a cycle: "+cycle.String(), "spec", "dependsOn"))
 		}
 		for _, key := range m.Dependencies() {
 			if dependency, known := byKey[key]; known && !dependency.Spec.GetWait() && cycle == nil {

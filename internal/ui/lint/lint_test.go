@@ -9,7 +9,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"sigs.k8s.io/yaml"
 
-	"github.com/helmoperator/helm-operator/internal/spec"
+	"github.com/helmoperator/helm-operator/internal/api/fluxv1"
 	"github.com/helmoperator/helm-operator/test/rig"
 )
 
@@ -57,7 +57,7 @@ func TestMistakesComeWithALineAndASuggestion(t *testing.T) {
 		"  timeout: 1.5":                                    "-:7: error: spec.timeout must be a whole number, not a number: write it without quotes or a unit",
 		"  serviceAccountName: My_Account":                  `-:7: error: spec.serviceAccountName: "My_Account" is not a valid name`,
 		"  serviceAccountName: " + strings.Repeat("a", 254): "-:7: error: spec.serviceAccountName should be at most 253 chars long",
-		"  helmVersion: v2":                                 "-:7: error: " + spec.ErrHelm2.Error(),
+		"  helmVersion: v2":                                 "-:7: error: " + fluxv1.ErrHelm2.Error(),
 		"  wait: yes\n  values: null\n  timeout: 0x10":      "",
 		"  test: &on {enable: true}\n  rollback: {<<: *on, retry: true}": "",
 	} {

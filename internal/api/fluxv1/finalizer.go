@@ -1,0 +1,73 @@
+package fluxv1
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/util/retry"
+
+	"github.com/helmoperator/helm-operator/internal/base/worker"
+	"github.com/helmoperator/helm-operator/internal/cluster"
+	"github.com/helmoperator/helm-operator/internal/model"
+	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
+)
+
+// SetFinalizer adds or removes the operator's finalizer. It fails with
+// worker.ErrInterrupted if the object is gone, was replaced, or is to get a finalizer
+// although it has been deleted. Each of those queues another pass.
+func (a *Adapter) SetFinalizer(ctx context.Context, def *model.Def, present bool) error {
+	current := def
+	if newest := a.Newest(def.Ref); newest != nil && cluster.Older(def.ResourceVersion, newest.ResourceVersion) {
+		// The pass has written a status since it began, and a patch on its own copy would conflict.
+		current = newest
+	}
+	err := retry.RetryOnConflict(retry.DefaultRetry, func() error {
+		if current == nil || current.UID != def.UID || (present && current.Deleting) {
+			return worker.ErrInterrupted
+		}
+		if current.HasFinalizer == present {
+			return nil
+		}
+		err := a.patchFinalizers(ctx, current, present)
+		if !apierrors.IsConflict(err) {
+			return err
+		}
+		fetched, fetchErr := a.Fetch(ctx, def.Ref)
+		if fetchErr != nil {
+			return fetchErr
+		}
+		current = fetched
+		return err
+	})
+	if apierrors.IsNotFound(err) {
+		return worker.ErrInterrupted
+	}
+	if err != nil {
+		return fmt.Errorf("updating the finalizer: %w", err)
+	}
+	return nil
+}
+
+// patchFinalizers replaces the whole list. The resourceVersion in the patch keeps it from
+// undoing what someone else has done to the list meanwhile.
+func (a *Adapter) patchFinalizers(ctx context.Context, def *model.Def, present bool) error {
+	finalizers := slices.DeleteFunc(slices.Clone(def.Finalizers), func(name string) bool { return name == v1.Finalizer })
+	if present {
+		finalizers = append(finalizers, v1.Finalizer)
+	}
+	patch, _ := json.Marshal(map[string]any{"metadata": map[string]any{ // Strings always encode.
+		"resourceVersion": def.ResourceVersion, "finalizers": finalizers,
+	}})
+	written, err := HelmReleases(a.Clients, def.Ref.Namespace).Patch(ctx, def.Ref.Name, types.MergePatchType, patch, metav1.PatchOptions{})
+	if err != nil {
+		a.written.record(def.Ref, nil)
+		return err
+	}
+	a.written.record(def.Ref, written)
+	return nil
+}

@@ -1,0 +1,53 @@
+package fluxv1
+
+import (
+	"sync"
+
+	"github.com/helmoperator/helm-operator/internal/cluster"
+	"github.com/helmoperator/helm-operator/internal/model"
+	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
+)
+
+// ownWrites remembers the result of the operator's last write to each HelmRelease, until
+// the watch has caught up with it.
+type ownWrites struct {
+	mu sync.Mutex
+	// results has nil for a write whose result is unknown.
+	results map[model.Ref]*object
+}
+
+func newOwnWrites() *ownWrites { return &ownWrites{results: map[model.Ref]*object{}} }
+
+// record takes the API server's answer to a write, or nil if there was none.
+func (w *ownWrites) record(ref model.Ref, result *v1.HelmRelease) {
+	var written *object
+	if result != nil {
+		result.ManagedFields = nil // They are larger than all the rest.
+		written = newObject(result)
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.results[ref] = written
+}
+
+// newest returns the later of the watch's copy and the last result. certain is false if
+// the API server may have a still later one, by a write whose result is unknown.
+func (w *ownWrites) newest(ref model.Ref, cached *object) (_ *object, certain bool) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	written, recorded := w.results[ref]
+	switch {
+	case written == nil:
+		return cached, !recorded
+	case cached != nil && cluster.Older(cached.ResourceVersion, written.ResourceVersion):
+		return written, true
+	}
+	delete(w.results, ref)
+	return cached, true
+}
+
+func (w *ownWrites) forget(ref model.Ref) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	delete(w.results, ref)
+}

@@ -1,0 +1,57 @@
+package gate
+
+import (
+	"fmt"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/helmoperator/helm-operator/internal/model"
+)
+
+// Dependency is a HelmRelease that a change has to wait for.
+type Dependency struct {
+	Ref model.Ref
+	// Why completes "the HelmRelease ...".
+	Why string
+}
+
+// NotReadyYet is the Why of every step on a dependency's way to Ready. If each step had
+// words of its own, each would cost a write of the dependant's status.
+const NotReadyYet = "is not ready yet"
+
+// dependencies holds a change until all that it depends on is ready.
+func dependencies(change Change) ([]model.GateVerdict, error) {
+	if len(change.Def.DependsOn) == 0 || change.UnreadyDependencies == nil {
+		return nil, nil
+	}
+	unready, err := change.UnreadyDependencies()
+	if err != nil {
+		return nil, err
+	}
+	var verdicts []model.GateVerdict
+	for _, dependency := range unready {
+		verdicts = append(verdicts, model.GateVerdict{
+			Reason:  model.ReasonDependencyNotReady,
+			Summary: fmt.Sprintf("needs HelmRelease %s to be ready", dependency.Ref),
+			Message: fmt.Sprintf("waiting for HelmRelease %s, which %s", dependency.Ref, dependency.Why),
+		})
+	}
+	return verdicts, nil
+}
+
+// WhyNotReady judges a dependency, which is nil if it does not exist, by its status. It
+// returns "" for one that is ready. It quotes the reason of a failure but never the
+// message, which may be another tenant's.
+func WhyNotReady(dependency *model.Def) string {
+	switch {
+	case dependency == nil:
+		return "does not exist"
+	case dependency.Deleting:
+		return "is being deleted"
+	case dependency.Reported.Ready.Status == metav1.ConditionFalse:
+		return "is not ready (" + dependency.Reported.Ready.Reason + ")"
+	case dependency.Reported.Ready.Status != metav1.ConditionTrue || !dependency.IsObserved():
+		return NotReadyYet
+	}
+	return ""
+}

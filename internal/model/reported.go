@@ -1,0 +1,50 @@
+package model
+
+import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+// Reported is what a HelmRelease's status says of earlier passes, as far as the
+// claims, the gates and the metrics depend on it.
+type Reported struct {
+	// ObservedGeneration is the generation that the status is about.
+	ObservedGeneration int64
+	// Ready is zero if the status has no such condition yet. Its reason is one of the
+	// Reason constants wherever one of those applies.
+	Ready Condition
+	// Conditions are all of them, Ready included.
+	Conditions []Condition
+	// Revision is the commit, or the chart's version, that was last released.
+	Revision string
+	// Plan and BegunMove are those of the last Outcome.
+	Plan      *HeldPlan
+	BegunMove string
+}
+
+// Condition is a condition of the status, without its times.
+type Condition struct {
+	Type            string
+	Status          metav1.ConditionStatus
+	Reason, Message string
+}
+
+// Succeeded reports whether the release was found to be as desired.
+func (r Reported) Succeeded() bool { return r.Ready.Reason == ReasonSucceeded }
+
+// The reasons that the core gives for a failure or a hold, or looks for in a status.
+const (
+	ReasonSucceeded = "Succeeded"
+	ReasonSuspended = "Suspended"
+
+	ReasonInvalidSpec            = "InvalidSpec"
+	ReasonHelmVersionUnsupported = "HelmVersionUnsupported"
+	ReasonAccessDenied           = "AccessDenied"
+	ReasonReleaseClaimConflict   = "ReleaseClaimConflict"
+	ReasonChartClaimConflict     = "ChartClaimConflict"
+	ReasonResourceConflict       = "ResourceConflict"
+	ReasonUninstallFailed        = "UninstallFailed"
+	ReasonDependencyCycle        = "DependencyCycle"
+
+	ReasonAwaitingApproval   = "AwaitingApproval"
+	ReasonOutsideWindow      = "OutsideWindow"
+	ReasonDependencyNotReady = "DependencyNotReady"
+	ReasonAwaitingDependants = "AwaitingDependants"
+)

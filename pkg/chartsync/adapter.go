@@ -1,0 +1,51 @@
+package chartsync
+
+import (
+	"context"
+
+	"github.com/helmoperator/helm-operator/internal/model"
+	"github.com/helmoperator/helm-operator/internal/ownership/claims"
+)
+
+// adapter is all that the loop knows of an API of HelmReleases. wiring.go provides it.
+type adapter interface {
+	claims.Reader
+	watchedHelmReleases
+
+	// Begin returns the Def for a pass, no older than the operator's last write to the
+	// object, and the reporter of that pass. The Def is nil if the object is gone.
+	Begin(ctx context.Context, ref model.Ref) (*model.Def, reporter, error)
+	// Distrust has the next Begin read from the API server.
+	Distrust(model.Ref)
+	// Forget drops what the adapter remembers of a HelmRelease.
+	Forget(model.Ref)
+	SetFinalizer(ctx context.Context, def *model.Def, present bool) error
+
+	// Preflight checks that the cluster is set up for the operator.
+	Preflight(ctx context.Context, claimNamespace string) error
+	CRDTerminating(context.Context) (bool, error)
+	StartEvents() (stop func())
+}
+
+// watchedHelmReleases answers without a request.
+type watchedHelmReleases interface {
+	claims.HelmReleaseWatch
+	List() []*model.Def
+	// Newest is Cached, unless the result of one of the operator's own writes is newer.
+	Newest(model.Ref) *model.Def
+	OnChange(func(before, after *model.Def))
+}
+
+// reporter writes the status and the Events of one pass.
+type reporter interface {
+	// Conclude works out the status that an outcome leads to, and Write stores it.
+	Conclude(*model.Outcome) model.Reported
+	Write(context.Context) error
+
+	// The others tell of a pass that is under way, and write at once.
+	Starting(ctx context.Context, soFar *model.Outcome, action model.Action, before model.ReleaseState) error
+	Waiting(ctx context.Context, what string) error
+	MoveBegun(ctx context.Context, planID string) error
+	Uninstalling(ctx context.Context, release model.ReleaseID) error
+	Event(model.Event)
+}

@@ -1,0 +1,77 @@
+package chartsync
+
+import (
+	"context"
+	"time"
+
+	"github.com/helmoperator/helm-operator/internal/base/redact"
+	"github.com/helmoperator/helm-operator/internal/model"
+	"github.com/helmoperator/helm-operator/internal/source"
+	"github.com/helmoperator/helm-operator/pkg/release"
+)
+
+// inputs are the chart and the values of a HelmRelease.
+type inputs struct {
+	chart   source.Chart
+	request release.Request
+	// warnings tell of values that may not be what the user meant.
+	warnings []string
+}
+
+// readInputs reads the chart and the values. If only the values fail, the chart is set.
+func readInputs(ctx context.Context, sources *source.Resolver, request source.Request, from *source.Checkout) (inputs, error) {
+	chart, err := from.Chart(ctx, request.NotBefore)
+	if err != nil {
+		return inputs{}, &failure{stage: model.StageFetchChart, err: err}
+	}
+	values, err := sources.Values(ctx, request, chart)
+	return inputs{
+		chart: chart, warnings: values.Warnings,
+		request: release.Request{Def: request.Def, Chart: chart.Chart, Values: values.Merged, Salt: values.Salt},
+	}, err
+}
+
+// inputRequest asks for the inputs of def, which may be another HelmRelease than the pass's
+// own. The pass subscribes to each Secret and ConfigMap that is read for it.
+func (p *pass) inputRequest(def *model.Def, notBefore time.Time) source.Request {
+	return source.Request{Def: def, NotBefore: notBefore, Reading: func(object source.Object) {
+		p.next.onChangeOf(objectInput(object))
+		p.next.pollUnlessWatched(object.Namespace)
+	}}
+}
+
+// noteChart puts the chart into the outcome, if the pass has got one.
+func noteChart(ctx context.Context, p *pass, from source.Source, chart source.Chart) {
+	if chart.Chart == nil {
+		return
+	}
+	p.outcome.Chart = &model.FetchedChart{URL: from.URL, Ref: from.Ref, Revision: chart.Revision}
+	if chart.Outage != nil {
+		noteOutage(ctx, p, chart.Outage)
+	}
+}
+
+// noteOutage puts into the outcome that the chart's source is down.
+func noteOutage(ctx context.Context, p *pass, cause error) {
+	if p.outcome.Chart == nil {
+		p.outcome.Chart = &model.FetchedChart{}
+	}
+	p.outcome.Chart.Outage = redact.From(ctx).Scrub(cause.Error())
+	// Nothing tells when a chart repository is back.
+	p.next.in(recheckInterval)
+}
+
+// unaffectedByOutage is for a process that has no chart of a source that is down, as after
+// a restart. It reports whether the release is still what was last asked for. That is so
+// if it was ready for this very spec, and the values are still those in its record.
+func (r *reconciler) unaffectedByOutage(ctx context.Context, p *pass, fetchErr error) bool {
+	if !source.IsOutage(fetchErr) || !p.def.Reported.Succeeded() || !p.def.IsObserved() {
+		return false
+	}
+	deployed, err := r.releases.Deployed(ctx, p.def)
+	if err != nil || deployed == nil {
+		return false
+	}
+	values, err := r.sources.Values(ctx, p.inputRequest(p.def, p.requestedAt), source.ChartFiles(deployed.ReadFile))
+	return err == nil && deployed.HasValues(values.Merged, !p.def.ReuseValues)
+}

@@ -1,0 +1,53 @@
+package chartsync
+
+import (
+	"time"
+
+	"k8s.io/client-go/util/workqueue"
+	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
+
+	"github.com/helmoperator/helm-operator/internal/model"
+)
+
+// The pause after a failed pass doubles from the first of these to the second. It starts
+// short, since a pass that fails before it has stored anything is cheap to repeat.
+const (
+	firstErrorPause   = 500 * time.Millisecond
+	longestErrorPause = time.Minute
+)
+
+// Priorities in the queue.
+const (
+	routine = iota
+	urgent
+)
+
+// queue holds the HelmReleases that are due for a pass. It never hands out one whose
+// last pass is still running.
+type queue struct {
+	priorityqueue.PriorityQueue[model.Ref]
+}
+
+func newQueue() queue {
+	return queue{priorityqueue.New("", func(o *priorityqueue.Opts[model.Ref]) {
+		o.RateLimiter = workqueue.NewTypedItemExponentialFailureRateLimiter[model.Ref](firstErrorPause, longestErrorPause)
+	})}
+}
+
+// addUrgent queues a HelmRelease ahead of those that the ticker has queued.
+func (q queue) addUrgent(ref model.Ref) { q.add(ref, urgent, 0) }
+
+// addUrgentAfterBackoff is addUrgent, but a HelmRelease that is failing keeps its pause.
+func (q queue) addUrgentAfterBackoff(ref model.Ref) {
+	var pause time.Duration
+	if failures := q.NumRequeues(ref); failures > 0 {
+		pause = min(firstErrorPause<<min(failures, 16), longestErrorPause)
+	}
+	q.add(ref, urgent, pause)
+}
+
+func (q queue) add(ref model.Ref, priority int, after time.Duration) {
+	q.AddWithOpts(priorityqueue.AddOpts{Priority: &priority, After: after}, ref)
+}
+
+func (q queue) isFailing(ref model.Ref) bool { return q.NumRequeues(ref) > 0 }

@@ -1,0 +1,314 @@
+package chartsync
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/go-kit/log/level"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/sets"
+	coordinationclient "k8s.io/client-go/kubernetes/typed/coordination/v1"
+	"k8s.io/client-go/rest"
+	"k8s.io/utils/clock"
+
+	"github.com/helmoperator/helm-operator/internal/api/fluxv1"
+	"github.com/helmoperator/helm-operator/internal/base/cachedir"
+	"github.com/helmoperator/helm-operator/internal/base/worker"
+	"github.com/helmoperator/helm-operator/internal/cluster"
+	"github.com/helmoperator/helm-operator/internal/model"
+	"github.com/helmoperator/helm-operator/internal/ownership/claims"
+	"github.com/helmoperator/helm-operator/internal/ownership/crds"
+	"github.com/helmoperator/helm-operator/internal/server/election"
+	"github.com/helmoperator/helm-operator/internal/server/metrics"
+	"github.com/helmoperator/helm-operator/internal/source"
+	"github.com/helmoperator/helm-operator/internal/source/chartrepo"
+	"github.com/helmoperator/helm-operator/internal/source/transport"
+	"github.com/helmoperator/helm-operator/pkg/mirror"
+	"github.com/helmoperator/helm-operator/pkg/release"
+)
+
+// This file puts the parts together, and decides nothing. It is the one place that picks
+// the API's adapter, the election, the metrics and the clock.
+
+// services are the layers below the loop. A Loop and a Planner have the same.
+type services struct {
+	clock    clock.WithTicker
+	scope    scope
+	policy   claims.Policy
+	accounts *cluster.Accounts
+	watches  *cluster.Watches
+	leases   coordinationclient.LeaseInterface
+	api      adapter
+	bindings *crds.Table
+	mirrors  *mirror.Set
+	sources  *source.Resolver
+	releases *release.Manager
+
+	// onFetch and onChartChange hear of each look at a git repository, and of
+	// each source whose chart may have changed.
+	onFetch       func(took time.Duration, err error)
+	onChartChange func(sourceID string)
+}
+
+func newServices(restConfig *rest.Config, config Config, shard labels.Selector) (*services, error) {
+	s := &services{
+		clock: clock.RealClock{}, scope: scope{shard: shard, ownNamespaceOnly: config.NoCrossNamespaceRefs},
+		onFetch: func(time.Duration, error) {}, onChartChange: func(string) {},
+	}
+	claimScope, err := claims.ParseScope(config.ChartClaimScope)
+	if err != nil {
+		return nil, err
+	}
+	s.policy, err = claims.NewPolicy(claimScope, config.ExclusiveCharts)
+	if err != nil {
+		return nil, err
+	}
+	if err := s.connect(restConfig, config); err != nil {
+		return nil, err
+	}
+	if err := s.openSources(config); err != nil {
+		return nil, err
+	}
+	s.releases = release.NewManager(s.accounts, s.watches, release.Options{
+		OwnNamespaceOnly: config.NoCrossNamespaceRefs, ProtectData: config.ProtectData,
+		Bindings: s.bindings, Logger: config.Logger, RetryBackoff: config.RetryBackoff, LogDiffs: config.LogDiffs,
+		Fetch: func(ctx context.Context, url string) ([]byte, error) {
+			return s.sources.Document(ctx, url, time.Time{})
+		},
+	})
+	return s, nil
+}
+
+func (s *services) connect(restConfig *rest.Config, config Config) error {
+	clients, err := cluster.NewClients(restConfig)
+	if err != nil {
+		return err
+	}
+	s.watches, err = cluster.NewWatches(clients, cluster.WatchScope{
+		Namespace: config.Namespace, LeaseNamespace: config.ClaimNamespace, LeaseSelector: claims.KindLabel, Never: config.planOnly,
+	})
+	if err != nil {
+		return err
+	}
+	s.accounts = cluster.NewAccounts(clients, config.DefaultServiceAccount)
+	s.leases = clients.Core.CoordinationV1().Leases(config.ClaimNamespace)
+	s.api = fluxV1{fluxv1.NewAdapter(clients, s.watches, fluxv1.Options{
+		Namespace: config.Namespace, Shard: s.scope.shard, Logger: config.Logger, Clock: s.clock,
+	})}
+	s.bindings = crds.NewTable(clients, s.watches, config.ClaimNamespace, s.api.List)
+	return nil
+}
+
+// fluxV1 is the adapter of Flux v1's API. Only the type of Begin's result needs converting.
+type fluxV1 struct{ *fluxv1.Adapter }
+
+func (a fluxV1) Begin(ctx context.Context, ref model.Ref) (*model.Def, reporter, error) {
+	return a.Adapter.Begin(ctx, ref)
+}
+
+func (s *services) openSources(config Config) (err error) {
+	home, _ := os.UserHomeDir() // Without one, there are no files in it to use.
+	root := "/"
+	if config.NoCrossNamespaceRefs {
+		home, root = "", ""
+	}
+	s.mirrors, err = mirror.NewSet(mirror.Options{
+		Dir: filepath.Join(config.CacheDir, "mirrors"), PollInterval: config.GitPollInterval, Timeout: config.GitTimeout,
+		OnFetch: func(took time.Duration, err error) { s.onFetch(took, err) },
+		Home:    home, Root: root, AllowLinkLocal: config.AllowLinkLocal, AllowHTTPCredentials: config.GitAllowHTTPCredentials,
+	})
+	if err != nil {
+		return fmt.Errorf("cannot keep mirrors in --cache-dir: %w", err)
+	}
+	s.sources = &source.Resolver{
+		Accounts: s.accounts, Watches: s.watches, Mirrors: s.mirrors, Clock: s.clock, OwnNamespaceOnly: config.NoCrossNamespaceRefs,
+		OnChange: func(id string) { s.onChartChange(id) },
+		Network:  transport.Network{Dialer: transport.Dialer{AllowLinkLocal: config.AllowLinkLocal}, Timeout: config.GitTimeout, Pauses: &transport.Pauses{}},
+		// With half the interval, the passes of one tick share a fetch, and none uses that of the tick before.
+		MaxAge:     config.SyncInterval / 2,
+		DefaultRef: config.GitDefaultRef, UpdateDependencies: config.UpdateChartDeps,
+	}
+	s.sources.Repositories, err = chartrepo.NewClient(chartrepo.Options{
+		Network: s.sources.Network, Logger: config.Logger, Imports: config.RepositoryImports, MaxAge: s.sources.MaxAge,
+		CacheDir: filepath.Join(config.CacheDir, "charts"), CacheSize: config.ChartCacheSize, WithholdImportedCredentials: config.NoCrossNamespaceRefs,
+	})
+	return err
+}
+
+// New returns a Loop. It sends no request.
+func New(restConfig *rest.Config, config Config) (*Loop, error) {
+	selector, err := labels.Parse(config.LabelSelector)
+	if err != nil {
+		return nil, fmt.Errorf("--watch-label-selector: %w", err)
+	}
+	var (
+		shard string
+		elect elector
+	)
+	if config.LeaderElect || !selector.Empty() {
+		shard = electionName(config.Namespace, selector)
+		elect, restConfig, err = withElection(restConfig, config, shard)
+	} else {
+		elect, err = withoutElection(restConfig, config)
+	}
+	if err != nil {
+		return nil, err
+	}
+	s, err := newServices(restConfig, config, selector)
+	if err != nil {
+		return nil, err
+	}
+	l := &Loop{
+		config: config, services: s, elect: elect, queue: newQueue(), pool: worker.NewPool(config.Workers), running: &runningPasses{},
+		bindings: &bindingsRepairer{bindings: s.bindings, logger: config.Logger, due: newSignal()},
+		refreshes: &refreshForwarder{
+			leases: s.leases, leaseNamespace: config.ClaimNamespace, name: refreshLeaseName(config.Namespace, selector),
+			mirrors: s.mirrors, logger: config.Logger, due: newSignal(), pending: sets.New[string](),
+		},
+	}
+	claimCache, clones := claims.NewCache(s.policy, s.watches, s.api, config.ClaimNamespace), newCloneTable()
+	l.claims = claims.NewManager(claims.Options{
+		Policy: s.policy, Leases: s.leases, Cache: claimCache, Reader: s.api, Records: helmRecords{s.releases},
+		Shard: claims.Shard{Name: shard, Partial: !selector.Empty(), Vacancy: (&election.Observer{Leases: s.leases, Clock: s.clock}).Vacancy},
+	})
+	l.wirePasses(shard, clones, l.registerMetrics(claimCache, clones))
+	l.wireTriggers()
+	return l, nil
+}
+
+// withElection also returns the configuration with which only the leader can write.
+func withElection(restConfig *rest.Config, config Config, name string) (elector, *rest.Config, error) {
+	identity, err := identityIn(config.CacheDir)
+	if err != nil {
+		return nil, nil, err
+	}
+	joined, err := election.New(restConfig, config.ClaimNamespace, name, identity)
+	if err != nil {
+		return nil, nil, err
+	}
+	fenced := rest.CopyConfig(restConfig)
+	fenced.Wrap(joined.Fence)
+	return func(ctx context.Context, onStandby func(), lead func(context.Context) error) error {
+		onStandby()
+		_ = level.Info(config.Logger).Log("msg", "standing by", "election", name)
+		return joined.Run(ctx, func(term context.Context) error {
+			_ = level.Info(config.Logger).Log("msg", "leading", "election", name)
+			return lead(term)
+		})
+	}, fenced, nil
+}
+
+// withoutElection leads unless another process without an election already does.
+func withoutElection(restConfig *rest.Config, config Config) (elector, error) {
+	presence, err := election.NewPresence(restConfig, config.ClaimNamespace)
+	if err != nil {
+		return nil, err
+	}
+	return func(ctx context.Context, onStandby func(), lead func(context.Context) error) error {
+		identity, err := identityIn(config.CacheDir)
+		if err != nil {
+			return err
+		}
+		presence.Namespace, presence.Identity, presence.Logger, presence.OnStandby = config.Namespace, identity, config.Logger, onStandby
+		return presence.Run(ctx, lead)
+	}, nil
+}
+
+// identityIn keeps the process's identity in the folder, which one process has at a time.
+// A container that restarts then resumes its term instead of waiting it out.
+func identityIn(dir string) (string, error) {
+	host, err := os.Hostname()
+	if err != nil {
+		return "", err
+	}
+	suffix, err := cachedir.Identity(dir)
+	return host + "_" + suffix, err
+}
+
+// registerMetrics counts only this shard's HelmReleases and claims.
+func (l *Loop) registerMetrics(claimCache claims.Cache, clones *cloneTable) recorder {
+	s := l.services
+	foreign := func(def *model.Def) bool { return def == nil || !s.scope.includes(def) }
+	registered := metrics.Register(l.config.Metrics, metrics.Sources{
+		HelmReleases: func() []*model.Def { return slices.DeleteFunc(s.api.List(), foreign) },
+		Claims: func() []*claims.Lease {
+			return slices.DeleteFunc(claimCache.Leases(), func(lease *claims.Lease) bool { return foreign(s.api.Cached(claims.HolderOf(lease))) })
+		},
+		Leading: l.ready.Load, QueueLength: l.queue.Len, Clones: clones.countGit, Mirrors: s.mirrors.Len,
+	})
+	s.onFetch = registered.Fetched
+	return registered
+}
+
+// wirePasses gives each part of a pass what it needs, and no more.
+func (l *Loop) wirePasses(shard string, clones *cloneTable, metrics recorder) {
+	s, logger := l.services, l.config.Logger
+	managed := &managedReleases{clones: clones, releases: s.releases, metrics: metrics}
+	claimer := &claimer{claims: l.claims, accounts: s.accounts, managed: managed}
+	observers := observers{claimer: claimer, metrics: metrics}
+	dependencies := &dependencyChecker{
+		api: s.api, scope: s.scope, watches: s.watches, sources: s.sources, releases: s.releases, queue: l.queue,
+		clock: s.clock, changes: &firstSeen[string]{clock: s.clock},
+	}
+	dependencies.indexDependants()
+	gates := &gatekeeper{dependencies: dependencies, claimer: claimer, clock: s.clock}
+	remover := &remover{
+		api: s.api, accounts: s.accounts, releases: s.releases, claims: l.claims, bindings: s.bindings,
+		managed: managed, dependencies: dependencies, observers: observers, metrics: metrics,
+	}
+	requests := &firstSeen[userRequest]{clock: s.clock}
+	l.passes = &passRunner{
+		api: s.api, scope: s.scope, running: l.running, requests: requests, claims: l.claims, metrics: metrics, logger: logger, clock: s.clock,
+		scheduler: &scheduler{
+			queue: l.queue, subscriptions: newSubscriptions(), clock: s.clock, isWatched: s.watches.Covers, pollInterval: l.config.StatusInterval,
+		},
+		convergence: &convergence{clock: s.clock, metrics: metrics},
+		shards:      &shardAssigner{name: shard, api: s.api, scope: s.scope, claims: l.claims, releases: s.releases, queue: l.queue, logger: logger},
+		interrupter: &interrupter{api: s.api, scope: s.scope, sources: s.sources, gates: gates, requests: requests, logger: logger},
+		reconciler: &reconciler{
+			api: s.api, scope: s.scope, sources: s.sources, clones: clones, managed: managed, releases: s.releases,
+			claimer: claimer, gates: gates, remover: remover, observers: observers,
+		},
+		drift: &driftChecker{releases: s.releases, queue: l.queue, metrics: metrics},
+		crds:  &crdReporter{bindings: s.bindings, claims: l.claims},
+	}
+	l.passes.forget = func(ref model.Ref) {
+		managed.clear(ref)
+		s.api.Forget(ref)
+		requests.forget(ref)
+		dependencies.changes.forget(ref)
+		remover.finalized.forget(ref)
+		l.passes.scheduler.subscriptions.keepOnly(ref, nil)
+		l.passes.convergence.changes.forget(ref)
+		l.passes.shards.awaited.forget(ref)
+	}
+}
+
+// wireTriggers connects the watches and the chart sources to the queue.
+func (l *Loop) wireTriggers() {
+	s, passes := l.services, l.passes
+	triggers := &triggers{
+		scope: s.scope, queue: l.queue, subscriptions: passes.scheduler.subscriptions,
+		requests: passes.requests, convergence: passes.convergence, running: l.running,
+	}
+	triggers.listen(s.api, s.watches)
+	s.onChartChange = func(id string) { triggers.inputChanged(chartInput(id)) }
+	l.bindings.listen(s.watches)
+	s.watches.Leases.OnChange(l.refreshes.leaseChanged)
+	s.watches.Leases.OnChange(passes.shards.leaseChanged)
+
+	l.restores = &restoreHandler{helmReleases: s.api, requeue: triggers.requeue, logger: l.config.Logger, clock: s.clock}
+	// Claims need nothing here: one that differs from the watch's copy is read again.
+	l.restores.distrust = func(def *model.Def) {
+		s.api.Distrust(def.Ref)
+		s.releases.Distrust(def.Release)
+		passes.reconciler.remover.finalized.forget(def.Ref)
+		// This has the next pass read its Secrets and ConfigMaps again.
+		passes.requests.restart(def.Ref)
+	}
+	s.watches.OnRestore(l.restores.handle)
+}
