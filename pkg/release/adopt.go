@@ -1,95 +1,117 @@
 package release
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"slices"
 	"strings"
 	"time"
 
-	"helm.sh/helm/v3/pkg/chart"
-	"helm.sh/helm/v3/pkg/chartutil"
-	helmrelease "helm.sh/helm/v3/pkg/release"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/helmoperator/helm-operator/internal/base/worker"
-	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
+	"github.com/helmoperator/helm-operator/internal/cluster"
+	"github.com/helmoperator/helm-operator/internal/helm/compare"
+	"github.com/helmoperator/helm-operator/internal/helm/render"
+	"github.com/helmoperator/helm-operator/internal/helm/storage"
+	"github.com/helmoperator/helm-operator/internal/kube/apply"
+	"github.com/helmoperator/helm-operator/internal/kube/hooks"
+	"github.com/helmoperator/helm-operator/internal/kube/manifest"
+	"github.com/helmoperator/helm-operator/internal/model"
+	"github.com/helmoperator/helm-operator/internal/ownership/crds"
+	"github.com/helmoperator/helm-operator/internal/ownership/objects"
 )
 
 // adoptIfEqual takes over the latest revision, as it is, if it was made from the
-// desired chart and values.
+// requested chart and values. Otherwise it sets mismatch.
 func (r *run) adoptIfEqual(ctx context.Context) error {
-	latest := r.history.latest()
+	if err := r.noticeCopy(ctx); err != nil || r.mismatch {
+		return err
+	}
+	latest := r.store.History.Latest()
 	equal, err := r.matches(ctx, latest)
 	if err != nil {
-		return &ActionError{Upgrade, err}
+		return &ActionError{model.Upgrade, err}
 	}
 	r.mismatch = !equal
 	if r.mismatch {
 		return nil
 	}
-	if err := r.annotateLive(ctx); err != nil {
+	op := r.newOperation(model.Adopt)
+	if err := op.annotateLive(ctx); err != nil {
 		return err
 	}
-	mark := stamp{owner: r.want.owner, action: adopted, approvals: latest.approvals, digest: r.want.digest, series: r.want.series, secrets: r.secretPaths(ctx)}
-	if r.want.spec.Test.Enable {
-		mark.test = testSkipped
+	labels := storage.Labels{
+		Owner: r.want.owner, Action: model.Adopt, Digest: r.want.digest, AttemptKey: r.want.attemptKey,
+		Approvals: latest.Approvals, SecretPaths: r.secretPaths(ctx),
 	}
-	if mark.ships, err = r.ships(ctx); err != nil {
-		return &ActionError{Upgrade, err}
+	if r.def.Test.Enable {
+		labels.Test = storage.TestSkipped
 	}
-	return r.restamp(ctx, latest.version, mark)
+	labels.ShippedCRDs, err = r.shippedCRDs(ctx)
+	if err != nil {
+		return &ActionError{model.Upgrade, err}
+	}
+	if err := r.store.SetLabels(ctx, latest.Version, labels); err != nil {
+		return err
+	}
+	op.warnOfUnreplaced(ctx, r.unreplaceable(labels.ShippedCRDs))
+	return nil
 }
 
-func (r *run) ships(ctx context.Context) (string, error) {
-	enabled, _, err := r.resolve(ctx)
+// shippedCRDs lists the CRDs in the requested chart's crds/ folders, as a record's labels do.
+func (r *run) shippedCRDs(ctx context.Context) (string, error) {
+	resolved, err := r.resolve(ctx)
 	if err != nil {
 		return "", err
 	}
-	shipped, err := r.newSession(ctx, adopted).shippedCRDs(enabled)
-	return shipsOf(shipped), err
+	shipped, err := r.newOperation(model.Adopt).readCRDsFolders(ctx, resolved)
+	return shippedCRDsLabel(shipped), err
 }
 
-// matches reports whether a revision was made from the desired chart and values.
-func (r *run) matches(ctx context.Context, latest revision) (bool, error) {
-	stored, err := r.load(ctx, latest.version)
-	if err != nil || stored.unreadable {
+// unreplaceable returns those of the shipped CRDs that the Def asks to replace and no release owns.
+func (r *run) unreplaceable(shipped string) (names []string) {
+	if r.def.CRDs != model.CRDsCreateReplace {
+		return nil
+	}
+	for name := range strings.SplitSeq(shipped, ",") {
+		if crd := r.manager.watches.CRDs.Get("", name); crd != nil && crds.OwnerOf(crd) == crds.Outsider {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// matches reports whether a revision was made from the requested chart and values.
+func (r *run) matches(ctx context.Context, revision storage.Revision) (bool, error) {
+	stored, err := r.store.Load(ctx, revision.Version)
+	if err != nil || stored.Unreadable {
 		return false, err
 	}
-	wanted, values, err := r.resolve(ctx)
+	wanted, err := r.resolve(ctx)
 	if err != nil {
 		return false, err
 	}
-	have := stored.release.Chart
-	if !sameJSON(stored.release.Config, values) || !sameFiles(have.Templates, wanted.Templates) ||
-		have.Name() != wanted.Name() || have.Metadata.Version != wanted.Metadata.Version {
+	switch compare.Inputs(stored.Release, wanted, r.def.ReuseValues) {
+	case compare.Different:
 		return false, nil
+	case compare.Same:
+		if len(r.def.PostRenderers) == 0 {
+			return true, nil
+		}
 	}
-	// Helm stores no subcharts, and merges their values into the parent's.
-	hasSubcharts := len(wanted.Dependencies()) > 0 || len(have.Metadata.Dependencies) > 0 ||
-		strings.Contains(stored.release.Manifest, "# Source: "+have.Name()+"/charts/")
-	if !r.want.spec.ReuseValues && !sameDefaults(have.Values, wanted.Values, values, hasSubcharts) {
-		return false, nil
-	}
-	if !hasSubcharts && len(r.want.spec.PostRenderers) == 0 && sameFiles(have.Files, wanted.Files) && sameJSON(have.Metadata, wanted.Metadata) {
-		return true, nil
-	}
-	return r.rendersAs(ctx, stored)
+	return r.rendersAs(ctx, wanted, stored)
 }
 
 // renderRounds bounds the renders against each view. It takes this many to see
 // both outcomes of a field that seldom varies, such as the unsorted keys of a map.
 const renderRounds = 12
 
-// rendersAs reports whether the desired chart and values could have rendered a
-// stored release. It renders them in turn against the cluster as it is and as it
-// was, until the renders account for every field or the rounds run out.
-func (r *run) rendersAs(ctx context.Context, stored *record) (bool, error) {
-	have, err := documentsOf(ctx, stored.release)
+// rendersAs reports whether a chart and values could have rendered a stored release. It
+// renders them in turn against the cluster as it is and as it was, until the renders account
+// for every field or the rounds run out. Each round is another render.Request.Variant.
+func (r *run) rendersAs(ctx context.Context, wanted *render.Resolved, stored *storage.Record) (bool, error) {
+	have, err := documentsOf(ctx, stored.Release.Manifest, stored.Release.Hooks)
 	if err != nil {
 		return false, err
 	}
@@ -114,94 +136,61 @@ func (r *run) rendersAs(ctx context.Context, stored *record) (bool, error) {
 		if err != nil {
 			return false, err
 		}
-		rendered, err := r.rerender(ctx, original, views[side], round)
-		if failure := cmp.Or(views[side].failure, ctx.Err()); failure != nil {
-			return false, failure
-		}
+		documents, refused, err := r.renderAgain(ctx, wanted, original, views[side], round)
 		if err != nil {
-			// A chart may refuse one view, as when it will not install over its own
-			// objects. If it refuses all, the upgrade reports why.
-			continue
+			return false, err
 		}
-		documents, err := documentsOf(ctx, rendered)
-		if err != nil {
+		if refused {
 			continue
 		}
 		renders[side] = append(renders[side], documents)
-		if sameAsRenders(have, renders[current], renders[earlier]) {
+		if compare.SameAsRenders(have, renders[current], renders[earlier]) {
 			return true, nil
 		}
 	}
 	return false, nil
 }
 
-// sameDefaults compares two charts' default values, apart from those that the
-// release's own values override: `helm upgrade --reuse-values` copies these into
-// the defaults that it stores.
-//
-// With subcharts, only the values that both charts set are compared, and no
-// globals. Helm's versions differ in which nulls and globals they merge into the
-// parent's defaults. The render has to show the other differences.
-func sameDefaults(have, wanted, overrides map[string]any, hasSubcharts bool) bool {
-	for key := range sets.KeySet(have).Union(sets.KeySet(wanted)) {
-		override, overridden := overrides[key]
-		nested, mergesInto := override.(map[string]any)
-		a, aIsMap := have[key].(map[string]any)
-		b, bIsMap := wanted[key].(map[string]any)
-		switch {
-		case overridden && !mergesInto:
-		case hasSubcharts && (have[key] == nil || wanted[key] == nil || key == chartutil.GlobalKey):
-		case mergesInto || (aIsMap && bIsMap):
-			if !sameDefaults(a, b, nested, hasSubcharts) {
-				return false
-			}
-		case !bytes.Equal(encodeJSON(have[key]), encodeJSON(wanted[key])):
-			return false
-		}
+// renderAgain renders as the original render would have. A chart may refuse a view, as
+// one does that will not install over its own objects. If it refuses all views, the
+// upgrade that follows reports why.
+func (r *run) renderAgain(ctx context.Context, wanted *render.Resolved, original originalRender, view *clusterView, variant int) (documents []*unstructured.Unstructured, refused bool, err error) {
+	request := r.renderRequest(wanted, view)
+	request.Revision, request.IsInstall, request.Variant = original.revision, original.isInstall, variant
+	rendered, err := r.manager.renderer.Render(ctx, request)
+	if view.failure != nil || cannotRender(ctx, err) {
+		return nil, false, cmp.Or(view.failure, err)
 	}
-	return true
+	if err == nil {
+		documents, err = documentsOf(ctx, rendered.Manifest, rendered.Hooks)
+	}
+	return documents, err != nil, nil
 }
 
-func documentsOf(ctx context.Context, release *helmrelease.Release) ([]*unstructured.Unstructured, error) {
-	manifest := release.Manifest
-	for _, hook := range release.Hooks {
-		manifest += "\n---\n" + hook.Manifest
+func documentsOf(ctx context.Context, text string, releaseHooks []*hooks.Hook) ([]*unstructured.Unstructured, error) {
+	for _, hook := range releaseHooks {
+		text += "\n---\n" + hook.Manifest
 	}
-	return parseManifest(ctx, manifest)
-}
-
-func sameJSON[T any](a, b T) bool {
-	empty := func(encoded []byte) bool { return string(encoded) == "null" || string(encoded) == "{}" }
-	x, y := encodeJSON(a), encodeJSON(b)
-	return bytes.Equal(x, y) || (empty(x) && empty(y))
-}
-
-func sameFiles(a, b []*chart.File) bool {
-	byName := func(files []*chart.File) []*chart.File {
-		return slices.SortedFunc(slices.Values(files), func(x, y *chart.File) int { return strings.Compare(x.Name, y.Name) })
-	}
-	return slices.EqualFunc(byName(a), byName(b), func(x, y *chart.File) bool {
-		return x.Name == y.Name && bytes.Equal(x.Data, y.Data)
-	})
+	return manifest.Parse(ctx, text)
 }
 
 // annotateLive names the HelmRelease on the objects of an adopted release.
-func (r *run) annotateLive(ctx context.Context) error {
-	s := r.newSession(ctx, adopted)
-	if err := s.readPast(); err != nil {
+func (op *operation) annotateLive(ctx context.Context) error {
+	if err := op.readPrevious(ctx); err != nil {
 		return err
 	}
-	for _, o := range s.past.objects {
-		live, err := r.live(ctx, o)
+	helmRelease := op.def.Ref.Key()
+	for _, o := range op.rules.Previous.All {
+		live, err := op.objects.Get(ctx, o)
 		if err != nil {
 			return err
 		}
-		if live == nil || !s.owns(o.id(), live) || antecedentOf(live) == r.hr.Ref.Key() {
+		if live == nil || !op.rules.Owns(o.ID(), live) || objects.AntecedentOf(live) == helmRelease {
 			continue
 		}
-		patch := metadataPatch(live.GetUID(), nil, map[string]string{v1.AntecedentAnnotation: antecedent(r.hr.Ref.Key())})
-		if _, err := r.api(o).Patch(ctx, o.GetName(), types.MergePatchType, patch, metav1.PatchOptions{}); err != nil {
-			return requestError(err, "annotating %s", o.id())
+		patch := manifest.MetadataPatch(live.GetUID(), nil, map[string]string{manifest.AntecedentAnnotation: objects.Antecedent(helmRelease)})
+		if _, err := op.objects.Patch(ctx, o, apply.Patch{Type: types.MergePatchType, Data: patch}); err != nil {
+			return cluster.RequestError(err, "annotating %s", o.ID())
 		}
 	}
 	return nil

@@ -3,10 +3,12 @@ package release
 import (
 	"context"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/helmoperator/helm-operator/internal/api/fluxv1"
 	"github.com/helmoperator/helm-operator/internal/cluster"
+	"github.com/helmoperator/helm-operator/internal/helm/render"
 	"github.com/helmoperator/helm-operator/internal/helm/storage"
 	"github.com/helmoperator/helm-operator/internal/model"
 	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
@@ -24,6 +26,10 @@ type (
 	State = model.ReleaseState
 	// Drift is how the live objects differ from the deployed manifest.
 	Drift = model.Drift
+	// Chart is a complete chart.
+	Chart = render.Chart
+	// Entry is one revision in a release's log.
+	Entry = storage.Entry
 )
 
 // The actions.
@@ -44,6 +50,14 @@ const (
 
 // ValidName reports whether Helm accepts a release name.
 func ValidName(name string) bool { return storage.ValidName(name) }
+
+// OfRecord returns the release of which a Secret is a record, if it is one.
+func OfRecord(secret metav1.Object) (types.NamespacedName, bool) { return storage.OfRecord(secret) }
+
+// Log lists a release's revisions, oldest first.
+func Log(ctx context.Context, clients *cluster.Clients, release types.NamespacedName) ([]Entry, error) {
+	return storage.Log(ctx, clients, release)
+}
 
 // Desired is a Request for a HelmRelease of Flux v1.
 type Desired struct {

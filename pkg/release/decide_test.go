@@ -9,51 +9,53 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
-	helmrelease "helm.sh/helm/v3/pkg/release"
 
 	"github.com/helmoperator/helm-operator/internal/api/fluxv1"
+	"github.com/helmoperator/helm-operator/internal/base/backoff"
+	"github.com/helmoperator/helm-operator/internal/helm/storage"
+	"github.com/helmoperator/helm-operator/internal/model"
 	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
 )
 
 var (
 	now = time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
-	us  = Owner{Namespace: "demo", name: "web"}
+	us  = storage.OwnerFor(model.Ref{Namespace: "demo", Name: "web"})
 )
 
 // rev reads a revision from words: its status, then how it departs from an old
 // upgrade of ours to what is wanted.
-func rev(version int, words string) revision {
+func rev(version int, words string) storage.Revision {
 	fields := strings.Fields(words)
-	r := revision{version: version, status: helmrelease.Status(fields[0]), writtenAt: now.Add(-24 * time.Hour),
-		stamp: stamp{owner: us, action: Upgrade, digest: "wanted", series: "present", failures: 1}}
+	r := storage.Revision{Version: version, Status: storage.Status(fields[0]), WrittenAt: now.Add(-24 * time.Hour),
+		Labels: storage.Labels{Owner: us, Action: model.Upgrade, Digest: "wanted", AttemptKey: "present", Failures: 1}}
 	for _, word := range fields[1:] {
 		switch key, value, _ := strings.Cut(word, "="); key {
 		case "foreign":
-			r.stamp = stamp{}
+			r.Labels = storage.Labels{}
 		case "inherited":
-			r.owner.name = "predecessor"
+			r.Owner = storage.OwnerFor(model.Ref{Namespace: "demo", Name: "predecessor"})
 		case "old":
-			r.digest, r.series = "old", "old"
+			r.Digest, r.AttemptKey = "old", "old"
 		case "earlier-spec":
-			r.series = "old"
+			r.AttemptKey = "old"
 		case "recent":
-			r.writtenAt = now
+			r.WrittenAt = now
 		case "install":
-			r.action = Install
+			r.Action = model.Install
 		case "digest":
-			r.digest = value
+			r.Digest = value
 		case "rollback":
-			r.action, r.digest = Rollback, "old"
+			r.Action, r.Digest = model.Rollback, "old"
 		case "outcome":
-			r.outcome, r.interruptions = outcome(value), 1
+			r.Outcome, r.Interruptions = storage.Outcome(value), 1
 		case "test":
-			r.test = testState(value)
+			r.Test = storage.TestState(value)
 		case "failures":
-			_, _ = fmt.Sscan(value, &r.failures)
+			_, _ = fmt.Sscan(value, &r.Failures)
 		case "takeover":
-			r.takeover = takeover(value)
+			r.Takeover = storage.Takeover(value)
 		case "again":
-			r.interruptions = 2
+			r.Interruptions = 2
 		default:
 			panic(word)
 		}
@@ -61,7 +63,7 @@ func rev(version int, words string) revision {
 	return r
 }
 
-func historyFrom(text string) (h history) {
+func historyFrom(text string) (h storage.History) {
 	for words := range strings.SplitSeq(text, ",") {
 		if words != "" {
 			h = append(h, rev(len(h)+1, words))
@@ -71,7 +73,7 @@ func historyFrom(text string) (h history) {
 }
 
 func goalFor(spec v1.HelmReleaseSpec) goal {
-	return goal{owner: us, digest: "wanted", series: "present", spec: fluxv1.DefOf(&v1.HelmRelease{Spec: spec}), backoff: 5 * time.Second}
+	return goal{owner: us, digest: "wanted", attemptKey: "present", def: fluxv1.DefOf(&v1.HelmRelease{Spec: spec}), backoff: 5 * time.Second}
 }
 
 var (
@@ -91,7 +93,7 @@ var lifecycle = []struct {
 	history string
 	spec    v1.HelmReleaseSpec
 	have    observed
-	want    move
+	want    task
 }{
 	{1, "", plain, observed{}, doInstall},
 	{1, "uninstalled", plain, observed{}, doInstall},
@@ -109,7 +111,7 @@ var lifecycle = []struct {
 	{5, "superseded", plain, observed{}, doUpgrade},
 	{6, "failed recent foreign", rollsBack, observed{}, doUpgrade},
 	{6, "deployed old,failed recent earlier-spec failures=99", rollsBack, observed{}, doUpgrade},
-	{7, "failed recent outcome=interrupted", plain, observed{fresh: true}, doUpgrade},
+	{7, "failed recent outcome=interrupted", plain, observed{mayCleanUp: true}, doUpgrade},
 	{7, "deployed old,failed recent outcome=interrupted failures=99", rollsBack, observed{}, doUpgrade},
 	{7, "failed recent outcome=interrupted again", plain, observed{}, doWait},
 	{7, "deployed old,failed,failed rollback outcome=interrupted", rollsBack, observed{}, doRollback},
@@ -118,8 +120,8 @@ var lifecycle = []struct {
 	{10, "failed install,failed install", plain, observed{}, doInstall},
 	{15, "deployed old,failed,failed recent outcome=interrupted again", forgetful, observed{}, doTidy},
 	{10, "deployed old,failed digest=other,failed recent", forgetful, observed{}, doWait},
-	{8, "failed recent", rollsBack, observed{fresh: true}, doCleanUp},
-	{8, "deployed test=failed", guarded, observed{fresh: true}, doCleanUp},
+	{8, "failed recent", rollsBack, observed{mayCleanUp: true}, doCleanUp},
+	{8, "deployed test=failed", guarded, observed{mayCleanUp: true}, doCleanUp},
 	{9, "deployed old,failed recent", rollsBack, observed{}, doRollback},
 	{9, "superseded old,deployed test=failed", guarded, observed{}, doRollback},
 	{10, "deployed old,failed recent", plain, observed{}, doWait},
@@ -140,7 +142,7 @@ var lifecycle = []struct {
 	{12, "deployed inherited", plain, observed{}, doCompare},
 	{12, "deployed foreign", plain, observed{mismatch: true}, doUpgrade},
 	{13, "deployed", plain, observed{mismatch: true}, doUpgrade},
-	{15, "superseded,failed old,deployed rollback earlier-spec digest=wanted", rollsBack, observed{}, doCloseSeries},
+	{15, "superseded,failed old,deployed rollback earlier-spec digest=wanted", rollsBack, observed{}, doForgetAttempts},
 	{15, "deployed old,failed digest=a,failed digest=b,failed digest=c,failed earlier-spec", forgetful, observed{}, doTidy},
 	{13, "deployed old", plain, observed{}, doUpgrade},
 	{13, "superseded old,failed,deployed rollback earlier-spec", rollsBack, observed{}, doUpgrade},
@@ -154,14 +156,14 @@ var lifecycle = []struct {
 	{16, "deployed test=failed", plain, observed{}, doNothing},
 	{16, "deployed test=passed", tested, observed{}, doNothing},
 	{16, "deployed test=skipped", tested, observed{}, doNothing},
-	{16, "deployed test=failed", lenient, observed{fresh: true}, doNothing},
+	{16, "deployed test=failed", lenient, observed{mayCleanUp: true}, doNothing},
 }
 
 func TestLifecycleTable(t *testing.T) {
 	rows := map[int]bool{}
 	for _, test := range lifecycle {
 		test.have.history, test.have.now = historyFrom(test.history), now
-		require.Equal(t, test.want, decide(test.have, goalFor(test.spec)).move, "row %d: %s", test.row, test.history)
+		require.Equal(t, test.want, decide(test.have, goalFor(test.spec)).do, "row %d: %s", test.row, test.history)
 		rows[test.row] = true
 	}
 	page, err := os.ReadFile("../../docs/lifecycle.md")
@@ -184,29 +186,23 @@ func TestNoHistoryIsADeadEndOrADanger(t *testing.T) {
 		}
 		have := observed{history: historyFrom(strings.Join(text, ",")), now: now}
 		want := goalFor(specs[random.IntN(len(specs))])
-		latest := have.history.latest()
+		latest := have.history.Latest()
 
-		switch next := decide(have, want); next.move {
+		switch next := decide(have, want); next.do {
 		case doCleanUp:
 			t.Fatalf("%q: uninstalls what this pass did not make", text)
 		case doNothing:
-			require.Equal(t, []any{helmrelease.StatusDeployed, "wanted"}, []any{latest.status, latest.digest}, text)
+			require.Equal(t, []any{storage.Deployed, "wanted"}, []any{latest.Status, latest.Digest}, text)
 		case doWait:
-			require.WithinRange(t, next.until, now.Add(time.Nanosecond), now.Add(longestPause), text)
+			require.WithinRange(t, next.until, now.Add(time.Nanosecond), now.Add(backoff.Longest), text)
 		case doRollback:
 			target, found := rollbackTarget(have.history, want)
-			require.True(t, found && target.succeeded() && target.version < latest.version, text)
+			require.True(t, found && target.Succeeded() && target.Version < latest.Version, text)
 		case doGiveUp:
-			want.series = "requested"
-			require.NotContains(t, []move{doGiveUp, doWait}, decide(have, want).move, text)
+			want.attemptKey = "requested"
+			require.NotContains(t, []task{doGiveUp, doWait}, decide(have, want).do, text)
 		case doTidy:
 			require.NotContains(t, surplus(have.history, want), latest, text)
 		}
-	}
-}
-
-func TestPause(t *testing.T) {
-	for failures, want := range map[int]time.Duration{0: 0, 1: 5 * time.Second, 3: 45 * time.Second, 7: time.Hour, 1 << 30: time.Hour} {
-		require.Equal(t, want, pause(5*time.Second, failures))
 	}
 }

@@ -1,112 +1,233 @@
 package release
 
 import (
+	"cmp"
+	"context"
+	"errors"
 	"fmt"
-	"regexp"
-	"strconv"
-	"strings"
+	"slices"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/helmoperator/helm-operator/internal/base/redact"
-	"github.com/helmoperator/helm-operator/internal/cluster"
-	"github.com/helmoperator/helm-operator/internal/kube/drift"
+	"github.com/helmoperator/helm-operator/internal/helm/storage"
+	"github.com/helmoperator/helm-operator/internal/kube/apply"
+	"github.com/helmoperator/helm-operator/internal/kube/diff"
+	"github.com/helmoperator/helm-operator/internal/kube/hooks"
+	"github.com/helmoperator/helm-operator/internal/kube/manifest"
+	"github.com/helmoperator/helm-operator/internal/model"
+	"github.com/helmoperator/helm-operator/internal/ownership/crds"
 )
 
-// tryCreate asks the API server whether it would take a new object.
-func (p *planner) tryCreate(o *object) error {
-	o = objectOf(infoOf(o))
-	o.SetResourceVersion("")
-	_, err := p.api(o).Create(p.writing(o), o.Unstructured, metav1.CreateOptions{DryRun: dryRun})
-	if apierrors.IsNotFound(err) && p.beforeMove && p.added.Has(objectID{kind: namespaceKind, name: o.GetNamespace()}) {
-		// The chart has yet to make that namespace, so its own has to stand in.
-		standIn := objectOf(infoOf(o))
-		standIn.SetNamespace(p.release.Namespace)
-		_, err = p.api(standIn).Create(p.ctx, standIn.Unstructured, metav1.CreateOptions{DryRun: dryRun})
-	}
-	if err == nil || apierrors.IsAlreadyExists(err) {
-		err = p.tryPod(o)
-	}
-	return p.noteRefusal(o.id(), err)
+// dryRun is the executor of a plan. It reads, lets the API server judge each write without
+// storing it, and notes the outcome. Unlike the action it does not stop at a conflict or a
+// refusal, so that the plan shows all of them.
+type dryRun struct {
+	attempt *attempt
+	// writer gives objects their marks, and client sends them as dry runs.
+	writer *writer
+	client *apply.Client
+	plan   *Plan
+	// beforeMove is set where the old release goes on the strength of this plan. The
+	// plan is then made with the release's own rights, and covers hooks and the record.
+	beforeMove bool
+
+	shipped []*manifest.Object
+	applied applied
+	// planned holds the hooks that the plan names already. One may run on two events.
+	planned sets.Set[*hooks.Hook]
+	pending pendingChanges
+	// leaving is the release that would be uninstalled first, if any.
+	leaving types.NamespacedName
 }
 
-// tryPod returns Pod Security's refusal of a workload's pods, before a move. The API
-// server would accept the workload itself, and it would then never run.
-func (p *planner) tryPod(workload *object) error {
-	template, isMap := drift.Path{"spec", "template"}.In(workload.Object).(map[string]any)
-	if group := workload.id().kind.Group; !p.beforeMove || !isMap || (group != "apps" && group != "batch") {
-		return nil
+func (a *attempt) newDryRun() *dryRun {
+	op := a.op
+	op.isDryRun = true
+	return &dryRun{
+		attempt: a, writer: op.newWriter(), client: op.objects.DryRun(), plan: &Plan{ID: a.run.change().ID, Action: op.action},
+		planned: sets.New[*hooks.Hook](), pending: newPendingChanges(),
 	}
-	pod := &object{&unstructured.Unstructured{Object: template}, cluster.NewResource(podKind.WithVersion("v1"), "pods", true)}
-	pod.SetGroupVersionKind(pod.resource.GroupVersionKind)
-	pod.SetNamespace(workload.GetNamespace())
-	pod.SetName(workload.GetName())
-	// What these name may not exist yet, and admission would stop there.
-	for _, field := range []string{"serviceAccountName", "serviceAccount", "priorityClassName", "runtimeClassName"} {
-		unstructured.RemoveNestedField(pod.Object, "spec", field)
-	}
-	// A StatefulSet's controller adds a volume for each claim template.
-	claims, _, _ := unstructured.NestedSlice(workload.Object, "spec", "volumeClaimTemplates")
-	volumes, _, _ := unstructured.NestedSlice(pod.Object, "spec", "volumes")
-	for _, claim := range claims {
-		volumes = append(volumes, map[string]any{"name": drift.Path{"metadata", "name"}.In(claim), "emptyDir": map[string]any{}})
-	}
-	_ = unstructured.SetNestedSlice(pod.Object, volumes, "spec", "volumes") // The API server has accepted the spec.
-	_, err := p.api(pod).Create(p.ctx, pod.Unstructured, metav1.CreateOptions{DryRun: dryRun})
-	if err != nil && strings.Contains(err.Error(), "violates PodSecurity") {
-		return err
-	}
-	return nil
 }
 
-// noteRefusal enters the error of a dry run into the plan, unless it says nothing of
-// the action itself. It fails if the API server gave no verdict.
-func (p *planner) noteRefusal(id objectID, err error) error {
-	if cluster.IsOutage(err) {
-		return requestError(err, "trying out %s", id)
+// applyCRDsFolders only has the render find the kinds that the folders define. claimObjects
+// plans the CRDs themselves, when it is known which of them the templates have too.
+func (x *dryRun) applyCRDsFolders(ctx context.Context) error {
+	op := x.attempt.op
+	shipped, err := op.readCRDsFolders(ctx, x.attempt.resolved)
+	if op.def.CRDs != model.CRDsSkip {
+		x.shipped, x.attempt.expectedKinds = shipped, op.locator.Declared()
 	}
-	if err != nil && !p.passesLater(id, err) {
-		p.plan.Refusals = append(p.plan.Refusals, redact.From(p.ctx).Message(fmt.Sprintf("%s: %v", id, err)))
-	}
-	return nil
+	return err
 }
 
-// allocatedValue finds the node port or cluster IP that a Service could not get.
-var allocatedValue = regexp.MustCompile(`Invalid value: \S*?([0-9a-f.:]+)"?[\]}]?: .*already allocated`)
-
-// passesLater reports whether a dry run failed only because it comes too early, or
-// because whoever plans has fewer rights than the release.
-func (p *planner) passesLater(id objectID, err error) bool {
-	text := err.Error()
-	allocated := allocatedValue.FindStringSubmatch(text)
-	switch {
-	case apierrors.IsAlreadyExists(err), apierrors.IsConflict(err), p.redefined.Has(id.kind):
-		return true
-	case allocated != nil:
-		return strings.Contains(p.freedServices, allocated[1])
-	case strings.Contains(text, "exceeded quota"):
-		// What the old release gives back may be enough.
-		return p.leaving.Namespace == id.namespace
-	case apierrors.IsNotFound(err) && !p.beforeMove, apierrors.IsForbidden(err) && !p.beforeMove && lacksRights(text):
-		return true
-	}
-	// Admission looks some objects up, such as a pod's ServiceAccount.
-	missesObject := strings.Contains(text, "not found") || strings.Contains(text, "was found")
-	for made := range p.added {
-		if missesObject && made != id && (strings.Contains(text, strconv.Quote(made.name)) || strings.Contains(text, "name "+made.name+" ")) && lookedUp.Has(made.kind.Kind) {
-			return true
+func (x *dryRun) claimObjects(ctx context.Context) error {
+	a := x.attempt
+	x.pending.noteCreations(a.objects, slices.DeleteFunc(slices.Clone(a.release.Hooks), func(hook *hooks.Hook) bool { return !a.op.runs(hook) }))
+	if x.beforeMove && a.op.def.CreateNamespace {
+		// This is the one real write: no dry run works in a namespace that does not exist.
+		if err := x.writer.createNamespace(ctx, a.objects); err != nil {
+			return err
 		}
 	}
-	return false
+	for _, crd := range x.writer.binder.Unbound(append(crds.Templated(a.objects...), crds.Shipped(x.shipped...)...)) {
+		if err := x.planCRD(ctx, crd); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
-// lookedUp holds the kinds that admission needs to exist before what refers to them.
-var lookedUp = sets.New("ServiceAccount", "PriorityClass", "RuntimeClass", "Role", "ClusterRole")
+func (x *dryRun) recordPending(ctx context.Context) error {
+	if !x.beforeMove {
+		return nil
+	}
+	store := x.attempt.op.store
+	draft, err := store.Draft(x.attempt.release, nil, storage.Labels{})
+	if err != nil {
+		return err
+	}
+	return x.noteRefusal(ctx, manifest.ID{Kind: manifest.Secret, Namespace: store.ID.Namespace, Name: draft.Name()}, store.TryCreate(ctx, draft))
+}
 
-// lacksRights tells the refusals of RBAC from those of admission, which have the same code.
-func lacksRights(refusal string) bool {
-	return strings.Contains(refusal, " cannot ") || strings.Contains(refusal, "RBAC permissions not currently held")
+func (x *dryRun) runHooks(ctx context.Context, event hooks.Event) error {
+	for _, hook := range hooks.Select(x.attempt.release.Hooks, event) {
+		if x.planned.Has(hook) {
+			continue
+		}
+		x.planned.Insert(hook)
+		x.plan.Hooks = append(x.plan.Hooks, redact.From(ctx).Scrub(hook.Kind+" "+hook.Name))
+		if x.beforeMove {
+			if err := x.tryHook(ctx, hook); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (x *dryRun) apply(ctx context.Context) (err error) {
+	// claimObjects has planned the CRDs.
+	others := manifest.Filter(x.attempt.objects, func(o *manifest.Object) bool { return !o.Is(manifest.CRD) })
+	x.applied, err = applier{writer: x, rules: x.attempt.op.rules}.apply(ctx, others)
+	return err
+}
+
+func (x *dryRun) prune(ctx context.Context) error {
+	preview := x.attempt.newDeleter().previewOnly()
+	isCRD := func(o *manifest.Object) bool { return o.Is(manifest.CRD) }
+	_, err := preview.prune(ctx, append(manifest.Filter(x.attempt.objects, isCRD), x.applied.all...))
+	x.planDeletions(ctx, preview.gone)
+	preview.warnOfKept(ctx)
+	return err
+}
+
+// A dry run has nothing to wait for, and no record to complete.
+func (*dryRun) awaitInterruptedHooks(context.Context) error                  { return nil }
+func (*dryRun) awaitReady(context.Context) error                             { return nil }
+func (*dryRun) recordDeployed(context.Context) error                         { return nil }
+func (*dryRun) awaitGone(context.Context, *manifest.Object, types.UID) error { return nil }
+
+// get does not find an object that would have been deleted by then.
+func (x *dryRun) get(ctx context.Context, o *manifest.Object) (*unstructured.Unstructured, error) {
+	live, err := x.writer.get(ctx, o)
+	if live != nil && x.pending.deleted.Has(live.GetUID()) {
+		return nil, nil
+	}
+	return live, err
+}
+
+func (x *dryRun) conflict(conflict *ConflictError) error {
+	x.plan.addConflict(conflict)
+	return nil
+}
+
+func (x *dryRun) create(ctx context.Context, o *manifest.Object) (*unstructured.Unstructured, error) {
+	x.planChange(ctx, Add, nil, o.Unstructured)
+	return o.Unstructured, x.tryCreate(ctx, x.writer.withHelmsMarks(o))
+}
+
+func (x *dryRun) update(ctx context.Context, o *manifest.Object, live *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+	o = x.writer.withHelmsMarks(o)
+	x.writer.annotate(o)
+	change := x.writer.change(o, live)
+	after, refusal := x.client.Update(ctx, change)
+	if refusal != nil {
+		// The plan still shows what was asked for.
+		var err error
+		after, err = change.Predict()
+		if err != nil {
+			return nil, err
+		}
+	}
+	x.planChange(ctx, Modify, live, after)
+	return live, x.noteRefusal(ctx, o.ID(), refusal)
+}
+
+// planCRD says what binding and writing one CRD would do.
+func (x *dryRun) planCRD(ctx context.Context, crd *crds.Binding) error {
+	op, binder := x.attempt.op, x.writer.binder
+	if err := binder.Inspect(ctx, crd); err != nil {
+		return err
+	}
+	if crd.Live != nil && x.pending.deleted.Has(crd.Live.GetUID()) {
+		crd.Ownership = crds.Absent
+	} else if crd.Live != nil && x.leaving.Name != "" && manifest.OwnerOf(crd.Live) == x.leaving {
+		crd.Ownership = crds.Orphaned
+	}
+	switch {
+	case crd.Ownership == crds.Foreign && crd.Templated:
+		return x.conflict(binder.ConflictOver(crd))
+	case crd.Ownership == crds.Foreign && crd.Live != nil:
+		x.plan.Notes = append(x.plan.Notes, fmt.Sprintf("%s is used as it is: its owner is %s", crd.ID(), cmp.Or(crds.OwnerOf(crd.Live), "no release")))
+		return nil
+	case crd.Ownership == crds.Foreign, crd.Ownership != crds.Absent && !crd.Templated && op.def.CRDs != model.CRDsCreateReplace:
+		return nil
+	}
+	x.pending.noteDefinition(crd.Unstructured)
+	if crd.Ownership == crds.Absent {
+		return x.planNewCRD(ctx, crd)
+	}
+	binder.Note(crd)
+	if crd.Templated {
+		_, err := x.update(ctx, crd.Object, crd.Live)
+		return err
+	}
+	x.writer.annotate(crd.Object)
+	after, refusal := x.client.Replace(ctx, crd.Object, crd.Live)
+	if refusal != nil {
+		after = crd.Unstructured
+	}
+	x.planChange(ctx, Modify, crd.Live, after)
+	return x.noteRefusal(ctx, crd.ID(), refusal)
+}
+
+func (x *dryRun) planNewCRD(ctx context.Context, crd *crds.Binding) error {
+	op := x.attempt.op
+	// Any other error is left out: whoever may not read the reservations still gets a plan.
+	err := op.manager.options.Bindings.Probe(ctx, op.release.String(), crd.GetName())
+	if refusal, ok := errors.AsType[*crds.Refusal](err); ok && refusal.Owner != x.leaving.String() {
+		x.plan.addConflict(refusal.Conflict())
+	}
+	x.planChange(ctx, Add, nil, crd.Unstructured)
+	if x.beforeMove {
+		return x.tryCreate(ctx, crd.Object)
+	}
+	return nil
+}
+
+func (x *dryRun) planDeletions(ctx context.Context, doomed []*manifest.Object) {
+	for _, live := range doomed {
+		x.pending.noteDeletion(live)
+		x.planChange(ctx, Delete, live.Unstructured, nil)
+	}
+}
+
+func (x *dryRun) planChange(ctx context.Context, verb Verb, before, after *unstructured.Unstructured) {
+	id := manifest.IDOf(cmp.Or(before, after))
+	if hunks := diff.Objects(ctx, before, after); hunks != "" {
+		x.plan.Objects = append(x.plan.Objects, ObjectChange{Verb: verb, Kind: id.Kind.Kind, Namespace: id.Namespace, Name: redact.From(ctx).Scrub(id.Name), Diff: hunks})
+	}
 }

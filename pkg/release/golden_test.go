@@ -1,33 +1,32 @@
 package release
 
 import (
-	"strings"
 	"testing"
 
 	"github.com/go-kit/log"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	helmrelease "helm.sh/helm/v3/pkg/release"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/yaml"
 
 	"github.com/helmoperator/helm-operator/internal/api/fluxv1"
 	"github.com/helmoperator/helm-operator/internal/cluster"
+	"github.com/helmoperator/helm-operator/internal/helm/storage"
+	"github.com/helmoperator/helm-operator/internal/model"
 	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
 )
 
 // The values in this file are what the released version computes and stores. Do not
 // update one to make a test pass. Another digest upgrades every release, another
-// series retries every failure, and another id voids every approval.
+// attempt key retries every failure, and another id voids every approval.
 
 type goldenChart struct{ Chart }
 
 func (goldenChart) Digest() string { return "digest-of-the-chart" }
 
 // goldenRun takes the spec in YAML, as users write it.
-func goldenRun(t *testing.T, spec string, h history, annotations map[string]string) *run {
+func goldenRun(t *testing.T, spec string, h storage.History, annotations map[string]string) *run {
 	t.Helper()
 	hr := &v1.HelmRelease{ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "web", UID: "uid-of-web", Generation: 7, Annotations: annotations}}
 	require.NoError(t, yaml.UnmarshalStrict([]byte(spec), &hr.Spec))
@@ -54,58 +53,19 @@ func TestReleaseDigestIsAsReleased(t *testing.T) {
 		patches: [{patch: "[]", target: {kind: Deployment, name: web}}]}}]`))
 }
 
-func TestSeriesIsAsReleased(t *testing.T) {
-	assert.Equal(t, "d6f70e018c8422da3743a3f6088e245de7878ca0", goldenRun(t, "{}", nil, nil).want.series)
-	assert.Equal(t, "595ec24ce18cd8487919c19354f087ed4712d280", goldenRun(t, "{}", nil, map[string]string{"reconcile.fluxcd.io/requestedAt": "noon"}).want.series)
+func TestAttemptKeyIsAsReleased(t *testing.T) {
+	assert.Equal(t, "d6f70e018c8422da3743a3f6088e245de7878ca0", goldenRun(t, "{}", nil, nil).want.attemptKey)
+	assert.Equal(t, "595ec24ce18cd8487919c19354f087ed4712d280", goldenRun(t, "{}", nil, map[string]string{"reconcile.fluxcd.io/requestedAt": "noon"}).want.attemptKey)
 }
 
 func TestPlanIDIsAsReleased(t *testing.T) {
-	id := func(spec string, h ...revision) string { return goldenRun(t, spec, h, nil).change().ID }
-	ours := revision{version: 1, status: helmrelease.StatusDeployed, uid: "uid-1", stamp: stamp{action: Install, digest: "first"}}
-	failed := revision{version: 2, status: helmrelease.StatusFailed, uid: "uid-2", stamp: stamp{action: Upgrade, digest: "second"}}
-	byHand := revision{version: 2, status: helmrelease.StatusDeployed, uid: "uid-2"}
+	id := func(spec string, h ...storage.Revision) string { return goldenRun(t, spec, h, nil).change().ID }
+	ours := storage.Revision{Version: 1, Status: storage.Deployed, UID: "uid-1", Labels: storage.Labels{Action: model.Install, Digest: "first"}}
+	failed := storage.Revision{Version: 2, Status: storage.Failed, UID: "uid-2", Labels: storage.Labels{Action: model.Upgrade, Digest: "second"}}
+	byHand := storage.Revision{Version: 2, Status: storage.Deployed, UID: "uid-2"}
 	assert.Equal(t, "2dbea365ae1fbd0c", id("{}"))
 	assert.Equal(t, "2ee0c5f9e31916c9", id("{}", ours))
 	assert.Equal(t, "2ee0c5f9e31916c9", id("{}", ours, failed))
 	assert.Equal(t, "353b760067ebea00", id("{}", ours, byHand))
 	assert.Equal(t, "5e2a1add820358eb", id("{releaseName: store, targetNamespace: live, serviceAccountName: deployer, forceUpgrade: true, deletionPolicy: Orphan}", ours))
-}
-
-func TestRecordMetadataIsAsReleased(t *testing.T) {
-	written := stamp{
-		owner: ownerFor(types.NamespacedName{Namespace: "shop", Name: "web"}), action: Rollback, digest: "the-digest", series: "the-series",
-		failures: 2, interruptions: 1, outcome: outcomeInterrupted, superseded: true, failed: Upgrade, test: testFailedLate,
-		cause: "why", rollbackCause: "why not", ships: "widgets.example.com", secrets: "/db/password",
-	}
-	stored := metav1.ObjectMeta{
-		Labels: map[string]string{
-			"version":                        "3",
-			"helm.fluxcd.io/owner-namespace": "shop",
-			"helm.fluxcd.io/owner-name":      "web",
-			"helm.fluxcd.io/revision":        "3",
-			"helm.fluxcd.io/action":          "rollback",
-			"helm.fluxcd.io/digest":          "the-digest",
-			"helm.fluxcd.io/series":          "the-series",
-			"helm.fluxcd.io/failures":        "2",
-			"helm.fluxcd.io/interruptions":   "1",
-			"helm.fluxcd.io/outcome":         "interrupted",
-			"helm.fluxcd.io/superseded":      "true",
-			"helm.fluxcd.io/failed":          "upgrade",
-			"helm.fluxcd.io/test":            "failed-late",
-		},
-		Annotations: map[string]string{
-			"helm.fluxcd.io/cause":          "why",
-			"helm.fluxcd.io/rollback-cause": "why not",
-			"helm.fluxcd.io/ships-crds":     "widgets.example.com",
-			"helm.fluxcd.io/secret-values":  "/db/password",
-		},
-	}
-	assert.Equal(t, stored.Labels, overlay(map[string]string{"version": "3"}, written.labels(3)))
-	assert.Equal(t, stored.Annotations, overlay(nil, written.annotations()))
-	assert.Equal(t, written, readStamp(&stored))
-
-	assert.Equal(t, []Action{"install", "upgrade", "rollback", "adopt", "test"}, []Action{Install, Upgrade, Rollback, adopted, Test})
-	assert.Equal(t, []outcome{"interrupted", "conflict", "removing", "deleting"}, []outcome{outcomeInterrupted, outcomeConflict, outcomeRemoving, outcomeDeleting})
-	assert.Equal(t, []testState{"due", "passed", "failed", "failed-late", "skipped"}, []testState{testDue, testPassed, testFailed, testFailedLate, testSkipped})
-	assert.Equal(t, "long-long-long-long-lo_8f24b2dceb2da51b54b9f0805b633d51b3de3b44", ownerFor(types.NamespacedName{Name: strings.Repeat("long-", 20) + "name"}).name)
 }

@@ -2,12 +2,13 @@ package release
 
 import (
 	"context"
-	"encoding/json"
 	"slices"
 	"time"
 
-	helmrelease "helm.sh/helm/v3/pkg/release"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"github.com/helmoperator/helm-operator/internal/base/backoff"
+	"github.com/helmoperator/helm-operator/internal/helm/storage"
+	"github.com/helmoperator/helm-operator/internal/kube/manifest"
+	"github.com/helmoperator/helm-operator/internal/ownership/objects"
 )
 
 // A leftover is an object that the release may have in the cluster although
@@ -15,93 +16,62 @@ import (
 // made it, or its deletion was refused. Each record lists its leftovers, so that
 // they are still deleted after the records that named them have left the history.
 
-const (
-	// maxLeftovers keeps the list well inside the limit on annotations.
-	maxLeftovers      = 500
-	longestPrunePause = 10 * time.Minute
-)
-
-// leftover is the stored form of one.
-type leftover struct {
-	APIVersion string `json:"apiVersion"`
-	Kind       string `json:"kind"`
-	Namespace  string `json:"namespace,omitempty"`
-	Name       string `json:"name"`
-}
-
-func encodeLeftovers(objects []*object) string {
-	var listed []leftover
-	for _, o := range objects[:min(len(objects), maxLeftovers)] {
-		listed = append(listed, leftover{o.GetAPIVersion(), o.GetKind(), o.GetNamespace(), o.GetName()})
-	}
-	if listed == nil {
-		return ""
-	}
-	return string(encodeJSON(listed))
-}
+const longestPrunePause = 10 * time.Minute
 
 // leftoversOf returns a revision's leftovers, as objects with nothing but a name.
-func (t *target) leftoversOf(ctx context.Context, of revision) ([]*object, error) {
-	var listed []leftover
-	_ = json.Unmarshal([]byte(of.leftovers), &listed) // A list that cannot be read names nothing to delete.
-	var documents []*unstructured.Unstructured
-	for _, each := range listed {
-		document := &unstructured.Unstructured{Object: map[string]any{"apiVersion": each.APIVersion, "kind": each.Kind}}
-		document.SetNamespace(each.Namespace)
-		document.SetName(each.Name)
-		documents = append(documents, document)
-	}
-	return t.place(ctx, documents, applied)
+func (op *operation) leftoversOf(ctx context.Context, of storage.Revision) ([]*manifest.Object, error) {
+	return op.locator.Place(ctx, storage.DecodeLeftovers(of.Leftovers), manifest.AlreadyApplied)
 }
 
-// leftoversBeside lists the leftovers of a new revision with the given manifest.
-func (s *session) leftoversBeside(manifest []*object) string {
-	dropped := slices.DeleteFunc(s.dropped(manifest), func(o *object) bool { return s.past.deployed.Has(o.id()) })
+// leftoversBeside lists the leftovers of a new revision that has the wanted objects.
+func leftoversBeside(previous *objects.Previous, wanted []*manifest.Object) string {
+	dropped := manifest.Filter(previous.DroppedBy(wanted), func(o *manifest.Object) bool { return !previous.IsDeployed(o.ID()) })
 	// The newest come first, in case the list is cut.
 	slices.Reverse(dropped)
-	return encodeLeftovers(dropped)
+	return storage.EncodeLeftovers(dropped)
 }
 
 // pruneRetry paces the attempts to delete the leftovers of a deployed revision.
 type pruneRetry struct {
-	// series is that of the last attempt. A new one, as after a sync, starts over.
-	series   string
-	attempts int
-	due      time.Time
+	// attemptKey is that of the last attempt. A new one, as after a sync, starts the count over.
+	attemptKey string
+	attempts   int
+	due        time.Time
 }
 
 // retryPrune tries again to delete what the latest revision could not. It returns
 // when to call it next, or zero if nothing is left.
 func (r *run) retryPrune(ctx context.Context) (next time.Time, err error) {
-	latest := r.history.latest()
-	if latest.leftovers == "" || latest.status != helmrelease.StatusDeployed || !r.want.made(latest) {
+	latest := r.store.History.Latest()
+	if latest.Leftovers == "" || latest.Status != storage.Deployed || !r.want.made(latest) {
 		return time.Time{}, nil
 	}
-	retry := r.client.memoryOf(r.release).prune
-	if retry.series != r.want.series {
-		retry = pruneRetry{series: r.want.series}
+	retry := r.manager.memoryOf(r.store.ID).prune
+	if retry.attemptKey != r.want.attemptKey {
+		retry = pruneRetry{attemptKey: r.want.attemptKey}
 	}
-	if time.Now().Before(retry.due) {
+	if r.now().Before(retry.due) {
 		return retry.due, nil
 	}
 	retry.attempts++
-	retry.due = time.Now().Add(min(pause(r.want.backoff, retry.attempts), longestPrunePause))
-	r.client.memorise(r.release, func(m *memory) { m.prune = retry })
+	retry.due = r.now().Add(min(backoff.Pause(r.want.backoff, retry.attempts), longestPrunePause))
+	r.manager.memorise(r.store.ID, func(m *memory) { m.prune = retry })
 
-	s := r.newSession(ctx, repairAction)
-	defer s.reportKept()
-	objects, err := r.leftoversOf(ctx, latest)
+	op := r.newOperation(repairAction)
+	deleter := op.newDeleter(objects.Prune, nil, nil)
+	defer deleter.warnOfKept(ctx)
+	leftovers, err := op.leftoversOf(ctx, latest)
 	if err != nil {
 		return retry.due, err
 	}
-	refused, err := s.deleteDropped(objects, nil)
-	if err != nil || (len(refused) > 0 && len(refused) == len(objects)) {
+	refused, err := deleter.deleteDropped(ctx, leftovers, nil)
+	if err != nil || (len(refused) > 0 && len(refused) == len(leftovers)) {
 		return retry.due, err
 	}
-	latest.leftovers = encodeLeftovers(refused)
+	latest.Leftovers = storage.EncodeLeftovers(refused)
 	if len(refused) == 0 {
 		retry = pruneRetry{}
-		r.client.memorise(r.release, func(m *memory) { m.prune = retry })
+		r.manager.memorise(r.store.ID, func(m *memory) { m.prune = retry })
 	}
-	return retry.due, r.restamp(ctx, latest.version, latest.stamp)
+	return retry.due, r.store.SetLabels(ctx, latest.Version, latest.Labels)
 }

@@ -5,57 +5,53 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
-	helmrelease "helm.sh/helm/v3/pkg/release"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/helmoperator/helm-operator/internal/kube/hooks"
+	"github.com/helmoperator/helm-operator/internal/kube/manifest"
 	"github.com/helmoperator/helm-operator/internal/model"
+	"github.com/helmoperator/helm-operator/internal/ownership/objects"
 )
 
-// CheckMove reports why a HelmRelease may not leave its installed release for the desired
-// one yet: the change is held, or the new release would not render, find its objects
-// free, or pass the API server's dry run. It changes nothing, but that it creates the
-// namespace if spec.createNamespace says so, since no dry run works without it.
-func (c *Manager) CheckMove(ctx context.Context, desired Request) (model.GateVerdict, error) {
-	r, err := c.newRun(ctx, desired, nil)
+// CheckMove reports why a HelmRelease may not leave its installed release for the requested one
+// yet. The verdict says that a gate holds the change. An error says that the new release would
+// not render, find its objects free, or pass the API server's dry run. CheckMove changes nothing,
+// but that it creates the namespace if the Def says so, since no dry run works without it.
+func (m *Manager) CheckMove(ctx context.Context, request Request) (model.GateVerdict, error) {
+	var passed model.GateVerdict
+	r, err := m.newRun(ctx, request, nil)
 	if err != nil {
-		return model.GateVerdict{}, err
+		return passed, err
 	}
-	err = r.checkMove(ctx)
-	return r.verdict, err
-}
-
-func (r *run) checkMove(ctx context.Context) error {
 	if err := r.checkTiller(); err != nil {
-		return err
+		return passed, err
 	}
-	if err := r.askGate(ctx); err != nil || r.verdict.Holds() {
-		return err
+	if verdict, err := r.askGate(ctx); err != nil || verdict.Holds() {
+		return verdict, err
 	}
-	p := r.newPlanner(ctx)
-	p.beforeMove = true
-	if err := r.fillPlan(p); err != nil {
-		return err
-	}
+	plan, err := r.dryRun(ctx, true)
 	switch {
-	case p.plan.conflict != nil:
-		return &ActionError{Install, r.explainMove(p.plan.conflict)}
-	case len(p.plan.Refusals) > 0:
-		return &ActionError{Install, r.explainMove(fmt.Errorf("the API server would refuse %s", strings.Join(p.plan.Refusals, "; ")))}
+	case err != nil:
+		return passed, err
+	case plan.conflict != nil:
+		return passed, &ActionError{model.Install, r.explainMove(plan.conflict)}
+	case len(plan.Refusals) > 0:
+		return passed, &ActionError{model.Install, r.explainMove(fmt.Errorf("the API server would refuse %s", strings.Join(plan.Refusals, "; ")))}
 	}
-	return nil
+	return passed, nil
 }
 
 // explainMove adds how to finish or undo a move that cannot go ahead.
 func (r *run) explainMove(obstacle error) error {
-	old := r.hr.Installed.Key()
+	old := r.def.Installed.Key()
 	finish := "remove the cause"
-	if conflict, ok := errors.AsType[*ConflictError](obstacle); ok && conflict.owner == old {
+	if conflict, ok := errors.AsType[*ConflictError](obstacle); ok && conflict.Owner == old {
 		finish = "have the chart name that object after its release"
-		if r.hr.DeletionPolicy != model.DeletionUninstall {
+		if r.def.DeletionPolicy != model.DeletionUninstall {
 			finish += ", or set spec.deletionPolicy: Uninstall, which first deletes the old release with its data"
 		}
 	}
@@ -63,83 +59,76 @@ func (r *run) explainMove(obstacle error) error {
 		old, r.release, obstacle, finish)
 }
 
-// foreseeLeaving returns the release that a move would uninstall first, and the live
+// previewLeaving returns the release that a move would uninstall first, and the live
 // objects that would go with it. The name is zero if none would be uninstalled.
-func (r *run) foreseeLeaving(ctx context.Context) (old types.NamespacedName, doomed []*object, err error) {
-	old, installed := r.hr.Installed.Key(), !r.hr.Installed.IsZero()
-	if !installed || old == r.release || r.hr.DeletionPolicy != model.DeletionUninstall {
-		return types.NamespacedName{}, nil, nil
+func (r *run) previewLeaving(ctx context.Context) (none types.NamespacedName, doomed []*manifest.Object, err error) {
+	if !r.def.IsMoving() || r.def.DeletionPolicy != model.DeletionUninstall {
+		return none, nil, nil
 	}
-	t := r.client.newTarget(r.hr, old, nil)
-	if t.history, err = r.client.readHistory(ctx, old); err != nil || !t.history.installed() {
-		return types.NamespacedName{}, nil, err
+	history, err := r.manager.index.Read(ctx, r.def.Installed)
+	if err != nil || !history.IsInstalled() {
+		return none, nil, err
 	}
-	owner, err := t.owner(ctx)
-	if err != nil || owner != r.want.owner || isTakingOver(t.history, owner) {
-		return types.NamespacedName{}, nil, err
+	old := r.manager.newTarget(r.def, r.def.Installed, history, nil)
+	if obstacle, err := old.whyNotOurs(ctx); err != nil || obstacle != "" {
+		return none, nil, err
 	}
-	s := t.newSession(ctx, Uninstall)
-	s.final = true
-	if err := s.readPast(); err != nil {
-		return types.NamespacedName{}, nil, err
+	op := old.newOperation(model.Uninstall)
+	if err := op.readPrevious(ctx); err != nil {
+		return none, nil, err
 	}
-	// An uninstall also goes by the keep policy in the manifest.
-	doomed, err = s.foreseeDeletions(slices.DeleteFunc(s.dropped(nil), func(o *object) bool { return keep(o) }))
+	latest, err := old.latestRecord(ctx)
 	if err != nil {
-		return types.NamespacedName{}, nil, err
+		return none, nil, err
 	}
-	s.hooks = t.records[t.history.latest().version].release.Hooks
-	byHooks, err := s.replacedByHooks()
-	for _, o := range byHooks {
-		if _, listed := s.deleted[o.id()]; !listed {
-			doomed = append(doomed, o)
-		}
+	preview := op.newDeleter(objects.Uninstall, nil, latest.Release.Hooks).previewOnly()
+	// An uninstall also goes by the keep policy in the manifest.
+	dropped := manifest.Filter(op.rules.Previous.DroppedBy(nil), func(o *manifest.Object) bool { return !manifest.HasKeepPolicy(o) })
+	if _, err := preview.deleteDropped(ctx, dropped, nil); err != nil {
+		return none, nil, err
 	}
-	return old, doomed, err
+	doomed, listed := slices.Clone(preview.gone), maps.Clone(preview.deleted)
+	byHooks, err := preview.deleteDataForHooks(ctx)
+	return old.release, append(doomed, manifest.Filter(byHooks, func(o *manifest.Object) bool { return listed[o.ID()] == "" })...), err
 }
 
-// tryRest dry-runs what a move needs beyond the manifest: the hooks and Helm's record.
-func (p *planner) tryRest(rendered *helmrelease.Release) error {
-	for _, hook := range rendered.Hooks {
-		if !p.runs(hook) {
-			continue
-		}
-		objects, err := p.read(hook.Manifest, toApply)
-		if err != nil {
-			return err
-		}
-		for _, o := range objects {
-			if err := cmp.Or(p.tryCreate(o), p.checkHookName(o)); err != nil {
-				return err
-			}
-		}
+// planLeaving adds the end of a release that the Def no longer names.
+func (x *dryRun) planLeaving(ctx context.Context) error {
+	leaving, doomed, err := x.attempt.run.previewLeaving(ctx)
+	x.leaving = leaving
+	x.planDeletions(ctx, doomed)
+	if def := x.attempt.op.def; def.IsMoving() && def.DeletionPolicy != model.DeletionUninstall {
+		x.plan.Notes = append(x.plan.Notes, fmt.Sprintf("release %s is left running, and is no longer managed", def.Installed))
 	}
-	rendered.Name, rendered.Version, rendered.Info = p.release.Name, p.history.latest().version+1, &helmrelease.Info{Status: helmrelease.StatusPendingInstall}
-	record, err := p.secretFor(rendered, metav1.ObjectMeta{}, nil)
-	if err != nil {
-		return err
+	return err
+}
+
+// tryHook notes what would keep a hook's objects from being created.
+func (x *dryRun) tryHook(ctx context.Context, hook *hooks.Hook) error {
+	stated, err := x.attempt.op.read(ctx, hook.Manifest, manifest.ToApply)
+	for _, o := range stated {
+		err = cmp.Or(err, x.tryCreate(ctx, o), x.checkHookName(ctx, o))
 	}
-	_, err = p.clients.Core.CoreV1().Secrets(p.release.Namespace).Create(p.ctx, record, metav1.CreateOptions{DryRun: dryRun})
-	return p.noteRefusal(objectID{secretKind, p.release.Namespace, record.Name}, err)
+	return err
 }
 
 // checkHookName notes a conflict if a hook's name is taken, and would stay so.
-func (p *planner) checkHookName(o *object) error {
-	if kind := o.id().kind; o.GetName() == "" || kind == crdKind || kind == namespaceKind {
+func (x *dryRun) checkHookName(ctx context.Context, o *manifest.Object) error {
+	if o.GetName() == "" || o.Is(manifest.CRD) || o.Is(manifest.Namespace) {
 		return nil
 	}
-	live, err := p.live(p.ctx, o)
-	if err != nil || live == nil || p.freed.Has(live.GetUID()) {
+	live, err := x.get(ctx, o)
+	if err != nil || live == nil {
 		return err
 	}
-	err = p.hookConflict(o.id(), live)
+	err = x.attempt.op.hookConflict(ctx, o.ID(), live)
 	conflict, taken := errors.AsType[*ConflictError](err)
 	if !taken {
 		return err
 	}
 	// The old release's hooks are free once it is gone.
-	if p.leaving.Name == "" || conflict.owner != p.leaving {
-		p.plan.addConflict(conflict)
+	if x.leaving.Name == "" || conflict.Owner != x.leaving {
+		x.plan.addConflict(conflict)
 	}
 	return nil
 }

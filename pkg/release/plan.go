@@ -6,15 +6,18 @@ import (
 	"fmt"
 	"strings"
 
-	helmrelease "helm.sh/helm/v3/pkg/release"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/helmoperator/helm-operator/internal/helm/storage"
+	"github.com/helmoperator/helm-operator/internal/kube/manifest"
+	"github.com/helmoperator/helm-operator/internal/model"
 )
 
 // Plan is what an install or upgrade would do. It holds no secret.
 type Plan struct {
 	// ID is that of the Change. Action is empty if nothing is due.
 	ID      string         `json:"id,omitempty"`
-	Action  Action         `json:"action,omitempty"`
+	Action  model.Action   `json:"action,omitempty"`
 	Objects []ObjectChange `json:"objects,omitempty"`
 	// Hooks names the hooks that would run.
 	Hooks []string `json:"hooks,omitempty"`
@@ -51,7 +54,7 @@ type ObjectChange struct {
 }
 
 func (c ObjectChange) String() string {
-	return objectID{schema.GroupKind{Kind: c.Kind}, c.Namespace, c.Name}.String()
+	return manifest.ID{Kind: schema.GroupKind{Kind: c.Kind}, Namespace: c.Namespace, Name: c.Name}.String()
 }
 
 // Summary reads like "2 to change, 1 to add".
@@ -72,35 +75,59 @@ func (p *Plan) Summary() string {
 	return cmp.Or(strings.Join(parts, ", "), "no object changes")
 }
 
+func (p *Plan) addConflict(conflict *ConflictError) {
+	p.Conflicts, p.conflict = append(p.Conflicts, conflict.Error()), cmp.Or(p.conflict, conflict)
+}
+
 // Plan works out what Sync would do, if no gate held it. It changes nothing.
-func (c *Manager) Plan(ctx context.Context, desired Request) (*Plan, error) {
-	r, err := c.newRun(ctx, desired, nil)
+func (m *Manager) Plan(ctx context.Context, request Request) (*Plan, error) {
+	r, err := m.newRun(ctx, request, nil)
 	if err != nil {
 		return nil, err
 	}
-	return r.planWithApproval(ctx)
+	return r.plan(ctx)
 }
 
-func (r *run) planWithApproval(ctx context.Context) (*Plan, error) {
-	plan, err := r.plan(ctx)
+func (r *run) plan(ctx context.Context) (*Plan, error) {
+	plan, err := r.dryRun(ctx, false)
 	if err == nil && plan.Action != "" {
 		plan.Approval, err = r.change().NeedsApproval(ctx)
 	}
 	return plan, err
 }
 
-// isDeployed reports whether the desired release needs no new revision.
+// dryRun runs the steps of the next install or upgrade, if one is due, against a dry run.
+func (r *run) dryRun(ctx context.Context, beforeMove bool) (*Plan, error) {
+	a := r.newAttempt(r.nextAction())
+	x := a.newDryRun()
+	x.beforeMove = beforeMove
+	deployed, err := r.isDeployed(ctx)
+	if err := cmp.Or(err, x.planLeaving(ctx)); err != nil {
+		return nil, err
+	}
+	if deployed {
+		x.plan.Action = ""
+		if x.leaving.Name != "" {
+			x.plan.Action = model.Uninstall
+		}
+		return x.plan, nil
+	}
+	if _, err := runSteps(ctx, r.logger, deploySteps(a, x)); err != nil {
+		return nil, &ActionError{a.op.action, err}
+	}
+	a.op.warnOfUnknownFields(ctx)
+	x.plan.Notes = append(x.plan.Notes, a.op.notes...)
+	return x.plan, nil
+}
+
+// isDeployed reports whether the requested release needs no new revision.
 func (r *run) isDeployed(ctx context.Context) (bool, error) {
-	latest := r.history.latest()
-	if latest.status != helmrelease.StatusDeployed || r.want.made(latest) || r.mismatch {
-		return latest.status == helmrelease.StatusDeployed && r.want.made(latest) && latest.digest == r.want.digest && !r.mismatch, nil
+	latest := r.store.History.Latest()
+	if latest.Status != storage.Deployed || r.want.made(latest) || r.mismatch {
+		return latest.Status == storage.Deployed && r.want.made(latest) && latest.Digest == r.want.digest && !r.mismatch, nil
 	}
 	if err := r.noticeCopy(ctx); err != nil || r.mismatch {
 		return false, err
 	}
 	return r.matches(ctx, latest)
-}
-
-func (p *Plan) addConflict(conflict *ConflictError) {
-	p.Conflicts, p.conflict = append(p.Conflicts, conflict.Error()), cmp.Or(p.conflict, conflict)
 }

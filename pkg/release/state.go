@@ -3,30 +3,31 @@ package release
 import (
 	"cmp"
 
-	helmrelease "helm.sh/helm/v3/pkg/release"
+	"github.com/helmoperator/helm-operator/internal/helm/storage"
+	"github.com/helmoperator/helm-operator/internal/model"
 )
 
 // describe reads the state from what was observed.
-func describe(have observed, want goal) State {
-	latest := have.history.latest()
-	state := State{
-		Revision: latest.version, Status: string(latest.status),
-		Owned: have.history.installed() && latest.owner == want.owner,
+func describe(have observed, want goal) model.ReleaseState {
+	latest := have.history.Latest()
+	state := model.ReleaseState{
+		Revision: latest.Version, Status: string(latest.Status),
+		Owned: have.history.IsInstalled() && latest.Owner == want.owner,
 	}
 	switch {
-	case !have.history.installed():
-		if have.removed != nil && have.removed.series == want.series {
-			noteFailure(&state, have.removed.stamp)
+	case !have.history.IsInstalled():
+		if have.removed != nil && have.removed.AttemptKey == want.attemptKey {
+			noteFailure(&state, have.removed.Labels)
 		}
 	case !want.made(latest):
-	case latest.series == want.series && latest.action == Rollback:
-		noteFailure(&state, latest.stamp)
+	case latest.AttemptKey == want.attemptKey && latest.Action == Rollback:
+		noteFailure(&state, latest.Labels)
 		noteRollback(&state, latest)
-	case latest.series == want.series && latest.status == helmrelease.StatusFailed:
-		noteFailure(&state, latest.stamp)
+	case latest.AttemptKey == want.attemptKey && latest.Status == storage.Failed:
+		noteFailure(&state, latest.Labels)
 		state.Rollbacks = rollbacksBefore(have.history, want)
-	case latest.digest == want.digest && latest.status == helmrelease.StatusDeployed:
-		state.Deploy = Passed
+	case latest.Digest == want.digest && latest.Status == storage.Deployed:
+		state.Deploy = model.Passed
 		noteTests(&state, latest, want)
 		state.Rollbacks = rollbacksBefore(have.history, want)
 	}
@@ -37,35 +38,35 @@ func describe(have observed, want goal) State {
 // rewrites a record.
 const causeLost = "see helm history for the cause"
 
-func noteFailure(s *State, from stamp) {
-	s.Deploy, s.Cause, s.Conflict = Failed, cmp.Or(from.cause, causeLost), from.outcome == outcomeConflict
-	if from.failed == Test {
-		s.Deploy, s.Tests = Passed, Failed
+func noteFailure(s *model.ReleaseState, from storage.Labels) {
+	s.Deploy, s.Cause, s.Conflict = model.Failed, cmp.Or(from.Cause, causeLost), from.Outcome == storage.Conflict
+	if from.Failed == model.Test {
+		s.Deploy, s.Tests = model.Passed, model.Failed
 	}
 }
 
-func noteRollback(s *State, latest revision) {
-	s.Rollback, s.Rollbacks = Passed, latest.failures
-	if latest.status != helmrelease.StatusDeployed {
-		s.Rollback, s.Rollbacks, s.RollbackCause = Failed, latest.failures-1, cmp.Or(latest.rollbackCause, causeLost)
+func noteRollback(s *model.ReleaseState, latest storage.Revision) {
+	s.Rollback, s.Rollbacks = model.Passed, latest.Failures
+	if latest.Status != storage.Deployed {
+		s.Rollback, s.Rollbacks, s.RollbackCause = model.Failed, latest.Failures-1, cmp.Or(latest.RollbackCause, causeLost)
 	}
 }
 
-func noteTests(s *State, latest revision, want goal) {
+func noteTests(s *model.ReleaseState, latest storage.Revision, want goal) {
 	switch {
-	case !want.spec.Test.Enable:
-	case latest.test == testPassed:
-		s.Tests = Passed
-	case latest.test.failed():
-		s.Tests, s.Cause = Failed, cmp.Or(latest.cause, causeLost)
+	case !want.def.Test.Enable:
+	case latest.Test == storage.TestPassed:
+		s.Tests = model.Passed
+	case latest.Test.HasFailed():
+		s.Tests, s.Cause = model.Failed, cmp.Or(latest.Cause, causeLost)
 	}
 }
 
-// rollbacksBefore finds the count that the series' last rollback left.
-func rollbacksBefore(h history, want goal) (rollbacks int) {
+// rollbacksBefore finds the count that the last rollback of the wanted change has left.
+func rollbacksBefore(h storage.History, want goal) (rollbacks int) {
 	for _, r := range h {
-		if r.action == Rollback && r.series == want.series && r.succeeded() {
-			rollbacks = r.failures
+		if r.Action == model.Rollback && r.AttemptKey == want.attemptKey && r.Succeeded() {
+			rollbacks = r.Failures
 		}
 	}
 	return rollbacks

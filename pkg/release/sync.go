@@ -4,120 +4,114 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"time"
 
 	"github.com/go-kit/log/level"
 
 	"github.com/helmoperator/helm-operator/internal/base/redact"
+	"github.com/helmoperator/helm-operator/internal/helm/storage"
 	"github.com/helmoperator/helm-operator/internal/model"
 )
 
-// maxSteps is more than the longest way from any state to rest. Reaching it
+// maxTasks is more than the longest way from any state to rest. Reaching it
 // means that retries are falling due as fast as they fail.
-const maxSteps = 12
+const maxTasks = 12
 
-// run is one call of Sync.
+// run is one call of Sync, or of Plan or CheckMove.
 type run struct {
 	*target
-	desired Request
+	request Request
 	want    goal
-	// installed is set once this run has made the first revision.
-	installed bool
-	fresh     bool
-	mismatch  bool
-	verdict   model.GateVerdict
+
+	// madeFirstRevision is set once this run has begun an install with an empty history.
+	madeFirstRevision bool
+	// mayCleanUp and mismatch are what the run has found out for decide. See observed.
+	mayCleanUp, mismatch bool
 }
 
-// Sync takes steps until the release is as desired or has to wait. A failure
-// that Helm's record holds is part of the State, and no error. The State is
-// valid even with an error, unless its Why is empty.
-func (c *Manager) Sync(ctx context.Context, desired Request, observer Observer) (State, model.GateVerdict, error) {
-	r, err := c.newRun(ctx, desired, observer)
+// Sync acts until the release is as requested or has to wait. A failure that Helm's record
+// holds is part of the state, and no error. Nor is a change that the gate holds: its verdict
+// is returned. The state is valid even with an error, unless its Why is empty.
+func (m *Manager) Sync(ctx context.Context, request Request, observer Observer) (model.ReleaseState, model.GateVerdict, error) {
+	var passed model.GateVerdict
+	r, err := m.newRun(ctx, request, observer)
 	if err != nil {
-		return State{}, model.GateVerdict{}, err
+		return model.ReleaseState{}, passed, err
 	}
-	state, err := r.sync(ctx)
-	return state, r.verdict, err
-}
-
-func (r *run) sync(ctx context.Context) (_ State, err error) {
-	for steps := 0; ; steps++ {
-		next := decide(r.observed(), r.want)
-		if next.move == doNothing && r.mayBeRestored() {
-			next = step{move: doCheckObjects, why: "the latest record may be new to this cluster"}
+	for range maxTasks {
+		next := r.decide()
+		if next.do == doNothing || next.do == doGiveUp || next.do == doWait {
+			return r.rest(ctx, next), passed, nil
 		}
-		if next.move == doNothing || next.move == doGiveUp || next.move == doWait {
-			return r.rest(ctx, next)
+		next, verdict, err := r.passGate(ctx, next)
+		if err != nil || verdict.Holds() {
+			return r.state(next), verdict, err
 		}
-		if steps == maxSteps {
-			return r.state(step{move: doWait, why: next.why, until: time.Now()}), nil
-		}
-		if next, err = r.passGate(ctx, next); err != nil || r.verdict.Holds() {
-			return r.state(next), err
-		}
-		_ = level.Info(r.logger).Log("msg", "next step", "step", string(next.move), "because", next.why)
-		if err := r.take(ctx, next.move); err != nil {
-			return r.state(next), err
+		_ = level.Info(r.logger).Log("msg", "next step", "step", string(next.do), "because", next.why)
+		if err := r.perform(ctx, next.do); err != nil {
+			return r.state(next), passed, err
 		}
 	}
+	return r.state(decision{do: doWait, why: r.decide().why, until: r.now()}), passed, nil
 }
 
-// rest ends a Sync that has no step to take now.
-func (r *run) rest(ctx context.Context, last step) (State, error) {
-	pruneAt, err := r.retryPrune(ctx)
+// UpToDate reports whether Sync would find nothing to do. Unlike the other calls
+// it may overlap them.
+func (m *Manager) UpToDate(ctx context.Context, request Request) (bool, error) {
+	history, err := m.index.Peek(ctx, request.Def.Release)
 	if err != nil {
-		// The release is as it should be, so this is no failure of it.
-		_ = level.Warn(r.logger).Log("msg", "leftover objects were not deleted", "err", redact.From(ctx).Message(err.Error()))
+		return false, err
 	}
-	state := r.state(last)
-	state.PruneAt = pruneAt
-	return state, nil
+	r, err := m.newRunOn(history, request, nil)
+	return err == nil && decide(r.observed(), r.want).do == doNothing, err
 }
 
-func (c *Manager) newRun(ctx context.Context, desired Request, observer Observer) (*run, error) {
-	h, err := c.observe(ctx, desired.Def.Release.Key())
+func (m *Manager) newRun(ctx context.Context, request Request, observer Observer) (*run, error) {
+	history, err := m.index.Observe(ctx, request.Def.Release)
 	if err != nil {
 		return nil, err
 	}
-	return c.newRunOn(h, desired, observer)
+	return m.newRunOn(history, request, observer)
 }
 
-func (c *Manager) newRunOn(h history, desired Request, observer Observer) (*run, error) {
-	hr := desired.Def
-	digest, err := desired.Digest()
+func (m *Manager) newRunOn(history storage.History, request Request, observer Observer) (*run, error) {
+	def := request.Def
+	digest, err := request.Digest()
 	if err != nil {
 		return nil, err
 	}
-	t := c.newTarget(hr, hr.Release.Key(), observer)
-	t.history, t.present = h, desired.Values
+	t := m.newTarget(def, def.Release, history, observer)
+	t.values = request.Values
 	// Any edit of the spec, even of a timeout, is a reason to try again.
-	series := fmt.Appendf(nil, "%s %s %d %s", digest, hr.UID, hr.Generation, hr.RequestedAt)
-	return &run{target: t, desired: desired, want: goal{
-		owner: ownerFor(hr.Ref.Key()), digest: digest, series: shortHash(series), spec: hr, backoff: c.options.RetryBackoff,
+	attemptKey := storage.Hash(fmt.Appendf(nil, "%s %s %d %s", digest, def.UID, def.Generation, def.RequestedAt))
+	return &run{target: t, request: request, want: goal{
+		owner: storage.OwnerFor(def.Ref), digest: digest, attemptKey: attemptKey, def: def, backoff: m.options.RetryBackoff,
 	}}, nil
 }
 
 func (r *run) observed() observed {
 	return observed{
-		history: r.history, now: time.Now(), removed: r.client.memoryOf(r.release).removed,
-		fresh: r.fresh, mismatch: r.mismatch,
+		history: r.store.History, now: r.now(), removed: r.manager.memoryOf(r.store.ID).removed,
+		mayCleanUp: r.mayCleanUp, mismatch: r.mismatch,
 	}
 }
 
-func (r *run) state(next step) State {
-	state := describe(r.observed(), r.want)
-	state.UpToDate, state.Why, state.RetryAt, state.Bound = next.move == doNothing, next.why, next.until, r.bound
-	return state
+// decide does not call a release up to date before its objects are known to exist.
+func (r *run) decide() decision {
+	next := decide(r.observed(), r.want)
+	if next.do == doNothing && r.mayBeRestored() {
+		return decision{do: doCheckObjects, why: "the latest record may be new to this cluster"}
+	}
+	return next
 }
 
-func (r *run) take(ctx context.Context, next move) error {
+func (r *run) perform(ctx context.Context, next task) error {
 	switch next {
 	case doInstall:
 		return r.install(ctx)
 	case doUpgrade:
 		return r.upgrade(ctx)
 	case doCompare:
-		return r.compare(ctx)
+		return r.adoptIfEqual(ctx)
 	case doTest:
 		return r.test(ctx)
 	case doRollback:
@@ -128,38 +122,33 @@ func (r *run) take(ctx context.Context, next move) error {
 		return r.markFailed(ctx)
 	case doTidy:
 		return r.tidy(ctx)
-	case doCloseSeries:
-		return r.closeSeries(ctx)
+	case doForgetAttempts:
+		return r.forgetAttempts(ctx)
 	case doCheckObjects:
 		return r.checkObjects(ctx)
 	}
-	return errors.New("no code for the step " + string(next))
+	return errors.New("no code for the task " + string(next))
 }
 
-// compare adopts a revision that someone else deployed, or finds that it differs.
-func (r *run) compare(ctx context.Context) error {
-	if err := r.noticeCopy(ctx); err != nil || r.mismatch {
-		return err
-	}
-	if err := r.adoptIfEqual(ctx); err != nil || r.mismatch {
-		return err
-	}
-	r.checkReplaceable(ctx)
-	return nil
+// starting tells the observer that an action is about to change the release.
+func (r *run) starting(ctx context.Context, action model.Action) error {
+	return r.observer.Starting(ctx, action, describe(r.observed(), r.want))
 }
 
-// nextStamp is the stamp of a new attempt. It carries the series' counts on.
-func (r *run) nextStamp(action Action) stamp {
-	next := stamp{owner: r.want.owner, action: action, digest: r.want.digest, series: r.want.series, approvals: r.history.latest().approvals}
-	if r.want.spec.Test.Enable {
-		next.test = testDue
+// rest ends a Sync that has no task to do now.
+func (r *run) rest(ctx context.Context, last decision) model.ReleaseState {
+	pruneAt, err := r.retryPrune(ctx)
+	if err != nil {
+		// The release is as it should be, so this is no failure of it.
+		_ = level.Warn(r.logger).Log("msg", "leftover objects were not deleted", "err", redact.From(ctx).Message(err.Error()))
 	}
-	previous := r.history.latest()
-	if removed := r.client.memoryOf(r.release).removed; removed != nil && !r.history.installed() {
-		previous = *removed
-	}
-	if previous.series == r.want.series {
-		next.failures, next.interruptions = previous.failures, previous.interruptions
-	}
-	return next
+	state := r.state(last)
+	state.PruneAt = pruneAt
+	return state
+}
+
+func (r *run) state(next decision) model.ReleaseState {
+	state := describe(r.observed(), r.want)
+	state.UpToDate, state.Why, state.RetryAt, state.Bound = next.do == doNothing, next.why, next.until, r.bound
+	return state
 }

@@ -5,34 +5,23 @@ import (
 	"fmt"
 	"slices"
 
-	helmrelease "helm.sh/helm/v3/pkg/release"
-)
-
-// takeover says, on an attempt that has not succeeded, whose release it began on.
-// It is empty for one that the HelmRelease has deployed or adopted before.
-type takeover string
-
-const (
-	// takeoverPending is for a release that someone else made. The HelmRelease
-	// does not uninstall it until an attempt has succeeded.
-	takeoverPending takeover = "pending"
-	// takeoverFromFlux is for a release that was the same HelmRelease's under Flux v1.
-	takeoverFromFlux takeover = "flux"
+	"github.com/helmoperator/helm-operator/internal/helm/storage"
+	"github.com/helmoperator/helm-operator/internal/model"
 )
 
 // isTakingOver reports whether all that the owner has done to a release is to fail
 // at upgrading it. The release is then still that of whoever made it.
-func isTakingOver(h history, owner Owner) bool {
-	if latest := h.latest(); latest.owner != owner || latest.takeover != "" {
-		return latest.owner == owner && latest.takeover == takeoverPending
+func isTakingOver(h storage.History, owner Owner) bool {
+	if latest := h.Latest(); latest.Owner != owner || latest.Takeover != "" {
+		return latest.Owner == owner && latest.Takeover == storage.TakeoverPending
 	}
-	// Records of format 1 have no such label, so the history has to tell.
-	for _, r := range slices.Backward(h.current()) {
-		restoresForeign := r.action == Rollback && r.digest == ""
+	// Older records have no such label, so the history has to tell.
+	for _, r := range slices.Backward(h.Current()) {
+		restoresForeign := r.Action == model.Rollback && r.Digest == ""
 		switch {
-		case r.owner != owner:
+		case r.Owner != owner:
 			return true
-		case (r.succeeded() && !restoresForeign) || r.status == helmrelease.StatusUninstalling:
+		case (r.Succeeded() && !restoresForeign) || r.Status == storage.Uninstalling:
 			return false
 		}
 	}
@@ -40,60 +29,60 @@ func isTakingOver(h history, owner Owner) bool {
 }
 
 // takeoverOfNext returns what the next attempt has to say of whose release it is.
-func (r *run) takeoverOfNext(ctx context.Context) (takeover, error) {
-	latest := r.history.latest()
+func (r *run) takeoverOfNext(ctx context.Context) (storage.Takeover, error) {
+	latest := r.store.History.Latest()
 	switch {
-	case !r.history.installed():
+	case !r.store.History.IsInstalled():
 		return "", nil
-	case isTakingOver(r.history, r.want.owner):
-		return takeoverPending, nil
-	case latest.owner == r.want.owner:
-		return latest.takeover, nil
+	case isTakingOver(r.store.History, r.want.owner):
+		return storage.TakeoverPending, nil
+	case latest.Owner == r.want.owner:
+		return latest.Takeover, nil
 	}
 	owner, err := r.owner(ctx)
 	if owner == r.want.owner {
-		return takeoverFromFlux, err
+		return storage.TakeoverFromFlux, err
 	}
-	return takeoverPending, err
+	return storage.TakeoverPending, err
 }
 
 // otherChart says why the next upgrade may be aimed at the wrong release: that is not
 // the HelmRelease's yet, and was made from a chart of another name. Otherwise it is "".
 func (r *run) otherChart(ctx context.Context) (string, error) {
 	whose, err := r.takeoverOfNext(ctx)
-	if err != nil || whose != takeoverPending {
+	if err != nil || whose != storage.TakeoverPending {
 		return "", err
 	}
-	theirs, found := lastForeign(r.history, r.want)
+	theirs, found := lastForeign(r.store.History, r.want)
 	if !found {
 		return "", nil
 	}
-	stored, err := r.load(ctx, theirs.version)
+	stored, err := r.store.Load(ctx, theirs.Version)
 	if err != nil {
 		return "", err
 	}
-	wanted, err := r.desired.Chart.Load()
+	wanted, err := r.request.Chart.Load()
 	switch {
 	case err != nil:
 		return "", err
-	case stored.unreadable:
+	case stored.Unreadable:
 		return fmt.Sprintf("it would take over release %s, whose record does not tell which chart it has", r.release), nil
-	case stored.release.Chart.Name() != wanted.Name():
+	case stored.Release.Chart.Name() != wanted.Name():
 		return fmt.Sprintf("it would take over release %s and replace its chart %s with %s (if that is a mistake, change spec.releaseName)",
-			r.release, stored.release.Chart.Name(), wanted.Name()), nil
+			r.release, stored.Release.Chart.Name(), wanted.Name()), nil
 	}
 	return "", nil
 }
 
 // lastForeign returns the revision that tells what a release was before the attempts
 // to take it over: the last deployed one, or else the last of someone else's.
-func lastForeign(h history, want goal) (revision, bool) {
-	for _, tells := range []func(revision) bool{revision.succeeded, func(r revision) bool { return !want.made(r) }} {
-		for _, r := range slices.Backward(h.current()) {
+func lastForeign(h storage.History, want goal) (storage.Revision, bool) {
+	for _, tells := range []func(storage.Revision) bool{storage.Revision.Succeeded, func(r storage.Revision) bool { return !want.made(r) }} {
+		for _, r := range slices.Backward(h.Current()) {
 			if tells(r) {
 				return r, true
 			}
 		}
 	}
-	return revision{}, false
+	return storage.Revision{}, false
 }

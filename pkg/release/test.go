@@ -7,79 +7,86 @@ import (
 	"slices"
 
 	"github.com/go-kit/log/level"
-	"helm.sh/helm/v3/pkg/action"
-	helmrelease "helm.sh/helm/v3/pkg/release"
 
 	"github.com/helmoperator/helm-operator/internal/base/redact"
+	"github.com/helmoperator/helm-operator/internal/helm/storage"
+	"github.com/helmoperator/helm-operator/internal/kube/hooks"
+	"github.com/helmoperator/helm-operator/internal/kube/manifest"
+	"github.com/helmoperator/helm-operator/internal/model"
+	"github.com/helmoperator/helm-operator/internal/ownership/objects"
 )
 
-// test runs the chart's tests and stamps their outcome on the latest revision.
+// test runs the chart's tests, and notes their outcome on the latest revision.
 func (r *run) test(ctx context.Context) error {
-	latest := r.history.latest()
-	s := r.begin(ctx, Test, stamp{})
-	if err := s.readPast(); err != nil {
-		return &ActionError{Test, err}
+	latest, op := r.store.History.Latest(), r.newOperation(model.Test)
+	if err := op.readPrevious(ctx); err != nil {
+		return &ActionError{model.Test, err}
 	}
-	if err := s.starting(); err != nil {
+	stored, err := r.latestRecord(ctx)
+	if err != nil {
+		return &ActionError{model.Test, err}
+	}
+	if err := r.starting(ctx, model.Test); err != nil {
 		return err
 	}
-	var tested *helmrelease.Release
-	err := s.perform(func(config *action.Configuration) (err error) {
-		tests := action.NewReleaseTesting(config)
-		tests.Namespace, tests.Timeout = r.release.Namespace, r.want.spec.Test.Timeout
-		tested, err = tests.Run(r.release.Name)
-		return err
-	})
-	if tested == nil || s.outage || r.unsure {
-		return &ActionError{Test, cmp.Or(s.failure, err)}
+	tested, started := stored.Release.Copy(), r.now()
+	cluster := hookCluster{op: op, writer: op.newWriter(), deleter: op.newDeleter(objects.Prune, nil, nil)}
+	defer cluster.writer.close()
+	defer cluster.deleter.warnOfKept(ctx)
+	record := func(ctx context.Context) error { return r.store.Update(ctx, tested, nil) }
+	_, failure := runSteps(ctx, r.logger, []step{hookStep(hooks.Test, func(ctx context.Context, event hooks.Event) error {
+		return cluster.run(ctx, tested.Hooks, event, record)
+	})})
+	// The record shows how each test went, as `helm status` expects.
+	recordErr := record(ctx)
+	op.warnOfUnknownFields(ctx)
+	r.observer.Finished(model.Test, r.now().Sub(started), cmp.Or(failure, recordErr))
+	if recordErr != nil || r.store.HasLostTrack() || (failure != nil && isInterruption(ctx, failure)) {
+		return &ActionError{model.Test, cmp.Or(failure, recordErr)}
 	}
-	if r.want.spec.Test.Cleanup {
-		if err := s.deleteTests(tested); err != nil {
+	if r.def.Test.Cleanup {
+		if err := cluster.deleter.deleteTests(ctx, tested.Hooks); err != nil {
 			_ = level.Warn(r.logger).Log("msg", "the test objects were not deleted", "err", redact.From(ctx).Message(err.Error()))
 		}
-		s.reportKept()
 	}
-	if err := r.restamp(ctx, latest.version, r.testedStamp(ctx, latest.stamp, cmp.Or(s.failure, err))); err != nil {
+	if err := r.store.SetLabels(ctx, latest.Version, r.testedLabels(ctx, latest.Labels, failure)); err != nil || failure == nil {
 		return err
 	}
-	if err != nil {
-		return r.checkFresh(ctx)
-	}
-	return nil
+	return r.checkCleanUp(ctx)
 }
 
-func (r *run) testedStamp(ctx context.Context, mark stamp, failure error) stamp {
-	if mark.series != r.want.series {
-		mark.series, mark.failures = r.want.series, 0
+func (r *run) testedLabels(ctx context.Context, labels storage.Labels, failure error) storage.Labels {
+	if labels.AttemptKey != r.want.attemptKey {
+		labels.AttemptKey, labels.Failures = r.want.attemptKey, 0
 	}
-	if mark.action == Rollback {
+	if labels.Action == model.Rollback {
 		// It holds what is wanted now, and no longer stands for a failure.
-		mark.action = adopted
+		labels.Action = model.Adopt
 	}
 	if failure == nil {
-		mark.test, mark.failed, mark.cause = testPassed, "", ""
-		return mark
+		labels.Test, labels.Failed, labels.Cause = storage.TestPassed, "", ""
+		return labels
 	}
-	if mark.test == testDue || (mark.test == testFailed && mark.failures > 0) {
-		mark.test = testFailed
+	if labels.Test == storage.TestDue || (labels.Test == storage.TestFailed && labels.Failures > 0) {
+		labels.Test = storage.TestFailed
 	} else {
-		mark.test = testFailedLate
+		labels.Test = storage.TestFailedLate
 	}
-	return mark.failedIn(Test, redact.From(ctx).Message(failure.Error()))
+	return labels.WithFailure(model.Test, redact.From(ctx).Message(failure.Error()))
 }
 
-func (s *session) deleteTests(tested *helmrelease.Release) error {
+func (d *deleter) deleteTests(ctx context.Context, all []*hooks.Hook) error {
 	var failures []error
-	for _, hook := range tested.Hooks {
-		// An object that also serves another hook may be in use.
-		serves := func(event helmrelease.HookEvent) bool { return event != helmrelease.HookTest }
-		if slices.ContainsFunc(hook.Events, serves) || hook.Kind == crdKind.Kind {
+	for _, hook := range all {
+		// An object that also serves another event may be in use.
+		servesAnother := func(event hooks.Event) bool { return event != hooks.Test }
+		if slices.ContainsFunc(hook.Events, servesAnother) || hook.IsCRD() {
 			continue
 		}
-		objects, err := s.read(hook.Manifest, applied)
+		stated, err := d.op.read(ctx, hook.Manifest, manifest.AlreadyApplied)
 		failures = append(failures, err)
-		for _, o := range objects {
-			failures = append(failures, s.deleteHook(o))
+		for _, o := range stated {
+			failures = append(failures, d.deleteHook(ctx, o))
 		}
 	}
 	return errors.Join(failures...)

@@ -4,117 +4,138 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 
-	"helm.sh/helm/v3/pkg/action"
-	helmrelease "helm.sh/helm/v3/pkg/release"
-
-	"github.com/helmoperator/helm-operator/internal/base/redact"
+	"github.com/helmoperator/helm-operator/internal/helm/storage"
+	"github.com/helmoperator/helm-operator/internal/kube/hooks"
+	"github.com/helmoperator/helm-operator/internal/kube/manifest"
 	"github.com/helmoperator/helm-operator/internal/model"
+	"github.com/helmoperator/helm-operator/internal/ownership/objects"
 )
 
-// Removal tells what Remove did.
-type Removal struct {
-	// Uninstalled is set if there was a release and it was the HelmRelease's.
-	Uninstalled bool
-	// Warning tells the user of something that was left in place.
-	Warning string
+// uninstall is one removal of a release. Its methods are the steps of uninstallSteps.
+type uninstall struct {
+	op        *operation
+	purpose   objects.Purpose
+	withHooks bool
+	// before is the latest revision as the uninstall found it.
+	before storage.Revision
+
+	// release is the content of that revision's record, and stated the objects of its manifest.
+	release *storage.Release
+	stated  []*manifest.Object
+	hooks   hookCluster
+	// hookFailure is the failure of a post-delete hook, which does not keep the records.
+	hookFailure error
 }
 
-// Remove uninstalls a release if it belongs to hr. It needs no chart or values.
-func (c *Manager) Remove(ctx context.Context, hr *model.Def, id model.ReleaseID, observer Observer) (Removal, error) {
-	release := id.Key()
-	t := c.newTarget(hr, release, observer)
-	ending, err := c.clients.NamespaceEnding(ctx, release.Namespace)
-	if err != nil {
-		return Removal{}, err
+// uninstall removes the release. If it fails and the history is empty, only a post-delete hook has failed.
+func (t *target) uninstall(ctx context.Context, purpose objects.Purpose, withHooks bool) error {
+	op := t.newOperation(model.Uninstall)
+	u := &uninstall{op: op, purpose: purpose, withHooks: withHooks, before: t.store.History.Latest()}
+	u.hooks = hookCluster{op: op, writer: op.newWriter(), resumed: u.before.Outcome.IsUninstall()}
+	defer u.hooks.writer.close()
+	steps := uninstallSteps(u)
+	if !t.store.History.IsInstalled() {
+		// `helm uninstall --keep-history` has left nothing but the records.
+		steps = steps[len(steps)-1:]
 	}
-	read := t.wholeHistory
-	if ending {
-		read = c.listHistory
+	started := t.now()
+	_, err := runSteps(ctx, t.logger, steps)
+	err = cmp.Or(u.hookFailure, err)
+	if u.hooks.deleter != nil {
+		u.hooks.deleter.warnOfKept(ctx)
 	}
-	if t.history, err = read(ctx, release); err != nil {
-		return Removal{}, err
-	}
-	s := t.newSession(ctx, Uninstall)
-	s.final = true
-	// The namespace may have taken some records, or all, before we came.
-	incomplete := ending && t.history.latest().status != helmrelease.StatusDeployed
-	if len(t.history) > 0 {
-		owner, err := t.owner(ctx)
-		if err != nil {
-			return Removal{}, err
-		}
-		if !owner.Is(hr.Ref.Key()) {
-			return Removal{Warning: fmt.Sprintf("release %s was left in place: this HelmRelease neither made nor adopted it", release)}, nil
-		}
-		if isTakingOver(t.history, owner) {
-			return Removal{Warning: fmt.Sprintf("release %s was left in place: someone else made it, and this HelmRelease never succeeded in taking it over", release)}, nil
-		}
-		// A namespace that is being deleted lets no hook be created.
-		if err := s.uninstall(!ending); err != nil && len(t.history) > 0 {
-			return Removal{}, &ActionError{Uninstall, err}
-		} else if err != nil {
-			return Removal{Uninstalled: true, Warning: fmt.Sprintf("release %s was uninstalled, but: %s", release, redact.From(ctx).Scrub(err.Error()))}, nil
-		}
-	}
-	removal := Removal{Uninstalled: t.changed}
-	if incomplete {
-		removal.Warning, err = s.removeStrays()
-	}
-	return removal, err
+	op.warnOfUnknownFields(ctx)
+	t.observer.Finished(model.Uninstall, t.now().Sub(started), err)
+	return err
 }
 
-func (s *session) uninstall(withHooks bool) error {
-	if err := s.readPast(); err != nil {
+func (u *uninstall) readRelease(ctx context.Context) error {
+	op := u.op
+	if err := op.readPrevious(ctx); err != nil {
 		return err
 	}
-	if err := s.includePast(); err != nil {
-		return err
-	}
-	s.skipPassedHooks()
-	err := s.perform(func(config *action.Configuration) error {
-		uninstall := action.NewUninstall(config)
-		uninstall.Timeout, uninstall.DisableHooks = s.hr.Timeout, !withHooks
-		uninstall.DeletionPropagation = "background"
-		_, err := uninstall.Run(s.release.Name)
-		return err
-	})
+	stored, err := op.latestRecord(ctx)
 	if err != nil {
-		// Helm's own error for an object that will not go names no cause.
-		return cmp.Or(s.failure, err)
+		return err
+	}
+	u.release = stored.Release.Copy()
+	u.release.Info.Status, u.release.Info.Description, u.release.Info.Deleted = storage.Uninstalling, uninstallingDescription, hooks.Time{Time: op.now()}
+	u.stated, err = op.read(ctx, u.release.Manifest, manifest.AlreadyApplied)
+	u.hooks.deleter = op.newDeleter(u.purpose, u.stated, nil)
+	return err
+}
+
+func (u *uninstall) awaitInterruptedHooks(ctx context.Context) error {
+	if !u.hooks.resumed {
+		return nil
+	}
+	return u.op.awaitRunningHooks(ctx)
+}
+
+// runPreDeleteHooks does not run them again in a resumed uninstall that had got past them.
+// What they need may be gone by now.
+func (u *uninstall) runPreDeleteHooks(ctx context.Context, event hooks.Event) error {
+	if !u.withHooks || u.before.Outcome == storage.Deleting {
+		return nil
+	}
+	return u.hooks.run(ctx, u.release.Hooks, event, func(ctx context.Context) error { return u.record(ctx, storage.Removing) })
+}
+
+func (u *uninstall) recordDeleting(ctx context.Context) error {
+	if u.before.Status == storage.Uninstalling && u.before.Outcome == storage.Deleting {
+		return nil
+	}
+	return u.record(ctx, storage.Deleting)
+}
+
+// record also names the HelmRelease as the owner. Until now only the objects may have told
+// that, and they are about to go.
+func (u *uninstall) record(ctx context.Context, outcome storage.Outcome) error {
+	labels := u.before.Labels
+	labels.Owner, labels.Action, labels.Outcome = storage.OwnerFor(u.op.def.Ref), cmp.Or(labels.Action, model.Adopt), outcome
+	return u.op.store.Update(ctx, u.release, &labels)
+}
+
+// deleteObjects tries all objects, and returns the first failure. Helm deletes only those of
+// the latest manifest. This also deletes what failed attempts dropped from it and never pruned.
+func (u *uninstall) deleteObjects(ctx context.Context) error {
+	var all strings.Builder
+	all.WriteString(u.release.Manifest)
+	for _, o := range u.op.rules.Previous.DroppedBy(u.stated) {
+		fmt.Fprintf(&all, "\n---\n# Source: an earlier revision\n%s\n", manifest.EncodeJSON(o.Object))
+	}
+	ordered, err := storage.ToUninstall(all.String())
+	if err != nil {
+		return err
+	}
+	doomed, err := u.op.read(ctx, ordered, manifest.AlreadyApplied)
+	for _, o := range doomed {
+		err = cmp.Or(err, u.hooks.deleter.deleteOwned(ctx, o))
+	}
+	return err
+}
+
+// runPostDeleteHooks lets the uninstall go on after a hook that fails, as Helm does. After one
+// that was interrupted it does not: without the records the hook could never be run again.
+func (u *uninstall) runPostDeleteHooks(ctx context.Context, event hooks.Event) error {
+	if !u.withHooks {
+		return nil
+	}
+	u.hookFailure = u.hooks.run(ctx, u.release.Hooks, event, func(ctx context.Context) error { return u.record(ctx, storage.Deleting) })
+	if u.hookFailure != nil && (isInterruption(ctx, u.hookFailure) || u.op.store.HasLostTrack()) {
+		return u.hookFailure
 	}
 	return nil
 }
 
-// skipPassedHooks keeps a resumed uninstall from running its pre-delete hooks
-// again. What they need may be gone by now.
-func (s *session) skipPassedHooks() {
-	latest := s.history.latest()
-	if latest.outcome != outcomeDeleting {
-		return
+// deleteRecords deletes the latest record last, since it says how far the uninstall has come.
+func (u *uninstall) deleteRecords(ctx context.Context) error {
+	for _, revision := range u.op.store.History {
+		if err := u.op.store.Delete(ctx, revision); err != nil {
+			return err
+		}
 	}
-	for _, hook := range s.records[latest.version].release.Hooks {
-		hook.Events = slices.DeleteFunc(hook.Events, func(event helmrelease.HookEvent) bool { return event == helmrelease.HookPreDelete })
-	}
-}
-
-// includePast has Helm, which uninstalls only the latest manifest, also remove what
-// failed attempts dropped from it and never got to delete.
-func (s *session) includePast() error {
-	latest, err := s.load(s.ctx, s.history.latest().version)
-	if err != nil {
-		return err
-	}
-	objects, err := s.read(latest.release.Manifest, applied)
-	if err != nil {
-		return err
-	}
-	var extra strings.Builder
-	for _, o := range s.dropped(objects) {
-		fmt.Fprintf(&extra, "\n---\n# Source: an earlier revision\n%s\n", encodeJSON(o.Object))
-	}
-	s.alsoUninstall = extra.String()
 	return nil
 }

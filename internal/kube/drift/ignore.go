@@ -1,5 +1,3 @@
-// Package drift tells, without I/O, which differences between a manifest and a
-// live object count, and who made them.
 package drift
 
 import (

@@ -1,5 +1,3 @@
-// Package crds records which release owns each CRD, in one annotation on one
-// Lease, so that a group resource can be reserved before its CRD exists.
 package crds
 
 import (
@@ -9,13 +7,15 @@ import (
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/helmoperator/helm-operator/internal/kube/manifest"
 )
 
 const (
 	// Annotation holds the Record, as JSON.
 	Annotation = "helm.fluxcd.io/resource-bindings"
 	// OwnerAnnotation names, on a CRD, the release that owns it: "namespace/name".
-	OwnerAnnotation = "helm.fluxcd.io/crd-owner"
+	OwnerAnnotation = manifest.CRDOwnerAnnotation
 	// Lifetime is how long a reservation waits for its CRD.
 	Lifetime = 30 * time.Second
 
@@ -43,8 +43,8 @@ type Record map[string]Entry
 // Helm's annotations come first, since they are what a hand-over changes.
 func OwnerOf(crd metav1.Object) string {
 	annotations := crd.GetAnnotations()
-	if name := annotations["meta.helm.sh/release-name"]; name != "" {
-		return annotations["meta.helm.sh/release-namespace"] + "/" + name
+	if name := annotations[manifest.ReleaseNameAnnotation]; name != "" {
+		return annotations[manifest.ReleaseNamespaceAnnotation] + "/" + name
 	}
 	return annotations[OwnerAnnotation]
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -12,16 +11,14 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/helmoperator/helm-operator/internal/cluster"
+	"github.com/helmoperator/helm-operator/internal/kube/manifest"
 	"github.com/helmoperator/helm-operator/internal/ownership/claims"
 )
 
 const ownerIndex = "owner"
 
 // ReleaseOf parses an owner.
-func ReleaseOf(owner string) types.NamespacedName {
-	namespace, name, _ := strings.Cut(owner, "/")
-	return types.NamespacedName{Namespace: namespace, Name: name}
-}
+func ReleaseOf(owner string) types.NamespacedName { return manifest.ParseRelease(owner) }
 
 // Bound returns what a release's status.boundResources should say. earlier is
 // what it was known to own: those stay while they exist and name no other owner,

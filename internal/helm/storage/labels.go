@@ -1,0 +1,203 @@
+package storage
+
+import (
+	"strconv"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/helmoperator/helm-operator/internal/model"
+)
+
+// The labels and annotations that the operator adds to Helm's Secrets. They are a stored
+// format, described in docs/architecture.md, and their names never change.
+const (
+	prefix = "helm.fluxcd.io/"
+
+	ownerAPILabel       = prefix + "owner-api"
+	ownerNamespaceLabel = prefix + "owner-namespace"
+	ownerNameLabel      = prefix + "owner-name"
+	revisionLabel       = prefix + "revision"
+	actionLabel         = prefix + "action"
+	digestLabel         = prefix + "digest"
+	attemptKeyLabel     = prefix + "series"
+	failuresLabel       = prefix + "failures"
+	interruptionsLabel  = prefix + "interruptions"
+	supersededLabel     = prefix + "superseded"
+	outcomeLabel        = prefix + "outcome"
+	failedLabel         = prefix + "failed"
+	testLabel           = prefix + "test"
+	takeoverLabel       = prefix + "takeover"
+	approvalsLabel      = prefix + "approvals"
+	recordUIDLabel      = prefix + "record-uid"
+
+	secretPathsAnnotation   = prefix + "secret-values"
+	shippedCRDsAnnotation   = prefix + "ships-crds"
+	leftoversAnnotation     = prefix + "leftovers"
+	causeAnnotation         = prefix + "cause"
+	rollbackCauseAnnotation = prefix + "rollback-cause"
+)
+
+// Labels is what the operator knows about one revision. It is stored as labels and
+// annotations of the record.
+type Labels struct {
+	Owner Owner
+	// Action made the revision. It is empty for one that was made by other means.
+	Action model.Action
+	// Digest identifies the chart and values that the revision holds.
+	Digest string
+	// AttemptKey is the same for all attempts at one change, which share one budget of
+	// retries. Failures and Interruptions count those attempts.
+	AttemptKey              string
+	Failures, Interruptions int
+	Outcome                 Outcome
+	// Superseded is set if it was a newer change that interrupted the attempt.
+	Superseded bool
+	// Failed is the action that failed last among those attempts.
+	Failed model.Action
+	Test   TestState
+	// Cause is why it failed, and RollbackCause why the rollback after it did.
+	Cause, RollbackCause string
+	// ShippedCRDs lists, with commas, the CRDs in the chart's crds/ folders.
+	ShippedCRDs string
+	// SecretPaths lists where the values hold secrets.
+	SecretPaths string
+	// Leftovers lists, as JSON, the objects that are still to be deleted.
+	Leftovers string
+	Takeover  Takeover
+	// Approvals counts the approved changes that were deployed under --protect-data. It is
+	// part of a plan's id, so that an approval is spent once its change has been made.
+	Approvals int
+	// RecordUID is the UID that the record had when its objects were known to exist.
+	// A record with another UID has been restored or copied.
+	RecordUID types.UID
+}
+
+// Outcome refines Helm's status of a revision.
+type Outcome string
+
+const (
+	// Interrupted is a failure that says nothing about the chart.
+	Interrupted Outcome = "interrupted"
+	// Conflict is a failure over an object that another release has.
+	Conflict Outcome = "conflict"
+	// Removing is an uninstall that the operator itself began.
+	Removing Outcome = "removing"
+	// Deleting is such an uninstall once its pre-delete hooks have passed.
+	Deleting Outcome = "deleting"
+)
+
+// IsUninstall reports whether the operator has begun to uninstall the revision.
+func (o Outcome) IsUninstall() bool { return o == Removing || o == Deleting }
+
+// TestState is where a revision stands with the chart's tests.
+type TestState string
+
+// The states.
+const (
+	TestNotAsked TestState = ""
+	TestDue      TestState = "due"
+	TestPassed   TestState = "passed"
+	TestFailed   TestState = "failed"
+	// TestFailedLate is a failure on a revision that was not deployed subject
+	// to the tests. It has been in service, so it is never rolled back for it.
+	TestFailedLate TestState = "failed-late"
+	// TestSkipped spares an adopted revision, whose workload must not change.
+	TestSkipped TestState = "skipped"
+)
+
+// HasFailed reports whether the tests ran and failed.
+func (t TestState) HasFailed() bool { return t == TestFailed || t == TestFailedLate }
+
+// Takeover says, on an attempt that has not succeeded, whose release it began on.
+// It is empty for a release that the HelmRelease has deployed or adopted before.
+type Takeover string
+
+const (
+	// TakeoverPending is for a release that someone else made. The HelmRelease
+	// does not uninstall it until an attempt has succeeded.
+	TakeoverPending Takeover = "pending"
+	// TakeoverFromFlux is for a release that was the same HelmRelease's under Flux v1.
+	TakeoverFromFlux Takeover = "flux"
+)
+
+// WithFailure counts a failed action against the budget of retries.
+func (l Labels) WithFailure(action model.Action, cause string) Labels {
+	l.Failures, l.Interruptions, l.Failed, l.Cause = l.Failures+1, 0, action, cause
+	return l
+}
+
+// WithInterruption notes an attempt that ended without a verdict. It costs no retry.
+func (l Labels) WithInterruption(cause string) Labels {
+	l.Interruptions, l.Outcome = l.Interruptions+1, Interrupted
+	if l.Action == model.Rollback {
+		l.RollbackCause = cause
+	} else {
+		l.Cause = cause
+	}
+	return l
+}
+
+// readLabels returns the Labels of a record. Helm copies labels to the revisions
+// that are made by hand, so all but the owner, the takeover and the approvals count
+// only on the revision that they name.
+func readLabels(record *metav1.ObjectMeta) Labels {
+	labels, annotations := record.Labels, record.Annotations
+	read := Labels{
+		Owner:    Owner{api: model.API(labels[ownerAPILabel]), Namespace: labels[ownerNamespaceLabel], name: labels[ownerNameLabel]},
+		Takeover: Takeover(labels[takeoverLabel]), Approvals: parseCount(labels[approvalsLabel]),
+	}
+	if labels[revisionLabel] != labels["version"] {
+		return read
+	}
+	read.Action, read.Digest, read.AttemptKey = model.Action(labels[actionLabel]), labels[digestLabel], labels[attemptKeyLabel]
+	read.Failures, read.Interruptions = parseCount(labels[failuresLabel]), parseCount(labels[interruptionsLabel])
+	read.Outcome, read.Failed, read.Test = Outcome(labels[outcomeLabel]), model.Action(labels[failedLabel]), TestState(labels[testLabel])
+	read.Superseded, read.RecordUID = labels[supersededLabel] != "", types.UID(labels[recordUIDLabel])
+	read.Cause, read.RollbackCause = annotations[causeAnnotation], annotations[rollbackCauseAnnotation]
+	read.ShippedCRDs, read.SecretPaths, read.Leftovers = annotations[shippedCRDsAnnotation], annotations[secretPathsAnnotation], annotations[leftoversAnnotation]
+	return read
+}
+
+// asLabels returns the part that is stored as labels. An empty value removes its label.
+func (l Labels) asLabels(version int) map[string]string {
+	return map[string]string{
+		ownerAPILabel:       string(l.Owner.api),
+		ownerNamespaceLabel: l.Owner.Namespace,
+		ownerNameLabel:      l.Owner.name,
+		revisionLabel:       strconv.Itoa(version),
+		actionLabel:         string(l.Action),
+		digestLabel:         l.Digest,
+		attemptKeyLabel:     l.AttemptKey,
+		failuresLabel:       formatCount(l.Failures),
+		interruptionsLabel:  formatCount(l.Interruptions),
+		outcomeLabel:        string(l.Outcome),
+		supersededLabel:     map[bool]string{true: "true"}[l.Superseded],
+		failedLabel:         string(l.Failed),
+		testLabel:           string(l.Test),
+		takeoverLabel:       string(l.Takeover),
+		approvalsLabel:      formatCount(l.Approvals),
+		recordUIDLabel:      string(l.RecordUID),
+	}
+}
+
+// asAnnotations returns the part that is too long or too free in form for labels.
+func (l Labels) asAnnotations() map[string]string {
+	return map[string]string{
+		causeAnnotation: l.Cause, rollbackCauseAnnotation: l.RollbackCause,
+		shippedCRDsAnnotation: l.ShippedCRDs, secretPathsAnnotation: l.SecretPaths, leftoversAnnotation: l.Leftovers,
+	}
+}
+
+// formatCount gives "" for zero, which is stored as no label.
+func formatCount(n int) string {
+	if n == 0 {
+		return ""
+	}
+	return strconv.Itoa(n)
+}
+
+func parseCount(text string) int {
+	n, _ := strconv.Atoi(text) // No label means zero.
+	return n
+}

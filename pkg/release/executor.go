@@ -1,0 +1,184 @@
+package release
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/helmoperator/helm-operator/internal/base/worker"
+	"github.com/helmoperator/helm-operator/internal/helm/readiness"
+	"github.com/helmoperator/helm-operator/internal/helm/storage"
+	"github.com/helmoperator/helm-operator/internal/kube/hooks"
+	"github.com/helmoperator/helm-operator/internal/kube/manifest"
+	"github.com/helmoperator/helm-operator/internal/model"
+	"github.com/helmoperator/helm-operator/internal/ownership/crds"
+)
+
+// liveExecutor does an attempt's steps in the cluster. Those that write Helm's records are in
+// records.go, and the one for crds/ is in crdsfolders.go.
+type liveExecutor struct {
+	attempt *attempt
+	writer  *writer
+	// deleter exists once the revision is recorded.
+	deleter *deleter
+	// labels go on the new revision.
+	labels storage.Labels
+	// resumed is set if the attempt repeats one that was interrupted by no fault of its own.
+	resumed bool
+	// unapproved is set for an install or upgrade that may destroy no data.
+	unapproved bool
+
+	// absent holds the objects that were found not to exist, which spares a second read.
+	absent sets.Set[manifest.ID]
+	// inherits is set if one was found to exist that the HelmRelease did not make.
+	inherits bool
+	applied  applied
+	// recorded is set once the revision is stored, and completed once only its record is left to write.
+	recorded, completed bool
+}
+
+func (a *attempt) newLiveExecutor(labels storage.Labels) *liveExecutor {
+	latest := a.op.store.History.Latest()
+	return &liveExecutor{
+		attempt: a, writer: a.op.newWriter(), labels: labels, absent: sets.New[manifest.ID](),
+		resumed: latest.Outcome == storage.Interrupted && !latest.Superseded && latest.Digest == labels.Digest,
+	}
+}
+
+func (x *liveExecutor) awaitInterruptedHooks(ctx context.Context) error {
+	if !x.resumed {
+		return nil
+	}
+	return x.attempt.op.awaitRunningHooks(ctx)
+}
+
+func (x *liveExecutor) claimObjects(ctx context.Context) error {
+	wanted, previous := x.attempt.objects, &x.attempt.op.rules.Previous
+	isNew := func(o *manifest.Object) bool { return !previous.IsDeployed(o.ID()) }
+	if err := x.checkFree(ctx, manifest.Filter(wanted, isNew)); err != nil {
+		return err
+	}
+	return x.bindCRDs(ctx, wanted, nil)
+}
+
+// bindCRDs binds the CRDs among a manifest's objects, and any others given. It first checks
+// the manifest's other objects: a release that would lose one of those must not take CRDs.
+func (x *liveExecutor) bindCRDs(ctx context.Context, wanted []*manifest.Object, others []*crds.Binding) error {
+	unbound := x.writer.binder.Unbound(append(crds.Templated(wanted...), others...))
+	if len(unbound) == 0 {
+		return nil
+	}
+	if err := x.checkFree(ctx, wanted); err != nil {
+		return err
+	}
+	return x.writer.binder.Bind(ctx, unbound)
+}
+
+// checkFree fails on the first object that is someone else's, and fills absent and inherits.
+// It passes over CRDs: who may have one of those is for the binder to say.
+func (x *liveExecutor) checkFree(ctx context.Context, wanted []*manifest.Object) error {
+	op := x.attempt.op
+	for _, o := range wanted {
+		if o.Is(manifest.CRD) || x.absent.Has(o.ID()) {
+			continue
+		}
+		live, err := op.objects.Get(ctx, o)
+		if err != nil {
+			return err
+		}
+		if live == nil {
+			x.absent.Insert(o.ID())
+			continue
+		}
+		if conflict := op.rules.Conflict(o.ID(), live); conflict != nil {
+			return conflict
+		}
+		x.inherits = x.inherits || op.rules.IsInherited(live)
+	}
+	return nil
+}
+
+func (x *liveExecutor) runHooks(ctx context.Context, event hooks.Event) error {
+	op, release := x.attempt.op, x.attempt.release
+	if op.action == model.Rollback && op.def.Rollback.DisableHooks {
+		return nil
+	}
+	record := func(ctx context.Context) error { return op.store.Update(ctx, release, &x.labels) }
+	return hookCluster{op: op, writer: x.writer, deleter: x.deleter, resumed: x.resumed}.run(ctx, release.Hooks, event, record)
+}
+
+func (x *liveExecutor) apply(ctx context.Context) (err error) {
+	op := x.attempt.op
+	applier := applier{writer: x.writer, rules: op.rules, absent: x.absent, skipsOthers: op.action == model.Rollback}
+	x.applied, err = applier.apply(ctx, x.attempt.objects)
+	if err != nil {
+		return err
+	}
+	return x.writer.newCRDs.AwaitAll(ctx)
+}
+
+// prune does not fail on a refused deletion, just as Helm 3 does not. The object becomes a leftover.
+func (x *liveExecutor) prune(ctx context.Context) error {
+	refused, err := x.deleter.prune(ctx, x.applied.all)
+	if err == nil {
+		x.labels.Leftovers = storage.EncodeLeftovers(refused)
+	}
+	return err
+}
+
+func (x *liveExecutor) awaitReady(ctx context.Context) error {
+	op, waits := x.attempt.op, x.attempt.op.def.Wait
+	if op.action == model.Rollback {
+		waits = op.def.Rollback.Wait
+		if op.def.Rollback.RecreatePods {
+			op.recreatePods(ctx, x.applied.updated)
+		}
+	}
+	if !waits {
+		return nil
+	}
+	waiter, check := op.waiter(), readiness.Legacy(op.clients)
+	if op.def.WaitStrategy == model.WaitKStatus {
+		check = waiter.KStatus
+	}
+	return waiter.Ready(ctx, x.applied.all, check, op.timeout)
+}
+
+// execute runs an attempt's steps, and records a failure among them. A failure that the record
+// holds is no error: the next decision deals with it.
+func (x *liveExecutor) execute(ctx context.Context, steps []step) error {
+	r, op := x.attempt.run, x.attempt.op
+	defer x.writer.close()
+	started := r.now()
+	failedStep, err := runSteps(ctx, op.logger, steps)
+	var recordErr error
+	if x.recorded {
+		// If only the last write failed, it may still have been made. The next sync finds out.
+		if err != nil && !x.completed {
+			recordErr = x.recordFailed(ctx, failedStep, err)
+		}
+		x.deleter.warnOfKept(ctx)
+	}
+	op.warnOfUnknownFields(ctx)
+	op.observer.Finished(op.action, r.now().Sub(started), err)
+	if !x.recorded {
+		return &ActionError{op.action, err}
+	}
+	r.mismatch = false
+	// The new record has taken over the count of failures.
+	r.manager.memorise(r.store.ID, func(m *memory) { m.removed = nil })
+	switch {
+	case errors.Is(err, worker.ErrInterrupted):
+		return err
+	case err != nil && (recordErr != nil || r.store.HasLostTrack() || x.completed):
+		return &ActionError{op.action, err}
+	case err != nil && x.writer.wroteWebhook && strings.Contains(err.Error(), "failed calling webhook"):
+		// The chart's own webhook is not up yet, and after a clean-up it never would be.
+		return nil
+	case err != nil:
+		return r.checkCleanUp(ctx)
+	}
+	return nil
+}

@@ -1,0 +1,108 @@
+package release
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/go-kit/log"
+	"k8s.io/utils/clock"
+
+	"github.com/helmoperator/helm-operator/internal/cluster"
+	"github.com/helmoperator/helm-operator/internal/helm/render"
+	"github.com/helmoperator/helm-operator/internal/helm/storage"
+	"github.com/helmoperator/helm-operator/internal/model"
+	"github.com/helmoperator/helm-operator/internal/ownership/crds"
+)
+
+// Options configure a Manager.
+type Options struct {
+	Logger   log.Logger
+	Bindings *crds.Table
+	// RetryBackoff is the pause before the first retry of a failed action.
+	RetryBackoff time.Duration
+	// LogDiffs logs what each upgrade changes in the manifest.
+	LogDiffs bool
+	// OwnNamespaceOnly keeps one namespace's objects from holding up another's releases.
+	OwnNamespaceOnly bool
+	// ProtectData makes a change that would destroy data wait for approval, and
+	// has a deletion or a rollback leave that data in place.
+	ProtectData bool
+	// Fetch reads a URL that a chart's values.schema.json refers to.
+	Fetch func(ctx context.Context, url string) ([]byte, error)
+	// RenderTimeout and RenderMemory, which is in bytes, limit each render. Zero means the default.
+	RenderTimeout time.Duration
+	RenderMemory  int64
+	// Clock is the real one if it is nil.
+	Clock clock.Clock
+}
+
+// Manager acts on releases. Calls for one release must not overlap.
+type Manager struct {
+	// clients are the operator's. They read only metadata, to learn who has what.
+	clients  *cluster.Clients
+	accounts *cluster.Accounts
+	watches  *cluster.Watches
+	options  Options
+	index    *storage.Index
+	renderer *render.Renderer
+	drift    *driftWatches
+
+	mu     sync.Mutex
+	memory map[model.ReleaseID]memory
+}
+
+// memory is what a process knows of a release beyond Helm's records. Losing it
+// costs a request or an early retry, and nothing else.
+type memory struct {
+	// removed is the first revision that was uninstalled after it failed.
+	removed *storage.Revision
+	prune   pruneRetry
+	// approval is the last change that was found to need one.
+	approval approvalNeed
+}
+
+// NewManager returns a Manager. The watches must not have started yet.
+func NewManager(accounts *cluster.Accounts, watches *cluster.Watches, options Options) *Manager {
+	if options.Clock == nil {
+		options.Clock = clock.RealClock{}
+	}
+	return &Manager{
+		clients: accounts.Operator, accounts: accounts, watches: watches, options: options,
+		index:    storage.NewIndex(accounts.Operator, watches),
+		renderer: render.New(render.Options{Timeout: options.RenderTimeout, Memory: options.RenderMemory, Fetch: options.Fetch, Clock: options.Clock}),
+		drift:    newDriftWatches(),
+		memory:   map[model.ReleaseID]memory{},
+	}
+}
+
+func (m *Manager) memoryOf(release model.ReleaseID) memory {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.memory[release]
+}
+
+func (m *Manager) memorise(release model.ReleaseID, change func(*memory)) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	known := m.memory[release]
+	change(&known)
+	m.memory[release] = known
+}
+
+// Forget drops what is remembered of a release that is no longer managed.
+func (m *Manager) Forget(release model.ReleaseID) {
+	m.index.Forget(release)
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	delete(m.memory, release)
+}
+
+// Distrust has the next call read a release's records from the API server.
+func (m *Manager) Distrust(release model.ReleaseID) { m.index.Distrust(release) }
+
+// Close ends the watches on live objects, and the processes that render.
+func (m *Manager) Close() {
+	m.drift.cache.Close()
+	m.renderer.Close()
+}

@@ -1,0 +1,42 @@
+package release
+
+import (
+	"context"
+	"time"
+
+	"github.com/helmoperator/helm-operator/internal/model"
+)
+
+// Observer hears of the actions that are taken.
+type Observer interface {
+	// Starting runs just before an action first changes the release, so not for
+	// a chart that does not render. An error stops the action.
+	Starting(ctx context.Context, action model.Action, before model.ReleaseState) error
+	// Finished runs after every action.
+	Finished(action model.Action, took time.Duration, err error)
+	// Warn tells of something that does not stop the action.
+	Warn(reason, message string)
+}
+
+// WaitObserver is an Observer that also hears what a long wait is for.
+type WaitObserver interface {
+	Observer
+	// Waiting is given words that complete "waiting for".
+	Waiting(ctx context.Context, what string)
+}
+
+// The reasons of the warnings that an Observer hears.
+const (
+	// EventCRDDiffers says that a shared CRD is not the chart's.
+	EventCRDDiffers = "CRDDiffers"
+	// EventCRDNotServed says that a chart's CRD cannot be used.
+	EventCRDNotServed = "CRDNotServed"
+	// EventObjectKept says that an object which would otherwise have been deleted was left in place.
+	EventObjectKept = "ObjectKept"
+	// EventObjectsRestored says that Helm's records were there and the release's objects were not.
+	EventObjectsRestored = "ObjectsRestored"
+	// EventPruneRefused says that an object which the chart no longer has could not be deleted.
+	EventPruneRefused = "PruneRefused"
+	// EventUnknownField says that an object has a field which the API server does not know, and drops.
+	EventUnknownField = "UnknownField"
+)

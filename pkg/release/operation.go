@@ -1,0 +1,158 @@
+package release
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/helmoperator/helm-operator/internal/base/redact"
+	"github.com/helmoperator/helm-operator/internal/helm/storage"
+	"github.com/helmoperator/helm-operator/internal/kube/apply"
+	"github.com/helmoperator/helm-operator/internal/kube/hooks"
+	"github.com/helmoperator/helm-operator/internal/kube/manifest"
+	"github.com/helmoperator/helm-operator/internal/kube/wait"
+	"github.com/helmoperator/helm-operator/internal/model"
+	"github.com/helmoperator/helm-operator/internal/ownership/objects"
+)
+
+// repairAction is no action of Helm's: it makes no revision and runs no hooks.
+const repairAction model.Action = "repair"
+
+// operation is what the parts of one action share: a client for objects, what the
+// release had before, and the way to warn its user.
+type operation struct {
+	*target
+	action model.Action
+	// timeout bounds each hook and each wait.
+	timeout time.Duration
+	objects *apply.Client
+	locator *manifest.Locator
+	// rules know of no earlier objects until readPrevious has run.
+	rules *objects.Rules
+
+	// parsed spares the work of reading a manifest twice, as a hook's is.
+	parsed map[parsedKey][]*manifest.Object
+	// notes collects the warnings of a dry run, which the observer must not hear.
+	notes    []string
+	isDryRun bool
+}
+
+type parsedKey struct {
+	manifest string
+	purpose  manifest.Purpose
+}
+
+func (t *target) newOperation(action model.Action) *operation {
+	op := &operation{
+		target: t, action: action, timeout: t.def.Timeout,
+		objects: apply.NewClient(t.clients.Dynamic, t.def.Apply),
+		locator: manifest.NewLocator(t.clients.Discovery, t.release.Namespace),
+		rules:   &objects.Rules{Release: t.release, HelmRelease: t.def.Ref.Key(), BoundCRDs: t.def.BoundCRDs},
+		parsed:  map[parsedKey][]*manifest.Object{},
+	}
+	switch action {
+	case model.Rollback:
+		op.timeout = t.def.Rollback.Timeout
+	case model.Test:
+		op.timeout = t.def.Test.Timeout
+	}
+	return op
+}
+
+// hookEvents returns the events whose hooks the action runs, in their order.
+func hookEvents(action model.Action) []hooks.Event {
+	return map[model.Action][]hooks.Event{
+		model.Install:   {hooks.PreInstall, hooks.PostInstall},
+		model.Upgrade:   {hooks.PreUpgrade, hooks.PostUpgrade},
+		model.Rollback:  {hooks.PreRollback, hooks.PostRollback},
+		model.Uninstall: {hooks.PreDelete, hooks.PostDelete},
+		model.Test:      {hooks.Test},
+	}[action]
+}
+
+func (op *operation) runs(hook *hooks.Hook) bool { return hook.RunsOn(hookEvents(op.action)...) }
+
+func (op *operation) waiter() wait.Waiter {
+	waiter := wait.Waiter{Clients: op.clients, Objects: op.objects}
+	if observer, ok := op.observer.(WaitObserver); ok {
+		waiter.Progress = observer.Waiting
+	}
+	return waiter
+}
+
+// read returns a manifest's objects, which the caller must not change. Those that are to be
+// applied are validated.
+func (op *operation) read(ctx context.Context, text string, purpose manifest.Purpose) ([]*manifest.Object, error) {
+	key := parsedKey{text, purpose}
+	if known, ok := op.parsed[key]; ok {
+		return known, nil
+	}
+	located, err := op.locator.Locate(ctx, text, purpose)
+	if err == nil && purpose == manifest.ToApply {
+		err = manifest.Validate(ctx, op.clients.Discovery, located, op.def.Apply.SkipValidation)
+	}
+	if err != nil {
+		return nil, err
+	}
+	op.parsed[key] = located
+	return located, nil
+}
+
+// readPrevious reads the records back to the last successful one. It must run before the
+// action stores a revision of its own.
+func (op *operation) readPrevious(ctx context.Context) error {
+	history, previous := op.store.History, &op.rules.Previous
+	helmsBase := history.InService()
+	if op.action == model.Rollback || op.action == model.Uninstall {
+		helmsBase = history.Latest()
+	}
+	var leftovers []*manifest.Object
+	for _, each := range slices.Backward(history.Current()) {
+		stored, err := op.store.Load(ctx, each.Version)
+		if err != nil {
+			return err
+		}
+		stated, err := op.read(ctx, stored.Release.Manifest, manifest.AlreadyApplied)
+		if err != nil {
+			return fmt.Errorf("revision %d: %w", each.Version, err)
+		}
+		if op.isCopy(stored) {
+			stated = previous.Relocate(stated, stored.Release.Namespace, op.release)
+		}
+		listed, err := op.leftoversOf(ctx, each)
+		if err != nil {
+			return fmt.Errorf("revision %d: %w", each.Version, err)
+		}
+		leftovers = append(leftovers, listed...)
+		revision := objects.Revision{Objects: stated, Hooks: stored.Release.Hooks, IsOwnAttempt: each.Action != "", IsHelmsBase: each.Version == helmsBase.Version}
+		// An uninstall overwrites the status of the revision that it removes. If that one was
+		// adopted it must have been deployed, since no other is.
+		if each.Succeeded() || (each.Status == storage.Uninstalling && each.Action == model.Adopt) {
+			revision.DeployedAt = each.WrittenAt
+		}
+		previous.Add(revision)
+		if each.Succeeded() && !stored.Unreadable {
+			break
+		}
+	}
+	previous.AddLeftovers(leftovers)
+	return nil
+}
+
+// warn tells the user of something that does not stop the action.
+func (op *operation) warn(ctx context.Context, reason, format string, args ...any) {
+	message := redact.From(ctx).Message(fmt.Sprintf(format, args...))
+	if op.isDryRun || op.observer == nil {
+		op.notes = append(op.notes, message)
+	} else {
+		op.observer.Warn(reason, message)
+	}
+}
+
+func (op *operation) warnOfUnknownFields(ctx context.Context) {
+	if fields := op.objects.UnknownFields(); len(fields) > 0 {
+		op.warn(ctx, EventUnknownField, "the API server does not know these fields, and drops them: %s", strings.Join(fields, "; "))
+	}
+}

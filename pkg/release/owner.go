@@ -1,0 +1,51 @@
+package release
+
+import (
+	"context"
+
+	"github.com/helmoperator/helm-operator/internal/helm/storage"
+	"github.com/helmoperator/helm-operator/internal/model"
+	"github.com/helmoperator/helm-operator/internal/ownership/objects"
+)
+
+// Owner is the HelmRelease that a release belongs to. The zero value is nobody.
+type Owner = storage.Owner
+
+// OwnedBy reports, without a request, whether Helm's record names the HelmRelease.
+func (m *Manager) OwnedBy(release model.ReleaseID, helmRelease model.Ref) bool {
+	history := m.index.Cached(release)
+	return history.IsInstalled() && history.Latest().Owner.IsRef(helmRelease)
+}
+
+// OwnerOf returns the HelmRelease that a release belongs to. It reads with the rights of the Def's account.
+func (m *Manager) OwnerOf(ctx context.Context, def *model.Def, release model.ReleaseID) (Owner, error) {
+	history, err := m.index.Observe(ctx, release)
+	if err != nil || !history.IsInstalled() || history.Latest().Owner != (Owner{}) {
+		return history.Current().Latest().Owner, err
+	}
+	return m.newTarget(def, release, history, nil).owner(ctx)
+}
+
+// owner goes by Helm's record. If that names nobody, Flux v1's annotation on the objects may.
+func (t *target) owner(ctx context.Context) (Owner, error) {
+	if owner := t.store.History.Latest().Owner; owner != (Owner{}) {
+		return owner, nil
+	}
+	op := t.newOperation(model.Adopt)
+	if err := op.readPrevious(ctx); err != nil {
+		return Owner{}, err
+	}
+	for _, o := range op.rules.Previous.All {
+		live, err := op.objects.Get(ctx, o)
+		if err != nil {
+			return Owner{}, err
+		}
+		if live == nil || !op.rules.Owns(o.ID(), live) {
+			continue
+		}
+		if named := objects.AntecedentOf(live); named.Name != "" {
+			return storage.OwnerFor(model.Ref{API: model.FluxV1, Namespace: named.Namespace, Name: named.Name}), nil
+		}
+	}
+	return Owner{}, nil
+}
