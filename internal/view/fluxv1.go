@@ -5,7 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"k8s.io/client-go/tools/cache"
 	"slices"
+	"sync"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -71,18 +73,36 @@ func List(ctx context.Context, clients *cluster.Clients, namespace, labels strin
 
 // Watch calls see with each HelmRelease as it is, and then with each change, until see
 // is done or ctx ends. It carries on after a restart of the API server.
-func Watch(ctx context.Context, clients *cluster.Clients, namespace, labels string, see func(hr *HelmRelease, deleted bool) (done bool)) error {
+//
+// known holds HelmReleases that the caller has read before. One that went before the
+// watch began has no event, so Watch reports it as deleted, in its known state.
+func Watch(ctx context.Context, clients *cluster.Clients, namespace, labels string, known []*HelmRelease, see func(hr *HelmRelease, deleted bool) (done bool)) error {
 	watching, stop := context.WithCancel(ctx)
 	defer stop()
-	done := false
-	helmReleases := cluster.NewWatch("helmreleases", &v1.HelmRelease{}, fluxv1.HelmReleases(clients, namespace), labels, func(*v1.HelmRelease) {})
-	helmReleases.OnChange(func(before, after *v1.HelmRelease) {
-		done = done || see(FromFluxV1(cmp.Or(after, before)), after == nil)
+	var (
+		mu   sync.Mutex
+		done bool
+	)
+	report := func(hr *HelmRelease, deleted bool) {
+		mu.Lock()
+		defer mu.Unlock()
+		done = done || see(hr, deleted)
 		if done {
 			stop()
 		}
-	})
-	helmReleases.Run(watching)
+	}
+	helmReleases := cluster.NewWatch("helmreleases", &v1.HelmRelease{}, fluxv1.HelmReleases(clients, namespace), labels, func(*v1.HelmRelease) {})
+	helmReleases.OnChange(func(before, after *v1.HelmRelease) { report(FromFluxV1(cmp.Or(after, before)), after == nil) })
+	var running sync.WaitGroup
+	running.Go(func() { helmReleases.Run(watching) })
+	if cache.WaitForCacheSync(watching.Done(), helmReleases.Running) {
+		for _, hr := range known {
+			if listed := helmReleases.Get(hr.Ref.Namespace, hr.Ref.Name); listed == nil || listed.UID != hr.UID {
+				report(hr, true)
+			}
+		}
+	}
+	running.Wait()
 	if done {
 		return nil
 	}

@@ -5,8 +5,8 @@ import (
 	"time"
 
 	"github.com/helmoperator/helm-operator/internal/cluster"
+	"github.com/helmoperator/helm-operator/internal/helm/storage"
 	"github.com/helmoperator/helm-operator/internal/model"
-	"github.com/helmoperator/helm-operator/pkg/release"
 )
 
 // Revision is one of Helm's records of a release.
@@ -21,16 +21,17 @@ type Revision struct {
 	Cause string `json:"cause,omitempty"`
 	// Leftovers names the objects that the revision no longer has, and that are still
 	// to be deleted.
-	Leftovers []string `json:"-"`
+	Leftovers string `json:"-"`
 }
 
 // History lists a release's revisions, oldest first.
 func History(ctx context.Context, clients *cluster.Clients, id model.ReleaseID) ([]Revision, error) {
-	entries, err := release.Log(ctx, clients, id.Key())
+	entries, err := storage.Log(ctx, clients, id.Key())
 	var revisions []Revision
 	for _, entry := range entries {
 		revisions = append(revisions, Revision{
-			Number: entry.Revision, Status: entry.Status, Written: entry.Written, Action: model.Action(entry.Action), Cause: entry.Cause,
+			Number: entry.Revision, Status: entry.Status, Written: entry.Written,
+			Action: entry.Action, Cause: entry.Cause, Leftovers: entry.Leftovers,
 		})
 	}
 	return revisions, err

@@ -101,9 +101,9 @@ func warningsOf(hr *HelmRelease, around surroundings) (warnings []string) {
 			warnings = append(warnings, NoWaitWarning(dependency.Key()))
 		}
 	}
-	if refused := refusedDeletions(around.history); len(refused) > 0 {
+	if refused := refusedDeletions(around.history); refused != "" {
 		warnings = append(warnings, fmt.Sprintf("the chart no longer has %s, whose deletion was refused and will be tried again: "+
-			"the PruneRefused Event has the cause", strings.Join(refused, ", ")))
+			"the PruneRefused Event has the cause", refused))
 	}
 	return warnings
 }
@@ -115,9 +115,9 @@ func NoWaitWarning(dependency types.NamespacedName) string {
 
 // refusedDeletions returns the leftovers of the latest revision, if that is deployed.
 // Any other revision has not come as far as trying to delete them.
-func refusedDeletions(history []Revision) []string {
+func refusedDeletions(history []Revision) string {
 	if len(history) == 0 || history[len(history)-1].Status != "deployed" {
-		return nil
+		return ""
 	}
 	return history[len(history)-1].Leftovers
 }

@@ -100,7 +100,7 @@ func TestAdviceOnAClaimOrphansBeforeItDeletes(t *testing.T) {
 }
 
 func TestDeployedReleaseWithAWarningIsNotCalledFine(t *testing.T) {
-	stuck := []string{"ConfigMap shop/stuck"}
+	const stuck = "ConfigMap shop/stuck"
 	for _, row := range []struct {
 		condition string
 		around    surroundings

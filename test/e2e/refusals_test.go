@@ -64,6 +64,9 @@ func TestRefusedPruneIsAWarningAndIsTriedAgain(t *testing.T) {
 	w.edit("web", "values: {objects: []}")
 	w.ready("web")
 	w.event("web", "Warning", release.EventPruneRefused, "ConfigMap "+w.ns+"/stuck")
+	why := w.cli(0, "", "why", "web")
+	w.Regexp("Warning +the chart no longer has .*ConfigMap "+w.ns+"/stuck", why)
+	w.NotContains(why, "Nothing")
 
 	// The record that had them leaves the history, and one of them is wanted again.
 	w.edit("web", "values: {objects: [returns]}")

@@ -84,7 +84,7 @@ func (a *app) watch(ctx context.Context, clients *cluster.Clients, which selecti
 	for _, hr := range chosen {
 		show(hr, false)
 	}
-	if err := view.Watch(ctx, clients, a.scope(which), which.labels, show); ctx.Err() == nil {
+	if err := view.Watch(ctx, clients, a.scope(which), which.labels, chosen, show); ctx.Err() == nil {
 		return err
 	}
 	return nil

@@ -57,13 +57,17 @@ func (a *app) awaitSync(ctx context.Context, clients *cluster.Clients, chosen []
 		}
 	}
 	started, result := a.clock.Now(), error(nil)
-	err := view.Watch(ctx, clients, namespace, "", func(hr *view.HelmRelease, deleted bool) bool {
-		now, request := hr.State, hr.RequestedAt
-		// Wait until the operator has handled a request that is newer than the one before
-		// ours. It need not be ours: a later one from someone else does the same work.
-		if before[hr.UID] == nil || request == before[hr.UID].RequestedAt || (request != hr.HandledRequest && !deleted) {
+	err := view.Watch(ctx, clients, namespace, "", chosen, func(hr *view.HelmRelease, deleted bool) bool {
+		if before[hr.UID] == nil {
 			return false
 		}
+		// Wait until the operator has handled a request that is newer than the one before
+		// ours. It need not be ours: a later one from someone else does the same work.
+		handled := hr.RequestedAt != before[hr.UID].RequestedAt && hr.RequestedAt == hr.HandledRequest
+		if !handled && !deleted {
+			return false
+		}
+		now := hr.State
 		if deleted {
 			now = view.State{Ready: metav1.ConditionFalse, Reason: view.ReasonDeleted, Message: "the HelmRelease is gone"}
 		}
