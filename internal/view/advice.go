@@ -8,6 +8,8 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/helmoperator/helm-operator/internal/model"
 )
 
 // Advice is what to do next.
@@ -31,20 +33,20 @@ type Command struct {
 
 // adviceByReason covers the reasons for which there is no command to run.
 var adviceByReason = map[string]string{
-	reasonSucceeded:              "Nothing: the release is as the spec asks.",
-	ReasonPending:                "Wait a moment. If this stays, check that an operator runs, and that it watches this namespace and these labels.",
-	ReasonDeleting:               "Wait for the uninstall. If this stays, check that an operator runs.",
-	reasonUninstalling:           "Wait for the uninstall.",
-	ReasonDrifted:                "Undo the change, set spec.driftDetection.mode to enabled, or add its path to spec.driftDetection.ignore.",
-	reasonOutsideWindow:          "Wait for the window. To release sooner, change spec.windows.",
-	reasonDependencyCycle:        "Take one link of the cycle out of spec.dependsOn.",
-	reasonAwaitingDependants:     "Wait for that uninstall. To leave this release in place instead, set spec.deletionPolicy to Orphan.",
-	reasonResourceConflict:       "Have only one release render that object.",
-	reasonAccessDenied:           "Bind the ServiceAccount to a role in the target namespace. The operator keeps trying.",
-	reasonInvalidSpec:            "Correct the field that the message names.",
-	reasonHelmVersionUnsupported: "Convert the release with helm-2to3.",
-	reasonReleaseBusy:            "Let the other Helm operation finish. After spec.timeout the operator takes over.",
-	reasonUninstallFailed:        "Remove the cause, or set spec.deletionPolicy to Orphan to leave the release in place.",
+	model.ReasonSucceeded:              "Nothing: the release is as the spec asks.",
+	ReasonPending:                      "Wait a moment. If this stays, check that an operator runs, and that it watches this namespace and these labels.",
+	ReasonDeleting:                     "Wait for the uninstall. If this stays, check that an operator runs.",
+	reasonUninstalling:                 "Wait for the uninstall.",
+	ReasonDrifted:                      "Undo the change, set spec.driftDetection.mode to enabled, or add its path to spec.driftDetection.ignore.",
+	model.ReasonOutsideWindow:          "Wait for the window. To release sooner, change spec.windows.",
+	model.ReasonDependencyCycle:        "Take one link of the cycle out of spec.dependsOn.",
+	model.ReasonAwaitingDependants:     "Wait for that uninstall. To leave this release in place instead, set spec.deletionPolicy to Orphan.",
+	model.ReasonResourceConflict:       "Have only one release render that object.",
+	model.ReasonAccessDenied:           "Bind the ServiceAccount to a role in the target namespace. The operator keeps trying.",
+	model.ReasonInvalidSpec:            "Correct the field that the message names.",
+	model.ReasonHelmVersionUnsupported: "Convert the release with helm-2to3.",
+	reasonReleaseBusy:                  "Let the other Helm operation finish. After spec.timeout the operator takes over.",
+	model.ReasonUninstallFailed:        "Remove the cause, or set spec.deletionPolicy to Orphan to leave the release in place.",
 }
 
 var awaited = regexp.MustCompile(`^waiting for HelmRelease ([-a-z0-9]+)/([-.a-z0-9]+),`)
@@ -57,21 +59,21 @@ func advise(hr *HelmRelease) Advice {
 	run := func(verb string, args ...string) Command { return Command{Verb: verb, Target: hr.Key(), Args: args} }
 	dependency := awaited.FindStringSubmatch(state.Message)
 	switch {
-	case state.Reason == reasonSuspended:
+	case state.Reason == model.ReasonSuspended:
 		return Advice{"Resume it when it may change again.", []Command{run("resume")}}
-	case state.Reason == ReasonAwaitingApproval && hr.PendingPlan != nil:
+	case state.Reason == model.ReasonAwaitingApproval && hr.Reported.Plan != nil:
 		text := "Look at the change, and approve it."
 		if !hr.ManualApproval {
 			text = "This change is held whatever spec.approval says, because it could destroy something. Look at it, and approve it only if that is meant."
 		}
-		return Advice{text, []Command{run("plan"), run("approve", hr.PendingPlan.ID)}}
+		return Advice{text, []Command{run("plan"), run("approve", hr.Reported.Plan.ID)}}
 	case dependency != nil && strings.HasSuffix(state.Message, "does not exist"):
 		return Advice{Text: "Apply that HelmRelease, or correct spec.dependsOn."}
 	case dependency != nil:
 		return Advice{"See what holds the dependency up.", []Command{{Verb: "why", Target: types.NamespacedName{Namespace: dependency[1], Name: dependency[2]}}}}
 	case state.Ready != metav1.ConditionFalse:
 		return Advice{"Work is under way.", []Command{run("get", "--watch")}}
-	case hr.stalled:
+	case conditionOf(hr.Def, conditionStalled) != model.Condition{}:
 		return Advice{"The operator has given up. Correct the chart or the values, or have it try again.", []Command{run("sync", "--wait")}}
 	}
 	return Advice{"Remove the cause. The operator keeps trying; this has it try at once.", []Command{run("sync", "--wait")}}
@@ -82,7 +84,7 @@ func advise(hr *HelmRelease) Advice {
 // uninstall the release, so the advice orphans the release first.
 func adviseOnClaim(hr, holder *HelmRelease) Advice {
 	apart := "If the two are meant to be different releases, choose another spec.releaseName."
-	if hr.State.Reason == reasonChartClaimConflict {
+	if hr.State.Reason == model.ReasonChartClaimConflict {
 		apart = "The operator allows this chart only once there."
 	}
 	const destroys = "uninstalls its release, PersistentVolumeClaims included"

@@ -4,17 +4,14 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"k8s.io/client-go/tools/cache"
-	"slices"
 	"sync"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/tools/cache"
 
 	"github.com/helmoperator/helm-operator/internal/api/fluxv1"
-	"github.com/helmoperator/helm-operator/internal/base/redact"
 	"github.com/helmoperator/helm-operator/internal/cluster"
 	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
 )
@@ -23,25 +20,15 @@ type apiObject = v1.HelmRelease
 
 var apiKind = v1.SchemeGroupVersion.WithKind("HelmRelease")
 
-// ReasonAwaitingApproval is the State's reason while a plan waits for a person.
-const ReasonAwaitingApproval = v1.ReasonAwaitingApproval
-
-// The other reasons of Ready that the answers depend on.
+// The conditions, and the reasons of Ready, that the answers depend on and the model does not name.
 const (
-	reasonSucceeded              = string(v1.PhaseSucceeded)
-	reasonSuspended              = v1.ReasonSuspended
-	reasonOutsideWindow          = v1.ReasonOutsideWindow
-	reasonUninstalling           = v1.ReasonUninstalling
-	reasonDependencyCycle        = v1.ReasonDependencyCycle
-	reasonAwaitingDependants     = v1.ReasonAwaitingDependants
-	reasonResourceConflict       = v1.ReasonResourceConflict
-	reasonAccessDenied           = v1.ReasonAccessDenied
-	reasonInvalidSpec            = v1.ReasonInvalidSpec
-	reasonHelmVersionUnsupported = v1.ReasonHelmVersionUnsupported
-	reasonReleaseBusy            = v1.ReasonReleaseBusy
-	reasonUninstallFailed        = v1.ReasonUninstallFailed
-	reasonReleaseClaimConflict   = v1.ReasonReleaseClaimConflict
-	reasonChartClaimConflict     = v1.ReasonChartClaimConflict
+	conditionReleased     = string(v1.ConditionReleased)
+	conditionChartFetched = string(v1.ConditionChartFetched)
+	conditionDrifted      = string(v1.ConditionDrifted)
+	conditionStalled      = string(v1.ConditionStalled)
+
+	reasonUninstalling = v1.ReasonUninstalling
+	reasonReleaseBusy  = v1.ReasonReleaseBusy
 )
 
 // underWay holds the reasons of Ready during an action.
@@ -112,58 +99,9 @@ func Watch(ctx context.Context, clients *cluster.Clients, namespace, labels stri
 // FromFluxV1 describes an object from the cluster or from a file. The object must not
 // change afterwards.
 func FromFluxV1(object *v1.HelmRelease) *HelmRelease {
-	spec, status := &object.Spec, &object.Status
-	hr := &HelmRelease{
-		Def: fluxv1.DefOf(object), Created: object.CreationTimestamp.Time, State: stateOf(object), Source: sourceOf(spec.Chart),
-		Revision: status.Revision, AttemptedRevision: status.LastAttemptedRevision, HandledRequest: status.LastHandledReconcileAt,
-		Suspended: spec.Suspend, ManualApproval: spec.Approval == v1.ApprovalManual,
-
-		chart: cmp.Or(spec.Chart.Path, spec.Chart.Name), dependsOn: object.Dependencies(), object: object,
-		stalled:      status.Condition(v1.ConditionStalled) != nil,
-		drift:        messageIf(status.Condition(v1.ConditionDrifted), metav1.ConditionTrue, metav1.ConditionUnknown),
-		fetchError:   messageIf(status.Condition(v1.ConditionChartFetched), metav1.ConditionFalse),
-		releaseError: messageIf(status.Condition(v1.ConditionReleased), metav1.ConditionFalse),
+	def := fluxv1.DefOf(object)
+	return &HelmRelease{
+		Def: def, State: stateOf(def), Created: object.CreationTimestamp.Time, object: object,
+		AttemptedRevision: object.Status.LastAttemptedRevision, HandledRequest: object.Status.LastHandledReconcileAt,
 	}
-	ready := status.Condition(v1.ConditionReady)
-	hr.NeedsApproval = hr.ManualApproval || (ready != nil && ready.Reason == v1.ReasonAwaitingApproval)
-	if status.Plan != nil {
-		hr.PendingPlan = &PendingPlan{ID: status.Plan.ID, Summary: status.Plan.Summary}
-	}
-	return hr
-}
-
-// messageIf returns the message of a condition that exists and has one of the statuses.
-func messageIf(condition *v1.Condition, statuses ...metav1.ConditionStatus) string {
-	if condition == nil || !slices.Contains(statuses, condition.Status) {
-		return ""
-	}
-	return condition.Message
-}
-
-func stateOf(hr *v1.HelmRelease) State {
-	ready, drifted := hr.Status.Condition(v1.ConditionReady), hr.Status.Condition(v1.ConditionDrifted)
-	// behind is set while the status describes an older spec than the present one.
-	behind := ready == nil || hr.Status.ObservedGeneration != hr.Generation
-	switch {
-	case behind && hr.DeletionTimestamp == nil && ready != nil && slices.Contains(underWay, ready.Reason):
-		// The action began under an older spec. It either serves the new one too or is
-		// about to be interrupted, and until then its progress is the best thing to show.
-		return State{metav1.ConditionUnknown, ready.Reason, ready.Message}
-	case behind && ready != nil && ready.Reason == v1.ReasonUninstalling:
-		return State{ready.Status, ready.Reason, ready.Message}
-	case behind && hr.DeletionTimestamp != nil:
-		return State{metav1.ConditionUnknown, ReasonDeleting, "the release is being uninstalled"}
-	case behind:
-		return State{metav1.ConditionUnknown, ReasonPending, "the operator has yet to act on this spec"}
-	case ready.Reason == reasonSucceeded && drifted != nil && drifted.Status == metav1.ConditionTrue:
-		return State{ready.Status, ReasonDrifted, drifted.Message}
-	}
-	return State{ready.Status, ready.Reason, ready.Message}
-}
-
-func sourceOf(chart v1.ChartSource) string {
-	if chart.Git != "" {
-		return redact.Presentable(fmt.Sprintf("%s in %s at %s", cmp.Or(chart.Path, "."), chart.Git, cmp.Or(chart.Semver, chart.Ref, "its default branch")))
-	}
-	return redact.Presentable(fmt.Sprintf("%s %s in %s", chart.Name, cmp.Or(chart.Version, "(newest)"), chart.Repository))
 }

@@ -1,49 +1,45 @@
 package view
 
 import (
+	"cmp"
+	"fmt"
 	"time"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/helmoperator/helm-operator/internal/base/redact"
 	"github.com/helmoperator/helm-operator/internal/model"
 )
 
-// HelmRelease is what a person is shown of one: its spec, and what its status reports.
+// HelmRelease is what a person is shown of one: its Def, and the parts of its status
+// that only people need.
 type HelmRelease struct {
 	*model.Def
 	Created time.Time
 	State   State
-	// Source describes where the chart comes from, without credentials.
-	Source string
-	// Revision is the commit or chart version that is released, and AttemptedRevision
-	// the one that was tried last.
-	Revision, AttemptedRevision string
-
-	// Suspended and ManualApproval are as the spec has them.
-	Suspended, ManualApproval bool
-	// NeedsApproval is set if changes wait for a person. The operator also holds some
-	// without ManualApproval, such as one that would lose data.
-	NeedsApproval bool
-	// PendingPlan is the plan that the operator has published, or nil.
-	PendingPlan *PendingPlan
+	// AttemptedRevision is the commit or chart version that was tried last.
+	AttemptedRevision string
 	// HandledRequest is the last value of RequestedAt that the operator has acted on.
 	HandledRequest string
-
-	// chart is the chart's path in git, or its name in a repository.
-	chart     string
-	dependsOn []types.NamespacedName
-	// stalled is set once the operator has given up.
-	stalled bool
-	// These are the messages of the conditions that tell of trouble, or empty.
-	drift, fetchError, releaseError string
 
 	object *apiObject
 }
 
-// PendingPlan is a change that waits at a gate.
-type PendingPlan struct{ ID, Summary string }
+// NeedsApproval reports whether changes wait for a person. The operator also holds some
+// without ManualApproval, such as one that would lose data.
+func (hr *HelmRelease) NeedsApproval() bool {
+	return hr.ManualApproval || hr.Reported.Ready.Reason == model.ReasonAwaitingApproval
+}
+
+// Source describes where the chart comes from, without credentials.
+func (hr *HelmRelease) Source() string {
+	if git := hr.Chart.Git; git != nil {
+		return redact.Presentable(fmt.Sprintf("%s in %s at %s", cmp.Or(git.Path, "."), git.URL, cmp.Or(git.Semver, git.Ref, "its default branch")))
+	}
+	chart := hr.Chart.Packaged
+	return redact.Presentable(fmt.Sprintf("%s %s in %s", chart.Name, cmp.Or(chart.Version, "(newest)"), chart.Repository))
+}
 
 // Key is the HelmRelease's namespace and name.
 func (hr *HelmRelease) Key() types.NamespacedName { return hr.Ref.Key() }
@@ -55,28 +51,4 @@ func (hr *HelmRelease) Object() runtime.Object {
 	object.SetGroupVersionKind(apiKind)
 	object.ManagedFields = nil
 	return object
-}
-
-// State sums a HelmRelease up in a word and a sentence. It is the Ready condition,
-// unless that describes an older spec or leaves out drift.
-type State struct {
-	Ready           metav1.ConditionStatus
-	Reason, Message string
-}
-
-// Reasons that no condition has. They are given only here.
-const (
-	ReasonPending  = "Pending"
-	ReasonDeleting = "Deleting"
-	ReasonDeleted  = "Deleted"
-	ReasonDrifted  = "Drifted"
-)
-
-// Succeeded reports whether the release is as the spec asks.
-func (s State) Succeeded() bool { return s.Reason == reasonSucceeded }
-
-// Held reports whether a change waits for a person or for a window, so that waiting for
-// it to finish is of no use.
-func (s State) Held() bool {
-	return s.Reason == reasonSuspended || s.Reason == ReasonAwaitingApproval || s.Reason == reasonOutsideWindow
 }

@@ -63,17 +63,23 @@ func Plan(ctx context.Context, clients *cluster.Clients, options PlanOptions, he
 }
 
 func isChartOf(hr *HelmRelease, dir string) bool {
+	var chart string
+	if hr.Chart.Git != nil {
+		chart = hr.Chart.Git.Path
+	} else {
+		chart = hr.Chart.Packaged.Name
+	}
 	dir, err := filepath.Abs(dir)
-	return err == nil && strings.HasSuffix(filepath.ToSlash(dir), path.Join("/", hr.chart))
+	return err == nil && strings.HasSuffix(filepath.ToSlash(dir), path.Join("/", chart))
 }
 
 // ApprovalAdvice says how to approve the forecast of a HelmRelease in the cluster. It
 // returns nil if the forecast needs no approval, or has one.
 func ApprovalAdvice(hr *HelmRelease, forecast *chartsync.Forecast) *Advice {
 	switch {
-	case forecast.ID == "" || (!hr.NeedsApproval && forecast.Approval == "") || hr.Approves(forecast.ID):
+	case forecast.ID == "" || (!hr.NeedsApproval() && forecast.Approval == "") || hr.Approves(forecast.ID):
 		return nil
-	case hr.PendingPlan != nil && hr.PendingPlan.ID == forecast.ID:
+	case hr.Reported.Plan != nil && hr.Reported.Plan.ID == forecast.ID:
 		return &Advice{"To approve it:", []Command{{Verb: "approve", Target: hr.Key(), Args: []string{forecast.ID}}}}
 	}
 	return &Advice{"This is not the plan that the operator has published. To have it look again:", []Command{{Verb: "sync", Target: hr.Key()}}}

@@ -56,8 +56,8 @@ func Why(ctx context.Context, clients *cluster.Clients, hr *HelmRelease) Explana
 	if !hr.Installed.IsZero() {
 		around.history, around.historyErr = History(ctx, clients, hr.Installed)
 	}
-	for _, key := range hr.dependsOn {
-		if dependency, _ := Find(ctx, clients, key); dependency != nil {
+	for _, ref := range hr.DependsOn {
+		if dependency, _ := Find(ctx, clients, ref.Key()); dependency != nil {
 			around.dependencies = append(around.dependencies, dependency)
 		}
 	}
@@ -68,15 +68,18 @@ func Why(ctx context.Context, clients *cluster.Clients, hr *HelmRelease) Explana
 }
 
 func lostClaim(state State) bool {
-	return state.Reason == reasonReleaseClaimConflict || state.Reason == reasonChartClaimConflict
+	return state.Reason == model.ReasonReleaseClaimConflict || state.Reason == model.ReasonChartClaimConflict
 }
 
 func explain(hr *HelmRelease, around surroundings) Explanation {
 	e := Explanation{
 		HelmRelease: hr.Ref.String(), Release: cmp.Or(hr.Installed, hr.Release).String(),
 		Ready: hr.State.Ready, Reason: hr.State.Reason, Message: hr.State.Message,
-		Source: hr.Source, Revision: hr.Revision, Attempted: hr.AttemptedRevision, Drift: hr.drift,
+		Source: hr.Source(), Revision: hr.Reported.Revision, Attempted: hr.AttemptedRevision,
 		LastError: lastError(hr, around.history), Warnings: warningsOf(hr, around), History: around.history,
+	}
+	if drifted := conditionOf(hr.Def, conditionDrifted); drifted.Status != metav1.ConditionFalse {
+		e.Drift = drifted.Message
 	}
 	if around.historyErr != nil {
 		e.HistoryError = around.historyErr.Error()
@@ -93,8 +96,9 @@ func explain(hr *HelmRelease, around surroundings) Explanation {
 }
 
 func warningsOf(hr *HelmRelease, around surroundings) (warnings []string) {
-	if !strings.Contains(hr.State.Message, hr.fetchError) {
-		warnings = append(warnings, "the chart cannot be fetched: "+hr.fetchError)
+	fetched := conditionOf(hr.Def, conditionChartFetched)
+	if fetched.Status == metav1.ConditionFalse && !strings.Contains(hr.State.Message, fetched.Message) {
+		warnings = append(warnings, "the chart cannot be fetched: "+fetched.Message)
 	}
 	for _, dependency := range around.dependencies {
 		if !dependency.Wait {
@@ -124,8 +128,8 @@ func refusedDeletions(history []Revision) string {
 
 // lastError is the present failure, or else the last one that Helm's records hold.
 func lastError(hr *HelmRelease, history []Revision) string {
-	if hr.releaseError != "" {
-		return hr.releaseError
+	if released := conditionOf(hr.Def, conditionReleased); released.Status == metav1.ConditionFalse {
+		return released.Message
 	}
 	for _, revision := range slices.Backward(history) {
 		if revision.Cause != "" && revision.Action != model.Rollback {

@@ -43,9 +43,9 @@ func TestState(t *testing.T) {
 }
 
 func TestHeldChangeNeedsApprovalWhateverTheSpecSays(t *testing.T) {
-	require.True(t, helmRelease(t, "web", "", reporting("Unknown", "AwaitingApproval", "")).NeedsApproval)
-	require.False(t, helmRelease(t, "web", "", reporting("Unknown", "OutsideWindow", "")).NeedsApproval)
-	require.True(t, helmRelease(t, "web", "approval: Manual", "").NeedsApproval)
+	require.True(t, helmRelease(t, "web", "", reporting("Unknown", "AwaitingApproval", "")).NeedsApproval())
+	require.False(t, helmRelease(t, "web", "", reporting("Unknown", "OutsideWindow", "")).NeedsApproval())
+	require.True(t, helmRelease(t, "web", "approval: Manual", "").NeedsApproval())
 }
 
 // summary writes commands as "verb name args", with && between those that are chained.
@@ -137,7 +137,7 @@ func TestLastErrorComesFromTheStatusOrElseTheHistory(t *testing.T) {
 func TestSourceShowsNoPassword(t *testing.T) {
 	for _, password := range []string{"hunter2", "top/hunter2", "top#hunter2", "top hunter2"} {
 		for _, field := range []string{"git", "repository"} {
-			source := helmRelease(t, "web", fmt.Sprintf("chart: {%s: %q}", field, "http://bot:"+password+"@127.0.0.1:8080/charts"), "").Source
+			source := helmRelease(t, "web", fmt.Sprintf("chart: {%s: %q}", field, "http://bot:"+password+"@127.0.0.1:8080/charts"), "").Source()
 			require.Contains(t, source, "127.0.0.1:8080/charts")
 			require.NotContains(t, source, "hunter2")
 		}

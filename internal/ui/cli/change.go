@@ -77,9 +77,9 @@ func (a *app) approve(ctx context.Context, name, id string) error {
 	if err != nil {
 		return err
 	}
-	plan := hr.PendingPlan
+	plan := hr.Reported.Plan
 	switch {
-	case !hr.NeedsApproval:
+	case !hr.NeedsApproval():
 		return fmt.Errorf("%s needs no approval: its spec.approval is not Manual, and the operator holds no change for one", hr.Key())
 	case plan == nil:
 		return fmt.Errorf("%s has no plan waiting: see %s", hr.Key(), a.commandFor(hr, "why"))

@@ -28,7 +28,7 @@ func (a *app) syncCommand() *cobra.Command {
 			if err := patch(ctx, clients, hr, requestingSync(request)); err != nil {
 				return err
 			}
-			if hr.Suspended && !wait {
+			if hr.Suspend && !wait {
 				a.out.printf("%s is suspended, and stays as it is\n", hr.Key())
 			} else {
 				a.out.printf("%s: sync requested\n", hr.Key())

@@ -8,6 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/helmoperator/helm-operator/internal/base/redact"
+	"github.com/helmoperator/helm-operator/internal/model"
 	"github.com/helmoperator/helm-operator/internal/view"
 )
 
@@ -29,7 +30,7 @@ func (a *app) newTable(namespaces bool, first []*view.HelmRelease, watching bool
 	}
 	if watching {
 		// Leave room for the states that are likely to come, so that later rows line up.
-		t.fit(t.columns("", "", string(metav1.ConditionUnknown), view.ReasonAwaitingApproval, "", ""))
+		t.fit(t.columns("", "", string(metav1.ConditionUnknown), model.ReasonAwaitingApproval, "", ""))
 	}
 	return t
 }
@@ -39,7 +40,7 @@ func (t *table) header() []string {
 }
 
 func (t *table) cells(hr *view.HelmRelease, now view.State) []string {
-	return t.columns(hr.Ref.Namespace, hr.Ref.Name, string(now.Ready), now.Reason, cmp.Or(short(hr.Revision), "-"), t.age(hr.Created))
+	return t.columns(hr.Ref.Namespace, hr.Ref.Name, string(now.Ready), now.Reason, cmp.Or(short(hr.Reported.Revision), "-"), t.age(hr.Created))
 }
 
 func (t *table) columns(cells ...string) []string {
