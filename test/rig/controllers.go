@@ -49,6 +49,13 @@ func (s *standIn) runDeployment(ctx context.Context, t task) error {
 	deployment.Status = appsv1.DeploymentStatus{
 		ObservedGeneration: deployment.Generation, Replicas: replicas, UpdatedReplicas: replicas, ReadyReplicas: ready, AvailableReplicas: ready,
 	}
+	if ready == replicas {
+		// kstatus reads these, where Helm 3 looks at the ReplicaSet.
+		deployment.Status.Conditions = []appsv1.DeploymentCondition{
+			{Type: appsv1.DeploymentAvailable, Status: corev1.ConditionTrue, Reason: "MinimumReplicasAvailable"},
+			{Type: appsv1.DeploymentProgressing, Status: corev1.ConditionTrue, Reason: "NewReplicaSetAvailable"},
+		}
+	}
 	_, err = deployments.UpdateStatus(ctx, deployment, metav1.UpdateOptions{})
 	return err
 }

@@ -235,11 +235,13 @@ spec:
                 description: ForceUpgrade replaces objects instead of patching them.
                 type: boolean
               helmVersion:
-                description: HelmVersion defaults to v3. A v2 release is reported
-                  and left alone.
+                description: |-
+                  HelmVersion is v3, the default, or v4. With v4 the chart is rendered by Helm 4, applied
+                  server-side and waited for by kstatus. A v2 release is reported and left alone.
                 enum:
                 - v2
                 - v3
+                - v4
                 type: string
               maxHistory:
                 description: 'MaxHistory is how many revisions to keep: 10 by default,

@@ -58,6 +58,8 @@ func TestMistakesComeWithALineAndASuggestion(t *testing.T) {
 		"  serviceAccountName: My_Account":                  `-:7: error: spec.serviceAccountName: "My_Account" is not a valid name`,
 		"  serviceAccountName: " + strings.Repeat("a", 254): "-:7: error: spec.serviceAccountName should be at most 253 chars long",
 		"  helmVersion: v2":                                 "-:7: error: " + fluxv1.ErrHelm2.Error(),
+		"  helmVersion: v4":                                 "",
+		"  helmVersion: v5":                                 `-:7: error: spec.helmVersion must be one of v2, v3, v4, not "v5"`,
 		"  wait: yes\n  values: null\n  timeout: 0x10":      "",
 		"  test: &on {enable: true}\n  rollback: {<<: *on, retry: true}": "",
 	} {

@@ -56,8 +56,9 @@ type HelmReleaseSpec struct {
 	// +kubebuilder:validation:MaxLength=253
 	// +kubebuilder:validation:Pattern=`^([a-z0-9]([-.a-z0-9]*[a-z0-9])?)?$`
 	ServiceAccountName string `json:"serviceAccountName,omitempty"`
-	// HelmVersion defaults to v3. A v2 release is reported and left alone.
-	// +kubebuilder:validation:Enum=v2;v3
+	// HelmVersion is v3, the default, or v4. With v4 the chart is rendered by Helm 4, applied
+	// server-side and waited for by kstatus. A v2 release is reported and left alone.
+	// +kubebuilder:validation:Enum=v2;v3;v4
 	HelmVersion string `json:"helmVersion,omitempty"`
 	// Suspend stops installs, upgrades and rollbacks. Deletion still follows
 	// deletionPolicy.
