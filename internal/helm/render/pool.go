@@ -40,6 +40,8 @@ type pool struct {
 	// idle ends with the child that was used last.
 	idle    []*idleChild
 	ticking bool
+	// lastStart is when a new child last became ready.
+	lastStart time.Time
 }
 
 // ticket is one job's place in a pool.
@@ -100,7 +102,8 @@ func (p *pool) equip(ctx context.Context, t *ticket) (err error) {
 		t.child.kill()
 		t.child = nil
 	}
-	if t.child == nil {
+	isNew := t.child == nil
+	if isNew {
 		t.child, err = startProcess(ctx, p.clock, p.memory)
 		if err != nil {
 			return err
@@ -112,7 +115,11 @@ func (p *pool) equip(ctx context.Context, t *ticket) (err error) {
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	t.preemptAt = p.clock.Now().Add(allowed)
+	now := p.clock.Now()
+	t.preemptAt = now.Add(allowed)
+	if isNew {
+		p.lastStart = now
+	}
 	return nil
 }
 
@@ -181,11 +188,22 @@ func (p *pool) dispatch() {
 		case len(p.running) == p.size:
 			p.preemptNewest(now)
 			return
-		case len(p.idle) == 0 && len(p.running) > 0 && now.Sub(p.waiting[0].queuedAt) < extraChildAfter:
+		case len(p.idle) == 0 && len(p.running) > 0 && !p.needsExtraChild(now):
 			return
 		}
 		p.admitNext()
 	}
+}
+
+// needsExtraChild reports whether jobs have waited long for children that are at work.
+// Waiting for a child to start does not count: a second start would only slow it down.
+func (p *pool) needsExtraChild(now time.Time) bool {
+	for _, t := range p.running {
+		if t.preemptAt.IsZero() {
+			return false
+		}
+	}
+	return now.Sub(p.waiting[0].queuedAt) >= extraChildAfter && now.Sub(p.lastStart) >= extraChildAfter
 }
 
 // preemptNewest stops the job that was admitted last, if its time is up. The older ones
