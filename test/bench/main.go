@@ -54,6 +54,7 @@ func main() {
 	b := &bench{floors: map[int]cost{}, installs: map[int]cost{}, upgrades: map[int]cost{}, uninstalls: map[int]cost{}}
 	only := flag.String("only", "", "scenarios to run, with commas; by default all")
 	flags := flag.String("flags", "", "further flags for the operator")
+	flag.StringVar(&b.binary, "operator", "", "absolute path of the operator to measure, such as an earlier release; by default it is built")
 	flag.IntVar(&b.helmReleases, "helm-releases", 100, "how many releases the Helm CLI installs")
 	flag.Parse()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
@@ -75,7 +76,10 @@ func (b *bench) run(only []string) error {
 		return err
 	}
 	defer os.RemoveAll(dir)
-	if b.binary, err = rig.BuildPlainOperator(dir); err != nil {
+	if b.binary == "" {
+		b.binary, err = rig.BuildPlainOperator(dir)
+	}
+	if err != nil {
 		return err
 	}
 	printHeader()
