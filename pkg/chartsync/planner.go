@@ -73,6 +73,7 @@ func (p *Planner) Close() {
 		checkout.Close()
 	}
 	p.services.mirrors.Close()
+	p.services.releases.Close()
 }
 
 // applyFunc returns the Def that a HelmRelease would have once it is applied, and the one
