@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 	"time"
-	_ "time/tzdata"
+	_ "time/tzdata" // The machine may have no zone files.
 
 	"github.com/robfig/cron/v3"
 

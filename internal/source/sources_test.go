@@ -3,13 +3,16 @@ package source
 import (
 	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
 	"sync/atomic"
+	"syscall"
 	"testing"
 	"time"
 
@@ -129,6 +132,21 @@ func (f *sourcesFixture) fails(from v1.ChartSource, cause string, outage bool) {
 	f.Equal(outage, IsOutage(err), err.Error())
 }
 
+// awaitRefusal waits until a server that was stopped refuses connections. A child process
+// that a parallel test has forked keeps the listener open until it has started its program.
+func (f *sourcesFixture) awaitRefusal(server string) {
+	f.NoError(rig.Until(f.t.Context(), func() error {
+		connection, err := net.Dial("tcp", strings.TrimPrefix(server, "http://"))
+		if errors.Is(err, syscall.ECONNREFUSED) {
+			return nil
+		}
+		if err == nil {
+			connection.Close()
+		}
+		return fmt.Errorf("%s still takes connections", server)
+	}))
+}
+
 func TestSkipDigestCheck(t *testing.T) {
 	for name, paddings := range map[string][2]string{"stale digest": {"old", ""}, "padded": {"\x00", "\x00"}, "padded after indexing": {"", "\x00"}} {
 		t.Run(name, func(t *testing.T) {
@@ -173,6 +191,7 @@ func TestOutagesOfGit(t *testing.T) {
 	f.charts.Close()
 	f.fails(f.fromGit(), "dependency db", false)
 	f.git.Stop()
+	f.awaitRefusal(f.git.URL)
 	f.fails(f.fromGit(), "connection refused", true)
 }
 
@@ -191,6 +210,7 @@ func TestOutagesOfRepositories(t *testing.T) {
 	f.fails(f.fromRepository(), "downloading it", false)
 	f.fails(v1.ChartSource{Repository: f.charts.URL, Name: "db", Version: "2.0.0"}, "no version matches", false)
 	f.charts.Close()
+	f.awaitRefusal(f.charts.URL)
 	f.fails(registry, "connection refused", true)
 }
 

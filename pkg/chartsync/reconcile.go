@@ -57,6 +57,7 @@ func (r *reconciler) reconcileReleaseDef(ctx context.Context, p *pass) error {
 	p.next.onChangeOf(chartInput(from.ID))
 	clone := r.clones.get(def.Release)
 	if clone == nil || !clone.matches(def, from) {
+		// This discards a clone of another URL, ref or path, or with other credentials.
 		clone = r.clones.replace(newClone(def, from, r.sources.Open(from)))
 	}
 	in, err := readInputs(ctx, r.sources, request, clone.Checkout)

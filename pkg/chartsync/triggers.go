@@ -6,11 +6,11 @@ import (
 
 	"github.com/helmoperator/helm-operator/internal/cluster"
 	"github.com/helmoperator/helm-operator/internal/gate"
+	"github.com/helmoperator/helm-operator/internal/helm/storage"
 	"github.com/helmoperator/helm-operator/internal/model"
 	"github.com/helmoperator/helm-operator/internal/ownership/claims"
 	"github.com/helmoperator/helm-operator/internal/ownership/crds"
 	"github.com/helmoperator/helm-operator/internal/source"
-	"github.com/helmoperator/helm-operator/pkg/release"
 )
 
 // triggers turns changes in the cluster, and in chart sources, into passes.
@@ -31,7 +31,7 @@ func (t *triggers) listen(helmReleases watchedHelmReleases, watches *cluster.Wat
 		t.ownWriteSeen(leaseInput(cmp.Or(after, before).Name))
 	})
 	watches.Secrets.OnChange(func(before, after *cluster.Metadata) {
-		if owner, ok := release.OfRecord(cmp.Or(after, before)); ok {
+		if owner, ok := storage.OfRecord(cmp.Or(after, before)); ok {
 			t.ownWriteSeen(recordsInput(model.ReleaseID{Namespace: owner.Namespace, Name: owner.Name}))
 		}
 	})

@@ -13,6 +13,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/rest"
 
 	"github.com/helmoperator/helm-operator/internal/api/fluxv1"
@@ -36,8 +37,8 @@ type game struct {
 	races int
 }
 
-// There is one source more than there are actors, so that some can always move.
-var sources = []string{"one", "two", "three", "four"}
+// There are more sources than actors, or they would soon all be stuck with the ones they have.
+var sources = []string{"one", "two", "three", "four", "five"}
 
 func newGame(t *testing.T, admin *rig.Cluster, seed uint64) *game {
 	g := &game{Assertions: require.New(t), ctx: t.Context(), admin: admin, random: rand.New(rand.NewPCG(seed, 0))}
@@ -92,6 +93,8 @@ func (g *game) leaseOf(source string) string {
 
 func (g *game) anySource() string { return sources[g.random.IntN(len(sources))] }
 
+func (g *game) anyActor() *actor { return g.actors[g.random.IntN(len(g.actors))] }
+
 func (g *game) create(a *actor) {
 	_, err := g.admin.HelmReleases(g.namespace).Create(g.ctx, helmRelease(a.ref.Name, g.anySource()), metav1.CreateOptions{})
 	g.NoError(err)
@@ -143,8 +146,9 @@ func (g *game) restartWith(a *actor, source string) {
 
 // move makes one random thing happen.
 func (g *game) move() {
-	a := g.actors[g.random.IntN(len(g.actors))]
-	switch roll := g.random.IntN(100); {
+	a := g.anyActor()
+	roll := g.random.IntN(100)
+	switch {
 	case a.cache.helmReleases[a.ref] == nil:
 		g.create(a)
 		g.restart(a)
@@ -177,8 +181,12 @@ func (g *game) work(a *actor) {
 		source, holder := g.aboutToChange(a)
 		switch {
 		case holder == a && a.pending.Method == http.MethodDelete && g.random.IntN(3) > 0:
-			// A crash here leaves a stale claim behind, for the others to find.
+			// A crash here leaves a stale claim behind, which another may then want.
 			g.restart(a)
+			other := g.anyActor()
+			if other.cache.helmReleases[other.ref] != nil {
+				g.restartWith(other, source)
+			}
 		case holder != nil && holder != a && g.random.IntN(3) > 0:
 			// Chance alone would rarely have the holder turn back at just this moment.
 			g.races++
@@ -228,7 +236,8 @@ func (g *game) checkHolders(move int) {
 	}
 }
 
-// checkProgress lets every actor work undisturbed. Each wanted source must then run.
+// checkProgress lets every actor work undisturbed. Each wanted source must then be run,
+// or be kept by a holder that was refused its new source and may still be running this one.
 func (g *game) checkProgress() {
 	for range len(g.actors) + 1 {
 		for _, a := range g.actors {
@@ -238,13 +247,19 @@ func (g *game) checkProgress() {
 		}
 	}
 	g.checkHolders(-1)
-	var running []string
+	inUse := sets.New[string]()
 	for _, a := range g.actors {
-		running = append(running, a.runs)
+		inUse.Insert(a.runs)
+		g.refresh(a)
+		if def := a.cache.HelmRelease(a.ref); def != nil && !def.Installed.IsZero() && claims.WasRefused(def) {
+			for _, kept := range a.cache.LeasesOf(a.ref) {
+				inUse.Insert(kept.Name)
+			}
+		}
 	}
 	for _, a := range g.actors {
 		if hr := a.cache.helmReleases[a.ref]; hr != nil {
-			g.Contains(running, g.leaseOf(hr.Spec.Chart.Path), "nobody runs the source that %s wants", a.ref)
+			g.True(inUse.Has(g.leaseOf(hr.Spec.Chart.Path)), "nobody has a use for the source that %s is kept from", a.ref)
 		}
 	}
 }
@@ -256,12 +271,12 @@ func TestNoTwoHolders(t *testing.T) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			t.Parallel()
 			g := newGame(t, admin, seed)
-			for move := range 300 {
+			for move := 0; move < 200 || g.races < 3; move++ {
+				g.Less(move, 2000, "the game does not come to the race that it is for")
 				g.move()
 				g.checkHolders(move)
 			}
 			g.checkProgress()
-			g.NotZero(g.races, "the game never came to the race that it is for")
 		})
 	}
 	for holderFirst, winner := range map[bool]string{true: "holder", false: "contender"} {

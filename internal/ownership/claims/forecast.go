@@ -71,21 +71,24 @@ func (f *Forecast) Expect(def *model.Def) { f.expected[def.Ref] = def }
 // against the HelmReleases that are asked about later.
 func (f *Forecast) Claim(ctx context.Context, policy Policy, reader Reader, records Records, def *model.Def) ([]*Conflict, error) {
 	conflict, err := policy.ownerConflict(ctx, reader, records, def)
-	if err != nil {
-		return nil, err
-	}
 	if conflict != nil {
 		return []*Conflict{conflict}, nil
 	}
-	conflicts, err := f.holderConflicts(ctx, expectedReader{reader, f.expected}, def)
-	if err != nil || len(conflicts) > 0 || !f.SeesLeases() {
-		return conflicts, err
+	if err != nil {
+		return nil, err
 	}
+	conflicts, err := f.holderConflicts(ctx, expectedReader{reader, f.expected}, def)
+	if err == nil && len(conflicts) == 0 && f.SeesLeases() {
+		f.grant(policy, def)
+	}
+	return conflicts, err
+}
+
+func (f *Forecast) grant(policy Policy, def *model.Def) {
 	f.holders[ReleaseKey(def.Release).Lease] = def.Ref
 	if source, err := policy.SourceKey(def); err == nil {
 		f.holders[source.Lease] = def.Ref
 	}
-	return nil, nil
 }
 
 // holderConflicts tries each scope, since whoever plans may not know the operator's. A
