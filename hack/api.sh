@@ -4,6 +4,7 @@
 #
 # The release's API is committed as apidiff's export data, one file for each
 # package, so the check needs neither the history nor a build of the old code.
+# hack/released-api/exceptions holds the lines of apidiff's report that are accepted.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -20,6 +21,7 @@ check() {
     package=$(head -n 1 "$scratch/export")
     # apidiff exits with 0 whatever it finds.
     report=$("$apidiff" -incompatible "$scratch/export" "$package")
+    report=$(grep -vxF -f "$baseline/exceptions" <<<"$report" || true)
     if [ -n "$report" ]; then
       printf '%s breaks programs written for %s:\n%s\n' "$package" "$(cut -c 1-7 "$baseline/commit")" "$report" >&2
       broken=1

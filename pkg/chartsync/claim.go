@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/helmoperator/helm-operator/internal/cluster"
+	"github.com/helmoperator/helm-operator/internal/helm/storage"
 	"github.com/helmoperator/helm-operator/internal/model"
 	"github.com/helmoperator/helm-operator/internal/ownership/claims"
 	"github.com/helmoperator/helm-operator/pkg/release"
@@ -91,7 +92,7 @@ type helmRecords struct{ *release.Manager }
 
 func (r helmRecords) OwnerOf(ctx context.Context, asker *model.Def, id model.ReleaseID) (claims.Owner, error) {
 	owner, err := r.Manager.OwnerOf(ctx, asker, id)
-	if err != nil || owner == (release.Owner{}) {
+	if err != nil || owner == (storage.Owner{}) {
 		return nil, err
 	}
 	return owner, nil

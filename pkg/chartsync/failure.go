@@ -8,6 +8,7 @@ import (
 	"github.com/helmoperator/helm-operator/internal/base/redact"
 	"github.com/helmoperator/helm-operator/internal/model"
 	"github.com/helmoperator/helm-operator/internal/ownership/claims"
+	"github.com/helmoperator/helm-operator/internal/ownership/objects"
 	"github.com/helmoperator/helm-operator/pkg/release"
 )
 
@@ -48,9 +49,9 @@ func classify(err error) *failure {
 	}
 	classified := &failure{err: err}
 	if failed, ok := errors.AsType[*release.ActionError](err); ok {
-		classified.stage = actionStages[failed.Action]
+		classified.stage = actionStages[model.Action(failed.Action)]
 	}
-	if _, ok := errors.AsType[*release.ConflictError](err); ok {
+	if _, ok := errors.AsType[*objects.ConflictError](err); ok {
 		classified.reason = model.ReasonResourceConflict
 	}
 	return classified
@@ -64,7 +65,7 @@ func noteFailure(ctx context.Context, p *pass, err error) (retry error) {
 	}
 	f := classify(err)
 	p.outcome.Failure = &model.Failure{Stage: f.stage, Reason: f.reason, Stalled: f.stalled, Message: redact.From(ctx).Scrub(f.Error())}
-	if conflict, ok := errors.AsType[*release.ConflictError](err); ok {
+	if conflict, ok := errors.AsType[*objects.ConflictError](err); ok {
 		p.next.at(conflict.ReservedUntil)
 	}
 	if f.stalled {

@@ -15,7 +15,7 @@ type observers struct {
 	metrics recorder
 }
 
-func (o observers) of(p *pass, target model.ReleaseID) release.WaitObserver {
+func (o observers) of(p *pass, target model.ReleaseID) release.ActionObserver {
 	return observer{observers: o, pass: p, target: target}
 }
 

@@ -124,5 +124,5 @@ func (r *reconciler) sync(ctx context.Context, p *pass, request release.Request)
 
 func isFailedRollback(err error) bool {
 	failed, ok := errors.AsType[*release.ActionError](err)
-	return ok && failed.Action == model.Rollback
+	return ok && failed.Action == release.Rollback
 }

@@ -31,7 +31,7 @@ func (r *run) adoptIfEqual(ctx context.Context) error {
 	latest := r.store.History.Latest()
 	equal, err := r.matches(ctx, latest)
 	if err != nil {
-		return &ActionError{model.Upgrade, err}
+		return actionError(model.Upgrade, err)
 	}
 	r.mismatch = !equal
 	if r.mismatch {
@@ -50,7 +50,7 @@ func (r *run) adoptIfEqual(ctx context.Context) error {
 	}
 	labels.ShippedCRDs, err = r.shippedCRDs(ctx)
 	if err != nil {
-		return &ActionError{model.Upgrade, err}
+		return actionError(model.Upgrade, err)
 	}
 	if err := r.store.SetLabels(ctx, latest.Version, labels); err != nil {
 		return err

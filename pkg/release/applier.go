@@ -26,7 +26,7 @@ type objectWriter interface {
 	awaitGone(ctx context.Context, o *manifest.Object, uid types.UID) error
 	// conflict is told of an object that is someone else's. If it returns nil, the applier
 	// leaves that object out and goes on.
-	conflict(*ConflictError) error
+	conflict(*objects.ConflictError) error
 }
 
 // applier writes the objects of one manifest.

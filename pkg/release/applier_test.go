@@ -60,7 +60,7 @@ func (w *fakeWriter) awaitGone(_ context.Context, o *manifest.Object, _ types.UI
 	return nil
 }
 
-func (w *fakeWriter) conflict(conflict *ConflictError) error { return conflict }
+func (w *fakeWriter) conflict(conflict *objects.ConflictError) error { return conflict }
 
 func named(name string) *manifest.Object {
 	kind := manifest.Secret

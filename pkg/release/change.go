@@ -74,7 +74,7 @@ func (c Change) NeedsApproval(ctx context.Context) (reason string, err error) {
 		return known.reason, nil
 	}
 	if reason, err = c.run.approvalReason(ctx); err != nil {
-		return "", &ActionError{c.run.nextAction(), err}
+		return "", actionError(c.run.nextAction(), err)
 	}
 	if reason != "" {
 		c.run.manager.memorise(c.run.store.ID, func(m *memory) { m.approval = approvalNeed{key, reason} })

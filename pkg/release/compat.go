@@ -2,6 +2,8 @@ package release
 
 import (
 	"context"
+	"errors"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -11,42 +13,132 @@ import (
 	"github.com/helmoperator/helm-operator/internal/helm/render"
 	"github.com/helmoperator/helm-operator/internal/helm/storage"
 	"github.com/helmoperator/helm-operator/internal/model"
+	"github.com/helmoperator/helm-operator/internal/ownership/objects"
 	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
 )
 
 // This file keeps the names that the package has been released with. They take Flux v1's
-// HelmRelease, so this is the one file of the package that knows an API.
+// HelmRelease, so this is the one file of the package that knows an API. The types are declared
+// here, and are no aliases, so that other programs can read their documentation and name them.
 
-type (
-	// Action is something that is done to a release.
-	Action = model.Action
-	// Result is how something turned out.
-	Result = model.Result
-	// State is where a release stands against what is desired.
-	State = model.ReleaseState
-	// Drift is how the live objects differ from the deployed manifest.
-	Drift = model.Drift
-	// Chart is a complete chart.
-	Chart = render.Chart
-	// Entry is one revision in a release's log.
-	Entry = storage.Entry
-)
+// Action is something that is done to a release.
+type Action string
 
 // The actions.
 const (
-	Install   = model.Install
-	Upgrade   = model.Upgrade
-	Rollback  = model.Rollback
-	Uninstall = model.Uninstall
-	Test      = model.Test
+	Install   = Action(model.Install)
+	Upgrade   = Action(model.Upgrade)
+	Rollback  = Action(model.Rollback)
+	Uninstall = Action(model.Uninstall)
+	Test      = Action(model.Test)
 )
+
+// Result is how something turned out.
+type Result int
 
 // The results.
 const (
-	NotRun = model.NotRun
-	Passed = model.Passed
-	Failed = model.Failed
+	NotRun = Result(model.NotRun)
+	Passed = Result(model.Passed)
+	Failed = Result(model.Failed)
 )
+
+// State is where a release stands against what is desired. Its fields are those of model.ReleaseState.
+type State struct {
+	Revision                int
+	Status                  string
+	Owned                   bool
+	Deploy, Tests, Rollback Result
+	Cause, RollbackCause    string
+	Conflict                bool
+	Rollbacks               int
+	UpToDate                bool
+	Why                     string
+	RetryAt, PruneAt        time.Time
+	Bound                   []string
+}
+
+func stateOf(s model.ReleaseState) State {
+	return State{
+		Revision: s.Revision, Status: s.Status, Owned: s.Owned, Deploy: Result(s.Deploy), Tests: Result(s.Tests), Rollback: Result(s.Rollback),
+		Cause: s.Cause, RollbackCause: s.RollbackCause, Conflict: s.Conflict, Rollbacks: s.Rollbacks,
+		UpToDate: s.UpToDate, Why: s.Why, RetryAt: s.RetryAt, PruneAt: s.PruneAt, Bound: s.Bound,
+	}
+}
+
+// Drift is how the live objects differ from the deployed manifest.
+type Drift model.Drift
+
+// Chart is a complete chart.
+type Chart render.Chart
+
+// Owner is the HelmRelease that a release belongs to. The zero value is nobody.
+type Owner storage.Owner
+
+// Is reports whether the owner is that HelmRelease.
+func (o Owner) Is(helmRelease types.NamespacedName) bool {
+	return storage.Owner(o).IsRef(refOf(helmRelease))
+}
+
+// Key names the HelmRelease, unless the name was too long to be stored whole.
+func (o Owner) Key() (types.NamespacedName, bool) {
+	ref, whole := storage.Owner(o).Ref()
+	return ref.Key(), whole
+}
+
+// ConflictError says that an object which the chart renders is someone else's.
+type ConflictError objects.ConflictError
+
+func (e *ConflictError) Error() string { return (*objects.ConflictError)(e).Error() }
+
+// As lets errors.As find a *ConflictError among the causes.
+func (e *ActionError) As(target any) bool {
+	wanted, wantsConflict := target.(**ConflictError)
+	conflict, found := errors.AsType[*objects.ConflictError](e.Err)
+	if wantsConflict && found {
+		*wanted = (*ConflictError)(conflict)
+	}
+	return wantsConflict && found
+}
+
+// Observer is an ActionObserver that does not hear of waits.
+type Observer interface {
+	Starting(ctx context.Context, action Action, before State) error
+	Finished(action Action, took time.Duration, err error)
+	Warn(reason, message string)
+}
+
+// WaitObserver is an Observer that also hears what a long wait is for.
+type WaitObserver interface {
+	Observer
+	Waiting(ctx context.Context, what string)
+}
+
+// releasedObserver makes an ActionObserver of an Observer.
+type releasedObserver struct{ Observer }
+
+func (o releasedObserver) Starting(ctx context.Context, action model.Action, before model.ReleaseState) error {
+	return o.Observer.Starting(ctx, Action(action), stateOf(before))
+}
+
+func (o releasedObserver) Waiting(ctx context.Context, what string) {
+	if waits, ok := o.Observer.(WaitObserver); ok {
+		waits.Waiting(ctx, what)
+	}
+}
+
+func (o releasedObserver) Finished(action model.Action, took time.Duration, err error) {
+	o.Observer.Finished(Action(action), took, err)
+}
+
+// Entry is one revision in a release's log.
+type Entry struct {
+	Revision int       `json:"revision"`
+	Status   string    `json:"status"`
+	Written  time.Time `json:"written"`
+	Action   Action    `json:"action,omitempty"`
+	Cause    string    `json:"cause,omitempty"`
+}
 
 // ValidName reports whether Helm accepts a release name.
 func ValidName(name string) bool { return storage.ValidName(name) }
@@ -55,8 +147,12 @@ func ValidName(name string) bool { return storage.ValidName(name) }
 func OfRecord(secret metav1.Object) (types.NamespacedName, bool) { return storage.OfRecord(secret) }
 
 // Log lists a release's revisions, oldest first.
-func Log(ctx context.Context, clients *cluster.Clients, release types.NamespacedName) ([]Entry, error) {
-	return storage.Log(ctx, clients, release)
+func Log(ctx context.Context, clients *cluster.Clients, release types.NamespacedName) (entries []Entry, err error) {
+	stored, err := storage.Log(ctx, clients, release)
+	for _, each := range stored {
+		entries = append(entries, Entry{each.Revision, each.Status, each.Written, Action(each.Action), each.Cause})
+	}
+	return entries, err
 }
 
 // Desired is a Request for a HelmRelease of Flux v1.
@@ -104,8 +200,8 @@ func refOf(helmRelease types.NamespacedName) model.Ref {
 
 // Sync acts until the release is as desired or has to wait.
 func (c *Client) Sync(ctx context.Context, desired Desired, observer Observer) (State, error) {
-	state, _, err := c.manager.Sync(ctx, desired.request(), observer)
-	return state, err
+	state, _, err := c.manager.Sync(ctx, desired.request(), releasedObserver{observer})
+	return stateOf(state), err
 }
 
 // Check is Manager.CheckMove.
@@ -126,7 +222,7 @@ func (c *Client) UpToDate(ctx context.Context, desired Desired) (bool, error) {
 
 // Remove uninstalls a release if it belongs to hr.
 func (c *Client) Remove(ctx context.Context, hr *v1.HelmRelease, release types.NamespacedName, observer Observer) (Removal, error) {
-	return c.manager.Remove(ctx, fluxv1.DefOf(hr), idOfRelease(release), observer)
+	return c.manager.Remove(ctx, fluxv1.DefOf(hr), idOfRelease(release), releasedObserver{observer})
 }
 
 // Deployed reads the release that a HelmRelease has deployed, or returns nil.
@@ -136,7 +232,8 @@ func (c *Client) Deployed(ctx context.Context, hr *v1.HelmRelease) (*Deployed, e
 
 // CheckDrift looks for drift, and repairs it if the spec says so.
 func (c *Client) CheckDrift(ctx context.Context, hr *v1.HelmRelease, release types.NamespacedName, onChange func()) (Drift, error) {
-	return c.manager.CheckDrift(ctx, fluxv1.DefOf(hr), idOfRelease(release), onChange)
+	found, err := c.manager.CheckDrift(ctx, fluxv1.DefOf(hr), idOfRelease(release), onChange)
+	return Drift(found), err
 }
 
 // IgnoreDrift stops watching the objects of a HelmRelease.
@@ -151,7 +248,8 @@ func (c *Client) OwnedBy(release, helmRelease types.NamespacedName) bool {
 
 // OwnerOf returns, on behalf of hr, the HelmRelease that a release belongs to.
 func (c *Client) OwnerOf(ctx context.Context, hr *v1.HelmRelease, release types.NamespacedName) (Owner, error) {
-	return c.manager.OwnerOf(ctx, fluxv1.DefOf(hr), idOfRelease(release))
+	owner, err := c.manager.OwnerOf(ctx, fluxv1.DefOf(hr), idOfRelease(release))
+	return Owner(owner), err
 }
 
 // Forget drops what is remembered of a release that is no longer managed.

@@ -28,7 +28,7 @@ type observed struct {
 
 // goal is all that a decision may know about what is wanted.
 type goal struct {
-	owner  Owner
+	owner  storage.Owner
 	digest string
 	// attemptKey is the same for all attempts that share one budget of retries.
 	attemptKey string
@@ -129,7 +129,7 @@ func decideFailed(have observed, want goal) decision {
 		}
 		delay := min(backoff.Pause(want.backoff, latest.Interruptions-1), longestInterruptedPause)
 		return tidyFirst(have, want, after(have, latest.WrittenAt, delay, decision{do: again, why: "the attempt was interrupted"}))
-	case latest.Action == Rollback:
+	case latest.Action == model.Rollback:
 		return retryAfterRollback(have, want)
 	}
 	return remedy(have, want, decision{do: again, why: "the attempt failed"})

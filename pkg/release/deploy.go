@@ -91,7 +91,7 @@ func (r *run) cleanUp(ctx context.Context) error {
 	failed := r.store.History.Latest()
 	r.madeFirstRevision, r.mayCleanUp = false, false
 	if err := r.uninstall(ctx, objects.CleanUp, true); err != nil && r.store.History.IsInstalled() {
-		return &ActionError{model.Uninstall, fmt.Errorf("%w (after: %s)", err, failed.Cause)}
+		return actionError(model.Uninstall, fmt.Errorf("%w (after: %s)", err, failed.Cause))
 	}
 	failed.WrittenAt = r.now()
 	r.manager.memorise(r.store.ID, func(m *memory) { m.removed = &failed })

@@ -19,6 +19,7 @@ import (
 	"github.com/helmoperator/helm-operator/internal/kube/manifest"
 	"github.com/helmoperator/helm-operator/internal/model"
 	"github.com/helmoperator/helm-operator/internal/ownership/crds"
+	"github.com/helmoperator/helm-operator/internal/ownership/objects"
 )
 
 // dryRun is the executor of a plan. It reads, lets the API server judge each write without
@@ -47,7 +48,7 @@ func (a *attempt) newDryRun() *dryRun {
 	op := a.op
 	op.isDryRun = true
 	return &dryRun{
-		attempt: a, writer: op.newWriter(), client: op.objects.DryRun(), plan: &Plan{ID: a.run.change().ID, Action: op.action},
+		attempt: a, writer: op.newWriter(), client: op.objects.DryRun(), plan: &Plan{ID: a.run.change().ID, Action: Action(op.action)},
 		planned: sets.New[*hooks.Hook](), pending: newPendingChanges(),
 	}
 }
@@ -139,7 +140,7 @@ func (x *dryRun) get(ctx context.Context, o *manifest.Object) (*unstructured.Uns
 	return live, err
 }
 
-func (x *dryRun) conflict(conflict *ConflictError) error {
+func (x *dryRun) conflict(conflict *objects.ConflictError) error {
 	x.plan.addConflict(conflict)
 	return nil
 }

@@ -14,9 +14,11 @@ import (
 
 // ActionError is the failure of an action that left no record of it.
 type ActionError struct {
-	Action model.Action
+	Action Action
 	Err    error
 }
+
+func actionError(action model.Action, err error) error { return &ActionError{Action(action), err} }
 
 func (e *ActionError) Error() string { return fmt.Sprintf("%s failed: %v", e.Action, e.Err) }
 
@@ -34,11 +36,8 @@ func (e *TillerError) Error() string {
 		e.namespace, e.name)
 }
 
-// ConflictError says that an object which the chart renders is someone else's.
-type ConflictError = objects.ConflictError
-
 func isConflict(err error) bool {
-	_, conflict := errors.AsType[*ConflictError](err)
+	_, conflict := errors.AsType[*objects.ConflictError](err)
 	return conflict
 }
 

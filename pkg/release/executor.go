@@ -164,7 +164,7 @@ func (x *liveExecutor) execute(ctx context.Context, steps []step) error {
 	op.warnOfUnknownFields(ctx)
 	op.observer.Finished(op.action, r.now().Sub(started), err)
 	if !x.recorded {
-		return &ActionError{op.action, err}
+		return actionError(op.action, err)
 	}
 	r.mismatch = false
 	// The new record has taken over the count of failures.
@@ -173,7 +173,7 @@ func (x *liveExecutor) execute(ctx context.Context, steps []step) error {
 	case errors.Is(err, worker.ErrInterrupted):
 		return err
 	case err != nil && (recordErr != nil || r.store.HasLostTrack() || x.completed):
-		return &ActionError{op.action, err}
+		return actionError(op.action, err)
 	case err != nil && x.writer.wroteWebhook && strings.Contains(err.Error(), "failed calling webhook"):
 		// The chart's own webhook is not up yet, and after a clean-up it never would be.
 		return nil

@@ -9,6 +9,7 @@ import (
 
 	"github.com/helmoperator/helm-operator/internal/kube/hooks"
 	"github.com/helmoperator/helm-operator/internal/kube/manifest"
+	"github.com/helmoperator/helm-operator/internal/ownership/objects"
 )
 
 // hookConflict fails unless a hook may delete the live object that has its name.
@@ -23,7 +24,7 @@ func (op *operation) hookConflict(ctx context.Context, id manifest.ID, live meta
 	if owner.Name == "" || err != nil {
 		return err
 	}
-	return &ConflictError{Object: id, Owner: owner}
+	return &objects.ConflictError{Object: id, Owner: owner}
 }
 
 // liveHookOwner returns the other release that a hook's object belongs to. It is

@@ -38,9 +38,9 @@ func (m *Manager) CheckMove(ctx context.Context, request Request) (model.GateVer
 	case err != nil:
 		return passed, err
 	case plan.conflict != nil:
-		return passed, &ActionError{model.Install, r.explainMove(plan.conflict)}
+		return passed, actionError(model.Install, r.explainMove(plan.conflict))
 	case len(plan.Refusals) > 0:
-		return passed, &ActionError{model.Install, r.explainMove(fmt.Errorf("the API server would refuse %s", strings.Join(plan.Refusals, "; ")))}
+		return passed, actionError(model.Install, r.explainMove(fmt.Errorf("the API server would refuse %s", strings.Join(plan.Refusals, "; "))))
 	}
 	return passed, nil
 }
@@ -49,7 +49,7 @@ func (m *Manager) CheckMove(ctx context.Context, request Request) (model.GateVer
 func (r *run) explainMove(obstacle error) error {
 	old := r.def.Installed.Key()
 	finish := "remove the cause"
-	if conflict, ok := errors.AsType[*ConflictError](obstacle); ok && conflict.Owner == old {
+	if conflict, ok := errors.AsType[*objects.ConflictError](obstacle); ok && conflict.Owner == old {
 		finish = "have the chart name that object after its release"
 		if r.def.DeletionPolicy != model.DeletionUninstall {
 			finish += ", or set spec.deletionPolicy: Uninstall, which first deletes the old release with its data"
@@ -122,7 +122,7 @@ func (x *dryRun) checkHookName(ctx context.Context, o *manifest.Object) error {
 		return err
 	}
 	err = x.attempt.op.hookConflict(ctx, o.ID(), live)
-	conflict, taken := errors.AsType[*ConflictError](err)
+	conflict, taken := errors.AsType[*objects.ConflictError](err)
 	if !taken {
 		return err
 	}

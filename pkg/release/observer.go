@@ -7,22 +7,17 @@ import (
 	"github.com/helmoperator/helm-operator/internal/model"
 )
 
-// Observer hears of the actions that are taken.
-type Observer interface {
+// ActionObserver hears of the actions that are taken.
+type ActionObserver interface {
 	// Starting runs just before an action first changes the release, so not for
 	// a chart that does not render. An error stops the action.
 	Starting(ctx context.Context, action model.Action, before model.ReleaseState) error
+	// Waiting tells what a long wait is for, in words that complete "waiting for".
+	Waiting(ctx context.Context, what string)
 	// Finished runs after every action.
 	Finished(action model.Action, took time.Duration, err error)
 	// Warn tells of something that does not stop the action.
 	Warn(reason, message string)
-}
-
-// WaitObserver is an Observer that also hears what a long wait is for.
-type WaitObserver interface {
-	Observer
-	// Waiting is given words that complete "waiting for".
-	Waiting(ctx context.Context, what string)
 }
 
 // The reasons of the warnings that an Observer hears.

@@ -76,8 +76,8 @@ func (op *operation) runs(hook *hooks.Hook) bool { return hook.RunsOn(hookEvents
 
 func (op *operation) waiter() wait.Waiter {
 	waiter := wait.Waiter{Clients: op.clients, Objects: op.objects}
-	if observer, ok := op.observer.(WaitObserver); ok {
-		waiter.Progress = observer.Waiting
+	if op.observer != nil {
+		waiter.Progress = op.observer.Waiting
 	}
 	return waiter
 }

@@ -8,9 +8,6 @@ import (
 	"github.com/helmoperator/helm-operator/internal/ownership/objects"
 )
 
-// Owner is the HelmRelease that a release belongs to. The zero value is nobody.
-type Owner = storage.Owner
-
 // OwnedBy reports, without a request, whether Helm's record names the HelmRelease.
 func (m *Manager) OwnedBy(release model.ReleaseID, helmRelease model.Ref) bool {
 	history := m.index.Cached(release)
@@ -18,27 +15,27 @@ func (m *Manager) OwnedBy(release model.ReleaseID, helmRelease model.Ref) bool {
 }
 
 // OwnerOf returns the HelmRelease that a release belongs to. It reads with the rights of the Def's account.
-func (m *Manager) OwnerOf(ctx context.Context, def *model.Def, release model.ReleaseID) (Owner, error) {
+func (m *Manager) OwnerOf(ctx context.Context, def *model.Def, release model.ReleaseID) (storage.Owner, error) {
 	history, err := m.index.Observe(ctx, release)
-	if err != nil || !history.IsInstalled() || history.Latest().Owner != (Owner{}) {
+	if err != nil || !history.IsInstalled() || history.Latest().Owner != (storage.Owner{}) {
 		return history.Current().Latest().Owner, err
 	}
 	return m.newTarget(def, release, history, nil).owner(ctx)
 }
 
 // owner goes by Helm's record. If that names nobody, Flux v1's annotation on the objects may.
-func (t *target) owner(ctx context.Context) (Owner, error) {
-	if owner := t.store.History.Latest().Owner; owner != (Owner{}) {
+func (t *target) owner(ctx context.Context) (storage.Owner, error) {
+	if owner := t.store.History.Latest().Owner; owner != (storage.Owner{}) {
 		return owner, nil
 	}
 	op := t.newOperation(model.Adopt)
 	if err := op.readPrevious(ctx); err != nil {
-		return Owner{}, err
+		return storage.Owner{}, err
 	}
 	for _, o := range op.rules.Previous.All {
 		live, err := op.objects.Get(ctx, o)
 		if err != nil {
-			return Owner{}, err
+			return storage.Owner{}, err
 		}
 		if live == nil || !op.rules.Owns(o.ID(), live) {
 			continue
@@ -47,5 +44,5 @@ func (t *target) owner(ctx context.Context) (Owner, error) {
 			return storage.OwnerFor(model.Ref{API: model.FluxV1, Namespace: named.Namespace, Name: named.Name}), nil
 		}
 	}
-	return Owner{}, nil
+	return storage.Owner{}, nil
 }

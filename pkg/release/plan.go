@@ -10,14 +10,14 @@ import (
 
 	"github.com/helmoperator/helm-operator/internal/helm/storage"
 	"github.com/helmoperator/helm-operator/internal/kube/manifest"
-	"github.com/helmoperator/helm-operator/internal/model"
+	"github.com/helmoperator/helm-operator/internal/ownership/objects"
 )
 
 // Plan is what an install or upgrade would do. It holds no secret.
 type Plan struct {
 	// ID is that of the Change. Action is empty if nothing is due.
 	ID      string         `json:"id,omitempty"`
-	Action  model.Action   `json:"action,omitempty"`
+	Action  Action         `json:"action,omitempty"`
 	Objects []ObjectChange `json:"objects,omitempty"`
 	// Hooks names the hooks that would run.
 	Hooks []string `json:"hooks,omitempty"`
@@ -30,7 +30,7 @@ type Plan struct {
 	// Notes tell of what does not stop it.
 	Notes []string `json:"notes,omitempty"`
 
-	conflict *ConflictError
+	conflict *objects.ConflictError
 }
 
 // Verb is what would become of an object.
@@ -75,7 +75,7 @@ func (p *Plan) Summary() string {
 	return cmp.Or(strings.Join(parts, ", "), "no object changes")
 }
 
-func (p *Plan) addConflict(conflict *ConflictError) {
+func (p *Plan) addConflict(conflict *objects.ConflictError) {
 	p.Conflicts, p.conflict = append(p.Conflicts, conflict.Error()), cmp.Or(p.conflict, conflict)
 }
 
@@ -108,12 +108,12 @@ func (r *run) dryRun(ctx context.Context, beforeMove bool) (*Plan, error) {
 	if deployed {
 		x.plan.Action = ""
 		if x.leaving.Name != "" {
-			x.plan.Action = model.Uninstall
+			x.plan.Action = Uninstall
 		}
 		return x.plan, nil
 	}
 	if _, err := runSteps(ctx, r.logger, deploySteps(a, x)); err != nil {
-		return nil, &ActionError{a.op.action, err}
+		return nil, actionError(a.op.action, err)
 	}
 	a.op.warnOfUnknownFields(ctx)
 	x.plan.Notes = append(x.plan.Notes, a.op.notes...)

@@ -26,7 +26,7 @@ type Removal struct {
 }
 
 // Remove uninstalls a release if it belongs to the Def's HelmRelease. It needs no chart or values.
-func (m *Manager) Remove(ctx context.Context, def *model.Def, release model.ReleaseID, observer Observer) (Removal, error) {
+func (m *Manager) Remove(ctx context.Context, def *model.Def, release model.ReleaseID, observer ActionObserver) (Removal, error) {
 	ending, err := m.clients.NamespaceEnding(ctx, release.Namespace)
 	if err != nil {
 		return Removal{}, err
@@ -49,7 +49,7 @@ func (m *Manager) Remove(ctx context.Context, def *model.Def, release model.Rele
 		}
 		// A namespace that is being deleted lets no hook be created.
 		if err := t.uninstall(ctx, objects.Uninstall, !ending); err != nil && len(t.store.History) > 0 {
-			return Removal{}, &ActionError{model.Uninstall, err}
+			return Removal{}, actionError(model.Uninstall, err)
 		} else if err != nil {
 			return Removal{Uninstalled: true, Warning: fmt.Sprintf("release %s was uninstalled, but: %s", release, redact.From(ctx).Scrub(err.Error()))}, nil
 		}

@@ -28,7 +28,7 @@ func (r *run) mayBeRestored() bool {
 func (r *run) noticeCopy(ctx context.Context) error {
 	stored, err := r.latestRecord(ctx)
 	if err != nil {
-		return &ActionError{model.Upgrade, err}
+		return actionError(model.Upgrade, err)
 	}
 	r.mismatch = r.mismatch || r.isCopy(stored)
 	return nil
@@ -43,7 +43,7 @@ func (r *run) checkObjects(ctx context.Context) error {
 	}
 	latest := r.store.History.Latest()
 	if err := r.restoreObjects(ctx, latest); err != nil {
-		return &ActionError{model.Install, fmt.Errorf("revision %d is recorded as deployed, but its objects are not as it says: %w", latest.Version, err)}
+		return actionError(model.Install, fmt.Errorf("revision %d is recorded as deployed, but its objects are not as it says: %w", latest.Version, err))
 	}
 	latest.RecordUID = latest.UID
 	return r.store.SetLabels(ctx, latest.Version, latest.Labels)

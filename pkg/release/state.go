@@ -20,7 +20,7 @@ func describe(have observed, want goal) model.ReleaseState {
 			noteFailure(&state, have.removed.Labels)
 		}
 	case !want.made(latest):
-	case latest.AttemptKey == want.attemptKey && latest.Action == Rollback:
+	case latest.AttemptKey == want.attemptKey && latest.Action == model.Rollback:
 		noteFailure(&state, latest.Labels)
 		noteRollback(&state, latest)
 	case latest.AttemptKey == want.attemptKey && latest.Status == storage.Failed:

@@ -16,6 +16,7 @@ import (
 	"github.com/helmoperator/helm-operator/internal/helm/storage"
 	"github.com/helmoperator/helm-operator/internal/kube/hooks"
 	"github.com/helmoperator/helm-operator/internal/model"
+	"github.com/helmoperator/helm-operator/internal/ownership/objects"
 )
 
 func namesOf(steps []step) string {
@@ -90,7 +91,7 @@ func TestWhichFailuresUseUpARetry(t *testing.T) {
 		want    counts
 	}{
 		"a refusal":          {model.Upgrade, errors.New("refused"), counts{3, 0, "", false}},
-		"a conflict":         {model.Install, fmt.Errorf("wrapped: %w", &ConflictError{}), counts{3, 0, storage.Conflict, false}},
+		"a conflict":         {model.Install, fmt.Errorf("wrapped: %w", &objects.ConflictError{}), counts{3, 0, storage.Conflict, false}},
 		"an outage":          {model.Upgrade, cluster.Unanswered(errors.New("EOF")), counts{2, 2, storage.Interrupted, false}},
 		"a stop":             {model.Upgrade, worker.ErrInterrupted, counts{2, 2, storage.Interrupted, false}},
 		"a newer change":     {model.Upgrade, worker.ErrSuperseded, counts{2, 2, storage.Interrupted, true}},

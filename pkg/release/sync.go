@@ -31,7 +31,7 @@ type run struct {
 // Sync acts until the release is as requested or has to wait. A failure that Helm's record
 // holds is part of the state, and no error. Nor is a change that the gate holds: its verdict
 // is returned. The state is valid even with an error, unless its Why is empty.
-func (m *Manager) Sync(ctx context.Context, request Request, observer Observer) (model.ReleaseState, model.GateVerdict, error) {
+func (m *Manager) Sync(ctx context.Context, request Request, observer ActionObserver) (model.ReleaseState, model.GateVerdict, error) {
 	var passed model.GateVerdict
 	r, err := m.newRun(ctx, request, observer)
 	if err != nil {
@@ -65,7 +65,7 @@ func (m *Manager) UpToDate(ctx context.Context, request Request) (bool, error) {
 	return err == nil && decide(r.observed(), r.want).do == doNothing, err
 }
 
-func (m *Manager) newRun(ctx context.Context, request Request, observer Observer) (*run, error) {
+func (m *Manager) newRun(ctx context.Context, request Request, observer ActionObserver) (*run, error) {
 	history, err := m.index.Observe(ctx, request.Def.Release)
 	if err != nil {
 		return nil, err
@@ -73,7 +73,7 @@ func (m *Manager) newRun(ctx context.Context, request Request, observer Observer
 	return m.newRunOn(history, request, observer)
 }
 
-func (m *Manager) newRunOn(history storage.History, request Request, observer Observer) (*run, error) {
+func (m *Manager) newRunOn(history storage.History, request Request, observer ActionObserver) (*run, error) {
 	def := request.Def
 	digest, err := request.Digest()
 	if err != nil {

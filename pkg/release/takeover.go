@@ -11,7 +11,7 @@ import (
 
 // isTakingOver reports whether all that the owner has done to a release is to fail
 // at upgrading it. The release is then still that of whoever made it.
-func isTakingOver(h storage.History, owner Owner) bool {
+func isTakingOver(h storage.History, owner storage.Owner) bool {
 	if latest := h.Latest(); latest.Owner != owner || latest.Takeover != "" {
 		return latest.Owner == owner && latest.Takeover == storage.TakeoverPending
 	}

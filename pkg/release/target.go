@@ -28,7 +28,7 @@ type target struct {
 	clients *cluster.Clients
 	store   *storage.Store
 	// observer is nil in a call that changes nothing.
-	observer Observer
+	observer ActionObserver
 	logger   log.Logger
 
 	// values holds the values that the caller has read for the release, if it has.
@@ -40,7 +40,7 @@ type target struct {
 }
 
 // newTarget is for the Def's release, or for another on which its account has to act.
-func (m *Manager) newTarget(def *model.Def, id model.ReleaseID, history storage.History, observer Observer) *target {
+func (m *Manager) newTarget(def *model.Def, id model.ReleaseID, history storage.History, observer ActionObserver) *target {
 	t := &target{
 		manager: m, def: def, release: id.Key(), clients: m.accounts.For(def), observer: observer,
 		logger:  log.With(m.options.Logger, "helmrelease", def.Ref.String(), "release", id.String()),

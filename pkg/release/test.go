@@ -20,11 +20,11 @@ import (
 func (r *run) test(ctx context.Context) error {
 	latest, op := r.store.History.Latest(), r.newOperation(model.Test)
 	if err := op.readPrevious(ctx); err != nil {
-		return &ActionError{model.Test, err}
+		return actionError(model.Test, err)
 	}
 	stored, err := r.latestRecord(ctx)
 	if err != nil {
-		return &ActionError{model.Test, err}
+		return actionError(model.Test, err)
 	}
 	if err := r.starting(ctx, model.Test); err != nil {
 		return err
@@ -42,7 +42,7 @@ func (r *run) test(ctx context.Context) error {
 	op.warnOfUnknownFields(ctx)
 	r.observer.Finished(model.Test, r.now().Sub(started), cmp.Or(failure, recordErr))
 	if recordErr != nil || r.store.HasLostTrack() || (failure != nil && isInterruption(ctx, failure)) {
-		return &ActionError{model.Test, cmp.Or(failure, recordErr)}
+		return actionError(model.Test, cmp.Or(failure, recordErr))
 	}
 	if r.def.Test.Cleanup {
 		if err := cluster.deleter.deleteTests(ctx, tested.Hooks); err != nil {

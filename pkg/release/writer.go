@@ -78,7 +78,7 @@ func (w *writer) awaitGone(ctx context.Context, o *manifest.Object, uid types.UI
 	return w.op.waiter().Gone(ctx, o, uid, w.op.timeout)
 }
 
-func (w *writer) conflict(conflict *ConflictError) error { return conflict }
+func (w *writer) conflict(conflict *objects.ConflictError) error { return conflict }
 
 // createAsIs is create without Helm's marks, which a hook does not get. It changes o.
 func (w *writer) createAsIs(ctx context.Context, o *manifest.Object) (*unstructured.Unstructured, error) {

@@ -10,7 +10,7 @@ import (
 )
 
 // The labels and annotations that the operator adds to Helm's Secrets. They are a stored
-// format, described in docs/architecture.md, and their names never change.
+// format, described in docs/records.md, and their names never change.
 const (
 	prefix = "helm.fluxcd.io/"
 

@@ -5,7 +5,6 @@ import (
 	"encoding/hex"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/helmoperator/helm-operator/internal/model"
@@ -44,15 +43,4 @@ func (o Owner) IsRef(helmRelease model.Ref) bool { return o == OwnerFor(helmRele
 // Ref names the HelmRelease. whole is false if the name was too long to be stored whole.
 func (o Owner) Ref() (ref model.Ref, whole bool) {
 	return model.Ref{API: o.api, Namespace: o.Namespace, Name: o.name}, !strings.Contains(o.name, shortenedMark)
-}
-
-// Is is IsRef for a HelmRelease of Flux v1.
-func (o Owner) Is(helmRelease types.NamespacedName) bool {
-	return o.IsRef(model.Ref{API: model.FluxV1, Namespace: helmRelease.Namespace, Name: helmRelease.Name})
-}
-
-// Key is Ref without the API.
-func (o Owner) Key() (types.NamespacedName, bool) {
-	ref, whole := o.Ref()
-	return ref.Key(), whole
 }
