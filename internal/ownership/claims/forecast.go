@@ -72,7 +72,7 @@ func (f *Forecast) Expect(def *model.Def) { f.expected[def.Ref] = def }
 func (f *Forecast) Claim(ctx context.Context, policy Policy, reader Reader, records Records, def *model.Def) ([]*Conflict, error) {
 	conflict, err := policy.ownerConflict(ctx, reader, records, def)
 	if conflict != nil {
-		return []*Conflict{conflict}, nil
+		return []*Conflict{conflict}, nil //nolint:nilerr // A conflict is the answer here, and no failure.
 	}
 	if err != nil {
 		return nil, err
