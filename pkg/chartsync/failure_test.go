@@ -15,7 +15,7 @@ import (
 func TestErrorsAreClassified(t *testing.T) {
 	cause := errors.New("boom")
 	failed := func(action model.Action, err error) error {
-		return fmt.Errorf("wrapped: %w", &release.ActionError{Action: action, Err: err})
+		return fmt.Errorf("wrapped: %w", &release.ActionError{Action: release.Action(action), Err: err})
 	}
 	for name, row := range map[string]struct {
 		err  error
