@@ -66,9 +66,12 @@ func TestThePlanIsWhatThenHappens(t *testing.T) {
 	becomes(w, "the workload is at rest", 1, func() any { return w.field("Deployment", "web", "status.readyReplicas") })
 
 	w.editAs("someone", "configmap/web", "{data: {greeting: by-hand, extra: stays}}")
+	// The change is made on a branch. On the followed one, the operator's next poll would release it too soon.
+	w.runGit("switch", "--create", "next")
+	const edit = "values: {replicas: 3}, chart: {ref: next}"
 	w.runGit("rm", chartPath+"/templates/old.yaml", chartPath+"/templates/kept.yaml")
 	w.NoError(rig.Files{"templates/new.yaml": template("ConfigMap", "new"), "templates/limits.yaml": limits("2000m")}.Write(w.chartDir()))
-	changed, before, claims := w.manifest("web", "values: {replicas: 3}"), w.snapshot(), w.leases()
+	changed, before, claims := w.manifest("web", edit), w.snapshot(), w.leases()
 	uncommitted := w.forecast(1, changed, "--chart-dir", w.chartDir())
 	commit := w.commit(nil)
 	plan := w.forecast(1, changed)
@@ -78,7 +81,7 @@ func TestThePlanIsWhatThenHappens(t *testing.T) {
 	w.Equal(claims, w.leases())
 	w.Equal("1:deployed", w.history("web"))
 
-	w.edit("web", "values: {replicas: 3}")
+	w.edit("web", edit)
 	w.released("web", commit)
 	after, happened, foreseen := w.snapshot(), map[string]string{}, map[string]string{}
 	for name := range sets.KeySet(before).Union(sets.KeySet(after)) {
