@@ -134,8 +134,7 @@ func (c Checker) edited(ctx context.Context, wanted *manifest.Object, live *unst
 		return nil, difference, nil
 	}
 	drifted := &objectDrift{text: describeEdits(wanted.ID(), edits), repair: func() error {
-		_, err := c.Objects.Patch(ctx, wanted, patch)
-		return cluster.RequestError(err, "updating it")
+		return cluster.RequestError(c.Objects.Repair(ctx, wanted, patch), "updating it")
 	}}
 	for _, edit := range edits {
 		drifted.fields = append(drifted.fields, edit.Path.String())
