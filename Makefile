@@ -53,8 +53,10 @@ chaos: tools
 	go test -count=1 -timeout=60m -v ./test/chaos -releases=50 -faults=200 -seed=$(SEED)
 
 SEQUENCES ?= 1000
+HELM ?= v3,v4
 parity: tools
-	go test -count=1 -timeout=60m -v -run=TestParity ./test/parity -seed=$(SEED) -sequences=$(SEQUENCES) -operator="$(abspath $(OPERATOR))"
+	@hack/tools.sh helm4
+	go test -count=1 -timeout=120m -v -run=TestParity ./test/parity -helm=$(HELM) -seed=$(SEED) -sequences=$(SEQUENCES) -operator="$(abspath $(OPERATOR))"
 
 bench: tools
 	@go run ./test/bench $(BENCH_FLAGS)

@@ -11,6 +11,7 @@ import (
 	"net/http/httptest"
 	"regexp"
 	"slices"
+	"strings"
 	"sync"
 
 	admissionv1 "k8s.io/api/admission/v1"
@@ -28,6 +29,8 @@ type write struct {
 	operation     admissionv1.Operation
 	id            objectID
 	hook, refused bool
+	// appliesHook is set where Helm 4 runs a hook by applying it over an object that exists.
+	appliesHook bool
 }
 
 // admission is a validating webhook. It refuses the writes that a step wants
@@ -90,6 +93,9 @@ func (a *admission) allows(request *admissionv1.AdmissionRequest) bool {
 		operation: request.Operation, hook: written.Annotations[hookAnnotation] != "",
 		id: objectID{request.Kind.Kind, twinName.ReplaceAllString(request.Namespace, placeholder), twinName.ReplaceAllString(request.Name, placeholder)},
 	}
+	var options metav1.UpdateOptions
+	_ = json.Unmarshal(request.Options.Raw, &options) // Only an update's are of use.
+	w.appliesHook = w.operation == admissionv1.Update && options.FieldManager == helmManager && slices.ContainsFunc(written.ManagedFields, ownsHookAnnotation)
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	w.refused = written.Annotations[refusedAnnotation] != "" || (w.operation == admissionv1.Delete && slices.Contains(a.undeletable[twin], w.id))
@@ -97,6 +103,10 @@ func (a *admission) allows(request *admissionv1.AdmissionRequest) bool {
 		a.writes[twin] = append(a.writes[twin], w)
 	}
 	return !w.refused
+}
+
+func ownsHookAnnotation(entry metav1.ManagedFieldsEntry) bool {
+	return entry.Operation == metav1.ManagedFieldsOperationApply && strings.Contains(entry.FieldsV1.GetRawString(), `"f:`+hookAnnotation+`"`)
 }
 
 // refuseDeletions replaces the objects of a twin that cannot be deleted.

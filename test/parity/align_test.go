@@ -57,7 +57,7 @@ func (t *twin) copyObject(id objectID, from *object) error {
 		unstructured.RemoveNestedField(content, "metadata", "annotations")
 	}
 	if id == gadgetCRD {
-		return t.copyCRD(content)
+		return errors.Join(t.copyCRD(content), t.copyManagers(id, from))
 	}
 	// An update could not change an immutable field.
 	if err := t.delete(id); err != nil {
@@ -66,7 +66,7 @@ func (t *twin) copyObject(id objectID, from *object) error {
 	if _, err := t.get(id); err != nil {
 		return err
 	}
-	return t.create(id, content)
+	return errors.Join(t.create(id, content), t.copyManagers(id, from))
 }
 
 // copyCRD updates a CRD that is there, since a deletion would take the Gadgets along.
@@ -80,7 +80,7 @@ func (t *twin) copyCRD(content tree) error {
 		tree{"op": "add", "path": "/metadata/labels", "value": metadata["labels"]},
 		tree{"op": "add", "path": "/metadata/annotations", "value": metadata["annotations"]},
 	})
-	_, err := t.api(gadgetCRD).Patch(t.ctx, t.own(gadgetCRD.name), types.JSONPatchType, []byte(t.own(patch)), metav1.PatchOptions{})
+	_, err := t.api(gadgetCRD).Patch(t.ctx, t.own(gadgetCRD.name), types.JSONPatchType, []byte(t.own(patch)), metav1.PatchOptions{FieldManager: outsideManager})
 	return err
 }
 

@@ -21,6 +21,7 @@ type outcome struct {
 
 // comparison is one step in both twins. They were equal before it.
 type comparison struct {
+	version        helmVersion
 	step           step
 	helm, operator outcome
 	// refusedPrunes holds the objects that an earlier upgrade was not allowed to delete.
@@ -36,6 +37,7 @@ const (
 	aspectUID      aspect = "UID"
 	aspectField    aspect = "field"
 	aspectOrder    aspect = "order of"
+	aspectManagers aspect = "managers of"
 	aspectRecord   aspect = "record"
 )
 
@@ -88,11 +90,11 @@ func (o outcome) result() string {
 	return succeeded
 }
 
-// hooksRun returns the hooks in the order in which their creation was asked for.
+// hooksRun returns the hooks in the order in which they were created, or applied.
 func (o outcome) hooksRun() []objectID {
 	var ids []objectID
 	for _, w := range o.writes {
-		if w.hook && w.operation == admissionv1.Create {
+		if w.hook && (w.operation == admissionv1.Create || w.appliesHook) {
 			ids = append(ids, w.id)
 		}
 	}
@@ -115,6 +117,11 @@ func (c *comparison) compareObject(id objectID) []difference {
 		// An item that only one twin has is already a difference of fields.
 		first, second := helm.lists[path], operator.lists[path]
 		all = append(all, difference{aspect: aspectOrder, id: id, path: path, helm: fmt.Sprint(among(first, second)), operator: fmt.Sprint(among(second, first))})
+	}
+	// Where the fields differ their managers do too, which says nothing new.
+	differs := func(d difference) bool { return d.helm != d.operator && !isOperatorMark(d) }
+	if c.version == helm4 && !slices.ContainsFunc(all, differs) {
+		all = append(all, compareManagers(id, helm, operator)...)
 	}
 	return all
 }

@@ -15,13 +15,39 @@ import (
 	"github.com/helmoperator/helm-operator/test/rig"
 )
 
+// helmVersion is a value of spec.helmVersion, and names the CLI to compare with.
+type helmVersion string
+
+const helm3, helm4 helmVersion = "v3", "v4"
+
+func (v helmVersion) major() string { return strings.TrimPrefix(string(v), "v") }
+
+func (v helmVersion) program() (string, error) {
+	if v == helm4 {
+		return rig.Program("helm4")
+	}
+	return rig.Program("helm")
+}
+
+// writeFlags make the CLI write objects as the operator does. serverSide is false for a
+// rollback to a revision that was applied client-side.
+func (v helmVersion) writeFlags(force, serverSide bool) []string {
+	switch {
+	case v == helm3:
+		return []string{fmt.Sprint("--force=", force)}
+	case force || !serverSide:
+		return []string{"--server-side=false", fmt.Sprint("--force-replace=", force)}
+	}
+	return []string{"--server-side=true", "--force-conflicts"}
+}
+
 // The functions of this file and the next return a failure, which is what a
 // program says when it cannot carry out a step, and an error, which is trouble
 // with the test itself.
 
 // helm runs the Helm CLI on the twin's release.
 func (t *twin) helm(verb, stdin string, args ...string) (failure string, err error) {
-	program, err := rig.Program("helm")
+	program, err := t.version.program()
 	if err != nil {
 		return "", err
 	}
@@ -57,7 +83,7 @@ func (t *twin) releaseWithHelm(s step, operatorFailed bool) (failure string, err
 		return "", err
 	}
 	before := t.state
-	verb, args := "upgrade", []string{archive, "--values=-", "--disable-openapi-validation", fmt.Sprint("--force=", s.force)}
+	verb, args := "upgrade", append(t.version.writeFlags(s.force, true), archive, "--values=-", "--disable-openapi-validation")
 	switch {
 	case before.records.deployed() == nil:
 		verb, args = "install", append(args, "--replace")
@@ -76,7 +102,8 @@ func (t *twin) releaseWithHelm(s step, operatorFailed bool) (failure string, err
 	}
 	var second string
 	if verb == "upgrade" && s.rollback {
-		second, err = t.helm("rollback", "", fmt.Sprint(before.records.deployed().Version), fmt.Sprint("--force=", s.force))
+		good := before.records.deployed()
+		second, err = t.helm("rollback", "", append(t.version.writeFlags(s.force, good.isServerSide()), fmt.Sprint(good.Version))...)
 	} else if len(before.records) == 0 && !tookOver(now.latest(), before) {
 		// This is what --atomic does, without the wait that it implies.
 		second, err = t.helm("uninstall", "")

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
@@ -74,6 +75,8 @@ type object struct {
 	fields map[string]string
 	// lists holds the keys of each list's items, in order.
 	lists map[string][]string
+	// managedFields is empty for an object of a manifest.
+	managedFields []metav1.ManagedFieldsEntry
 	// hadStringData is set for a Secret whose manifest gave its data in that field.
 	hadStringData bool
 }
@@ -81,7 +84,7 @@ type object struct {
 // newObject drops what the API server assigns, since it differs between any two objects.
 func newObject(content tree) *object {
 	u := unstructured.Unstructured{Object: content}
-	o := &object{uid: u.GetUID(), content: content, fields: map[string]string{}, lists: map[string][]string{}}
+	o := &object{uid: u.GetUID(), content: content, managedFields: u.GetManagedFields(), fields: map[string]string{}, lists: map[string][]string{}}
 	assigned := []string{"status", "metadata uid", "metadata resourceVersion", "metadata creationTimestamp", "metadata generation", "metadata managedFields"}
 	switch u.GetKind() {
 	case "Service":

@@ -20,9 +20,9 @@ func (t *twin) releaseWithOperator(s step) (failure string, err error) {
 		return "", err
 	}
 	spec := v1.HelmReleaseSpec{
-		ReleaseName: releaseName,
-		Chart:       v1.ChartSource{Repository: t.repositories.URL + "/" + t.name + "/" + s.chart.semver(), Name: chartName, Version: s.chart.semver()},
-		Values:      &apiextensionsv1.JSON{Raw: []byte(toJSON(s.values))}, ResetValues: new(!s.reuseValues),
+		ReleaseName: releaseName, HelmVersion: string(t.version),
+		Chart:  v1.ChartSource{Repository: t.repositories.URL + "/" + t.name + "/" + s.chart.semver(), Name: chartName, Version: s.chart.semver()},
+		Values: &apiextensionsv1.JSON{Raw: []byte(toJSON(s.values))}, ResetValues: new(!s.reuseValues),
 		Wait: new(false), ForceUpgrade: s.force, Rollback: v1.Rollback{Enable: s.rollback, Force: s.force},
 	}
 	client := t.cluster.HelmReleases(t.name)

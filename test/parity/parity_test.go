@@ -10,27 +10,39 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/require"
 	"golang.org/x/sync/errgroup"
 	helmrelease "helm.sh/helm/v3/pkg/release"
 )
 
 var (
 	firstSeed      = flag.Uint64("seed", 1, "the seed of the first sequence; each further one has the next number")
-	sequenceCount  = flag.Uint64("sequences", 24, "how many sequences to run; a single one is printed with its charts")
+	sequenceCount  = flag.Uint64("sequences", 12, "how many sequences to run for each version of Helm; a single one is printed with its charts")
+	helmVersions   = flag.String("helm", "v3,v4", "the versions of Helm to compare with")
 	atOnce         = flag.Int("at-once", 12, "how many sequences run at the same time")
 	operatorBinary = flag.String("operator", "", "the absolute path of an operator to test, in place of one built from this tree")
 )
 
 func TestParity(t *testing.T) {
-	l, counts, started := newLab(t, *operatorBinary), newTally(), time.Now()
+	l := newLab(t, *operatorBinary)
+	for name := range strings.SplitSeq(*helmVersions, ",") {
+		version := helmVersion(name)
+		require.Contains(t, []helmVersion{helm3, helm4}, version)
+		t.Run(name, func(t *testing.T) { l.runSequences(t, version) })
+	}
+	t.Log(l.cost())
+}
+
+func (l *lab) runSequences(t *testing.T, version helmVersion) {
+	counts, started := newTally(), time.Now()
 	var sequences errgroup.Group
 	sequences.SetLimit(*atOnce)
 	for seed := *firstSeed; seed < *firstSeed+*sequenceCount; seed++ {
 		sequences.Go(func() error {
-			story, err := l.run(t.Context(), seed, counts)
+			story, err := l.run(t.Context(), version, seed, counts)
 			if err != nil {
 				counts.fail(seed)
-				t.Errorf("seed %d (replay it with: make parity SEED=%d SEQUENCES=1)\n%s%v", seed, seed, story, err)
+				t.Errorf("seed %d (replay it with: make parity HELM=%s SEED=%d SEQUENCES=1)\n%s%v", seed, version, seed, story, err)
 			} else if *sequenceCount == 1 {
 				t.Logf("seed %d\n%s", seed, story)
 			}
@@ -41,7 +53,7 @@ func TestParity(t *testing.T) {
 	if *sequenceCount == 1 {
 		logCharts(t, generate(*firstSeed))
 	}
-	t.Logf("%d sequences from seed %d in %s\n%s%s", *sequenceCount, *firstSeed, time.Since(started).Round(time.Second), counts, l.cost())
+	t.Logf("%d sequences from seed %d in %s\n%s", *sequenceCount, *firstSeed, time.Since(started).Round(time.Second), counts)
 }
 
 func logCharts(t *testing.T, steps []step) {

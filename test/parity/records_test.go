@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"slices"
 
 	helmrelease "helm.sh/helm/v3/pkg/release"
@@ -23,6 +24,13 @@ const recordSelector = "owner=helm,name=" + releaseName
 // record is one revision, as Helm stores it in a Secret.
 type record struct {
 	*helmrelease.Release
+	// added holds the fields that only Helm 4 writes.
+	added struct {
+		ApplyMethod string `json:"apply_method"`
+		Info        struct {
+			RollbackRevision int `json:"rollback_revision"`
+		} `json:"info"`
+	}
 	// text is the release as JSON, with the placeholder for the twin's name.
 	text            string
 	resourceVersion string
@@ -83,7 +91,7 @@ func pack(text string) ([]byte, error) {
 
 func parseRecord(text string) (*record, error) {
 	r := &record{text: text, manifest: map[objectID]*object{}, hooks: map[objectID]*object{}}
-	if err := json.Unmarshal([]byte(text), &r.Release); err != nil {
+	if err := errors.Join(json.Unmarshal([]byte(text), &r.Release), json.Unmarshal([]byte(text), &r.added)); err != nil {
 		return nil, err
 	}
 	for _, document := range releaseutil.SplitManifests(r.Manifest) {
@@ -119,18 +127,32 @@ func (r *record) fields() map[string]string {
 		return nil
 	}
 	fields := map[string]string{
-		"status": r.Info.Status.String(), "manifest": r.Manifest, "notes": r.Info.Notes, "values": toJSON(r.Config),
+		"status": r.Info.Status.String(), "manifest": r.comparable(r.Manifest), "notes": r.Info.Notes, "values": toJSON(r.Config),
 		"chart": toJSON(r.Chart.Metadata), "chart's values": toJSON(r.Chart.Values),
+		"apply method": r.added.ApplyMethod, "rollback revision": fmt.Sprint(r.added.Info.RollbackRevision),
 	}
 	if r.Info.Status == helmrelease.StatusDeployed {
 		fields["description"] = r.Info.Description
 	}
 	for _, h := range r.Hooks {
-		fields["hooks"] += toJSON([]any{h.Path, h.Kind, h.Name, h.Events, h.Weight, h.Manifest}) + "\n"
+		fields["hooks"] += toJSON([]any{h.Path, h.Kind, h.Name, h.Events, h.Weight, r.comparable(h.Manifest)}) + "\n"
 		fields["hook results"] += fmt.Sprintf("%s %s: %s; ", h.Kind, h.Name, cmp.Or(h.LastRun.Phase, "not run"))
 	}
 	return fields
 }
+
+var endOfDocument = regexp.MustCompile(`\s*(\n---\n|$)`)
+
+// comparable drops the white space at the end of each document that Helm 4 has rendered. Its
+// minor versions differ in that, and the CLI is of another than the operator's library.
+func (r *record) comparable(documents string) string {
+	if r.added.ApplyMethod == "" {
+		return documents
+	}
+	return endOfDocument.ReplaceAllString(documents, "$1")
+}
+
+func (r *record) isServerSide() bool { return r != nil && r.added.ApplyMethod == "ssa" }
 
 func (r *record) is(status helmrelease.Status) bool { return r != nil && r.Info.Status == status }
 

@@ -1,12 +1,14 @@
 package parity
 
 import (
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
 
 	helmrelease "helm.sh/helm/v3/pkg/release"
 	admissionv1 "k8s.io/api/admission/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
 // rule recognises one row of the table in docs/parity.md, which says why the
@@ -44,6 +46,8 @@ var rules = []rule{
 	{"crd-added", shippedCRDCreated},
 	{"crd-with-resources", crdInstalledWithResources},
 	{"crd-to-template", shippedCRDTakenOver},
+	{"filled-blank", filledBlankKept},
+	{"rollback-revision", rollbackRevisionRecorded},
 }
 
 // explain returns the names of the rules that were needed, and the differences that none explains.
@@ -67,18 +71,24 @@ var (
 	helmLacksOriginal    = regexp.MustCompile(`no \w+ with the name "([^"]+)" found`)
 	helmCannotImport     = regexp.MustCompile(`"([^"]+)" in namespace "[^"]*" exists and cannot be imported`)
 	helmFindsNameTaken   = regexp.MustCompile(`"([^"]+)" already exists`)
+	helmCannotPrune      = regexp.MustCompile(`failed to delete resource namespace=[^,]*, name=([^,]+),`)
 	helmLacksKind        = regexp.MustCompile(`no matches for kind "(\w+)"`)
 )
 
 var operatorMarks = []string{"helm.fluxcd.io/antecedent", "helm.fluxcd.io/hook-owner", "helm.fluxcd.io/crd-owner", "helm.fluxcd.io/from-crds-folder"}
 
 func isOperatorMark(d difference) bool {
-	return d.aspect == aspectField && d.helm == "" && slices.ContainsFunc(operatorMarks, func(mark string) bool { return d.path == annotationPath(mark) })
+	return d.aspect == aspectField && d.helm == "" && isOperatorMarkPath(d.path)
+}
+
+func isOperatorMarkPath(path string) bool {
+	return slices.ContainsFunc(operatorMarks, func(mark string) bool { return path == annotationPath(mark) })
 }
 
 func stringDataKeyRemoved(c *comparison, d difference) bool {
 	withStringData := slices.DeleteFunc(c.operator.allRecords(), func(r *record) bool { return r.stated(d.id) == nil || !r.stated(d.id).hadStringData })
-	return within(d.path, "data") && c.operatorDropped(d, withStringData)
+	ownsKey := d.aspect == aspectManagers && d.operator == string(metav1.ManagedFieldsOperationApply) && len(withStringData) > 0
+	return within(d.path, "data") && (ownsKey || c.operatorDropped(d, withStringData))
 }
 
 func twinPortsMerged(c *comparison, d difference) bool {
@@ -134,6 +144,9 @@ func leftoverFieldRemoved(c *comparison, d difference) bool {
 }
 
 func refusedPruneRetried(c *comparison, d difference) bool {
+	if slices.ContainsFunc(c.step.undeletable, func(id objectID) bool { return c.helm.failedOn(helmCannotPrune, id.name) }) {
+		return c.onlyHelmWasStopped(d)
+	}
 	return c.refusedPrunes.Has(d.id) && c.operatorPruned(d)
 }
 
@@ -155,7 +168,10 @@ func rolledBackDroppedObject(c *comparison, d difference) bool {
 	return false
 }
 
-func failedRollbackRecorded(_ *comparison, d difference) bool {
+func failedRollbackRecorded(c *comparison, d difference) bool {
+	if c.version == helm4 && d.path == "hook results" && c.helm.after.records.find(d.revision).is(helmrelease.StatusPendingRollback) {
+		return strings.Replace(d.helm, ": Running", ": Failed", 1) == d.operator
+	}
 	return d.aspect == aspectRecord && d.helm == helmrelease.StatusPendingRollback.String() && d.operator == helmrelease.StatusFailed.String()
 }
 
@@ -258,4 +274,20 @@ func crdInstalledWithResources(c *comparison, d difference) bool {
 func shippedCRDTakenOver(c *comparison, d difference) bool {
 	wasShipped := c.operator.before.objects[gadgetCRD].has(annotationPath("helm.fluxcd.io/from-crds-folder"))
 	return c.helm.failedOn(helmCannotImport, gadgetCRD.name) && wasShipped && c.onlyHelmWasStopped(d)
+}
+
+func filledBlankKept(c *comparison, d difference) bool {
+	return c.version == helm4 && isCustom(d.id.kind) && d.aspect == aspectField && d.helm == `""` && d.operator == c.operator.before.objects[d.id].field(d.path)
+}
+
+func rollbackRevisionRecorded(c *comparison, d difference) bool {
+	if c.version != helm4 || d.path != "rollback revision" || d.helm != "0" {
+		return false
+	}
+	// The CLI also drops the field from an older record, when it supersedes that.
+	if older := c.operator.before.records.find(d.revision); older != nil {
+		return d.operator == older.fields()[d.path]
+	}
+	restored := c.operator.before.records.deployed()
+	return restored != nil && d.operator == fmt.Sprint(restored.Version)
 }

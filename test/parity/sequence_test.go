@@ -20,14 +20,14 @@ type sequence struct {
 }
 
 // run returns an error at the first step with a difference that no rule explains.
-func (l *lab) run(ctx context.Context, seed uint64, counts *tally) (story string, err error) {
+func (l *lab) run(ctx context.Context, version helmVersion, seed uint64, counts *tally) (story string, err error) {
 	s := &sequence{refusedPrunes: sets.New[objectID](), tally: counts}
 	steps := generate(seed)
 	namespaces := namespacesOf(steps)
-	if s.helm, err = l.newTwin(ctx, fmt.Sprint("viahelm", seed), namespaces); err != nil {
+	if s.helm, err = l.newTwin(ctx, version, fmt.Sprint("viahelm", version.major(), seed), namespaces); err != nil {
 		return "", err
 	}
-	if s.operator, err = l.newTwin(ctx, fmt.Sprint("viaoperator", seed), namespaces); err != nil {
+	if s.operator, err = l.newTwin(ctx, version, fmt.Sprint("viaoperator", version.major(), seed), namespaces); err != nil {
 		return "", err
 	}
 	for i, next := range steps {
@@ -59,7 +59,7 @@ func namespacesOf(steps []step) []string {
 
 // take carries out a step in both twins.
 func (s *sequence) take(next step) (c *comparison, err error) {
-	c = &comparison{step: next, refusedPrunes: s.refusedPrunes}
+	c = &comparison{version: s.helm.version, step: next, refusedPrunes: s.refusedPrunes}
 	c.operator, err = s.operator.observe(next, s.operator.releaseWithOperator, s.operator.uninstallWithOperator)
 	if err != nil {
 		return nil, fmt.Errorf("in the operator's twin: %w", err)

@@ -22,8 +22,9 @@ import (
 // objects to move to, and the cluster-scoped objects that bear its name.
 type twin struct {
 	*lab
-	ctx  context.Context
-	name string
+	ctx     context.Context
+	name    string
+	version helmVersion
 	// written holds the objects that anyone has tried to write since the last read.
 	// Only those can have changed.
 	written sets.Set[objectID]
@@ -39,8 +40,8 @@ type state struct {
 	records records
 }
 
-func (l *lab) newTwin(ctx context.Context, name string, namespaces []string) (*twin, error) {
-	t := &twin{lab: l, ctx: ctx, name: name, written: sets.New[objectID]()}
+func (l *lab) newTwin(ctx context.Context, version helmVersion, name string, namespaces []string) (*twin, error) {
+	t := &twin{lab: l, ctx: ctx, name: name, version: version, written: sets.New[objectID]()}
 	for _, namespace := range namespaces {
 		_, err := l.cluster.Core.CoreV1().Namespaces().Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: t.own(namespace)}}, metav1.CreateOptions{})
 		if err != nil {
@@ -150,7 +151,7 @@ func (t *twin) create(id objectID, content tree) error {
 	if err := document.UnmarshalJSON([]byte(t.own(toJSON(content)))); err != nil {
 		return err
 	}
-	_, err := t.api(id).Create(t.ctx, &document, metav1.CreateOptions{})
+	_, err := t.api(id).Create(t.ctx, &document, metav1.CreateOptions{FieldManager: outsideManager})
 	return err
 }
 
@@ -172,7 +173,7 @@ func (t *twin) edit(e edit) (err error) {
 	case e.create != nil:
 		err = t.create(e.id, e.create)
 	case e.patch != nil:
-		_, err = t.api(e.id).Patch(t.ctx, t.own(e.id.name), e.patchType, []byte(toJSON(e.patch)), metav1.PatchOptions{})
+		_, err = t.api(e.id).Patch(t.ctx, t.own(e.id.name), e.patchType, []byte(toJSON(e.patch)), metav1.PatchOptions{FieldManager: outsideManager})
 	default:
 		err = t.delete(e.id)
 	}
