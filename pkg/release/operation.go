@@ -47,7 +47,7 @@ type parsedKey struct {
 func (t *target) newOperation(action model.Action) *operation {
 	op := &operation{
 		target: t, action: action, timeout: t.def.Timeout,
-		objects: apply.NewClient(t.clients.Dynamic, t.def.Apply),
+		objects: apply.NewClient(t.clients.Dynamic, applyFor(action, t.def)),
 		locator: manifest.NewLocator(t.clients.Discovery, t.release.Namespace),
 		rules:   &objects.Rules{Release: t.release, HelmRelease: t.def.Ref.Key(), BoundCRDs: t.def.BoundCRDs},
 		parsed:  map[parsedKey][]*manifest.Object{},
@@ -59,6 +59,16 @@ func (t *target) newOperation(action model.Action) *operation {
 		op.timeout = t.def.Test.Timeout
 	}
 	return op
+}
+
+// applyFor says how an action writes objects. Helm 4 applies the hooks of an uninstall
+// server-side even if upgrades are forced, and so client-side.
+func applyFor(action model.Action, def *model.Def) model.Apply {
+	options := def.Apply
+	if action == model.Uninstall && def.Helm == model.Helm4 {
+		options.Method, options.Force = model.ServerSideApply, false
+	}
+	return options
 }
 
 // hookEvents returns the events whose hooks the action runs, in their order.
