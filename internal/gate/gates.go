@@ -9,6 +9,10 @@ import (
 
 // gates are asked in this order. To add one, write its function in a file of its own
 // and list it here.
+//
+// A new reason is declared in model/reported.go and in the API's status.go. The commands
+// learn of it in view/state.go and view/advice.go, and the metrics in metrics/state.go. A
+// new fact is a field of Change, which chartsync's gates.go and planner.go fill in.
 var gates = []gate{
 	{check: suspension},
 	// Dependencies come before approval, because a chart may not render without them,

@@ -10,7 +10,8 @@ import (
 type Source struct {
 	// URL is the repository, without credentials, and Ref the version in it.
 	URL, Ref string
-	Git      bool
+	// Git is set for a source that has a mirror. The metrics count the clones of those.
+	Git bool
 	// ID is equal for two sources only if every part is, credentials included.
 	ID string
 
@@ -18,7 +19,8 @@ type Source struct {
 	open func(onChange func()) origin
 }
 
-// origin delivers the chart of one source. It is safe for concurrent use.
+// origin is a Source that has been opened. A Source only describes, while its origin
+// fetches, and keeps the last chart. It is safe for concurrent use.
 type origin interface {
 	// chart returns the chart as of a fetch that began no earlier than notBefore.
 	chart(ctx context.Context, notBefore time.Time) (Chart, error)
@@ -27,9 +29,11 @@ type origin interface {
 
 // Source reads the Secrets of a Def's chart source, and picks its kind. It fetches nothing.
 //
-// A new kind needs a field in model.ChartSource that an API's adapter fills in, a case
-// here, and a file with its origin. Sharing among releases, claims and the fallback during
-// an outage then apply to it as they are.
+// A new kind needs a case here, a file with its origin, and a change to three files that
+// are each named sources.go: its spec in pkg/apis, its field of ChartSource in
+// internal/model, and the mapping between the two in internal/api/fluxv1. That mapping
+// must also fill in ChartSource.Name, which is what the source is claimed by. Sharing
+// among releases and the fallback during an outage then apply to the kind as they are.
 func (r *Resolver) Source(ctx context.Context, request Request) (Source, error) {
 	keys, err := r.verificationKeys(ctx, request)
 	if err != nil {

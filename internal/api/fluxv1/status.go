@@ -12,8 +12,11 @@ import (
 // This file turns an Outcome into a status. A new field is declared in v1.HelmReleaseStatus,
 // and set in Conclude or, if it is to be written before an action too, in setKnownEarly.
 //
-// Each text depends on the Outcome alone, and never on a time or a count of passes. An
-// idle pass thus arrives at the stored status, and has nothing to write.
+// One that only copies from the object is set in Writer.Begin. If later passes need to
+// read the field, reportedOf hands it to them.
+//
+// No text depends on a time or on a count of passes. The same Outcome thus leads to the
+// status that is already stored, and an idle pass has nothing to write.
 
 // Conclude sets the status that a pass leaves, and returns what that says. Write stores it.
 func (r *Report) Conclude(outcome *model.Outcome) model.Reported {
@@ -40,7 +43,8 @@ func (r *Report) Conclude(outcome *model.Outcome) model.Reported {
 // action, and again when the pass ends.
 func (r *Report) setKnownEarly(outcome *model.Outcome) {
 	if outcome.Chart != nil && !r.chartIsSet {
-		// A second time would take the phase back from that of the action.
+		// setChart sets the phase to ChartFetched. It runs only once, or it would overwrite
+		// the phase that an action has set since.
 		r.chartIsSet = true
 		r.setChart(*outcome.Chart)
 	}
@@ -66,8 +70,9 @@ func (r *Report) setChart(chart model.FetchedChart) {
 		r.status.enter(v1.PhaseChartFetched, fmt.Sprintf("the chart was fetched from %s at %s", chart.URL, chart.Ref))
 		return
 	}
-	// The release does not suffer from the outage, so the phase and Ready stay. So does the
-	// first cause: its wording varies from try to try, and each change would be a write.
+	// The release does not suffer from the outage, so the phase and Ready are left alone.
+	// The message keeps the first error of the outage, because the wording of the error
+	// varies from try to try, and each new wording would cost a write.
 	const prefix = "the source is unavailable, and its last good chart stays in use: "
 	message := prefix + chart.Outage
 	if before := r.hr.Status.Condition(v1.ConditionChartFetched); before != nil && strings.HasPrefix(before.Message, prefix) {
