@@ -1,4 +1,3 @@
-// Package deploy gives the binary the CRD, to check manifests without a cluster.
 package deploy
 
 import _ "embed" // For the directive below.

@@ -1,4 +1,3 @@
-// Command helm-operator keeps Helm releases in step with HelmRelease objects.
 package main
 
 import (

@@ -73,7 +73,8 @@ func (c Change) NeedsApproval(ctx context.Context) (reason string, err error) {
 	if known := c.run.manager.memoryOf(c.run.store.ID).approval; known.key == key {
 		return known.reason, nil
 	}
-	if reason, err = c.run.approvalReason(ctx); err != nil {
+	reason, err = c.run.approvalReason(ctx)
+	if err != nil {
 		return "", actionError(c.run.nextAction(), err)
 	}
 	if reason != "" {

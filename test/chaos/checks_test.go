@@ -134,7 +134,8 @@ func (r *run) checkLeases(want []string) error {
 		have = append(have, lease.Labels["helm.fluxcd.io/claim"]+" "+path.Base(*lease.Spec.HolderIdentity))
 	}
 	slices.Sort(have)
-	if slices.Sort(want); !slices.Equal(have, want) {
+	slices.Sort(want)
+	if !slices.Equal(have, want) {
 		return fmt.Errorf("the Leases are %v, not %v", have, want)
 	}
 	return nil

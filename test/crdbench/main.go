@@ -1,5 +1,3 @@
-// Command crdbench measures what CRD bindings cost: it installs the same releases
-// with the operator as it is, and with one built without them.
 package main
 
 import (
@@ -32,7 +30,8 @@ func main() {
 	flag.Parse()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	err := compare(ctx, *rounds)
-	if stop(); err != nil {
+	stop()
+	if err != nil {
 		fmt.Fprintln(os.Stderr, "FAILED:", err)
 		os.Exit(1)
 	}

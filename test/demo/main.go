@@ -1,4 +1,3 @@
-// Command demo runs the operator against a real control plane on loopback.
 package main
 
 import (
@@ -63,17 +62,20 @@ func (s *stage) setUp(dir string, dev bool) (err error) {
 	if err != nil {
 		return err
 	}
-	if s.cluster, err = rig.StartCluster(s.ctx, filepath.Join(dir, "cluster")); err != nil {
+	s.cluster, err = rig.StartCluster(s.ctx, filepath.Join(dir, "cluster"))
+	if err != nil {
 		return err
 	}
 	if err := errors.Join(s.cluster.InstallCRD(s.ctx), s.cluster.StartKubelet(s.ctx)); err != nil {
 		return err
 	}
-	if s.git, err = rig.NewGitServer(filepath.Join(dir, "git")); err != nil {
+	s.git, err = rig.NewGitServer(filepath.Join(dir, "git"))
+	if err != nil {
 		return err
 	}
 	s.git.Start()
-	if s.repo, _, err = s.newRepo("charts", rig.SampleChart()); err != nil {
+	s.repo, _, err = s.newRepo("charts", rig.SampleChart())
+	if err != nil {
 		return err
 	}
 	s.operator = &rig.Operator{
@@ -87,7 +89,8 @@ func (s *stage) setUp(dir string, dev bool) (err error) {
 }
 
 func (s *stage) newRepo(name string, chart rig.Files) (repo *rig.Repo, commit string, err error) {
-	if repo, err = s.git.NewRepo(name); err == nil {
+	repo, err = s.git.NewRepo(name)
+	if err == nil {
 		commit, err = repo.Commit(chart.Under("charts/hello"))
 	}
 	return repo, commit, err

@@ -76,7 +76,8 @@ func (s *stage) upgrade() error {
 
 func (s *stage) move() (err error) {
 	var commit string
-	if s.repo, commit, err = s.newRepo("fork", rig.SampleChart().With(greeting("hello from the fork"))); err != nil {
+	s.repo, commit, err = s.newRepo("fork", rig.SampleChart().With(greeting("hello from the fork")))
+	if err != nil {
 		return err
 	}
 	return inOrder(

@@ -359,7 +359,7 @@ func TestBindingsAreRebuilt(t *testing.T) {
 	w.start()
 	intact()
 
-	// kubectl replace drops the stamp, and then the status is what is left.
+	// kubectl replace drops the owner's annotation, and then the status is what is left.
 	w.patch(crdKind, shipped, "{metadata: {annotations: null}}")
 	w.remove("Lease", crds.LeaseName)
 	intact()

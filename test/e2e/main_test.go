@@ -1,4 +1,3 @@
-// Package e2e tests the operator's binary against a real control plane.
 package e2e
 
 import (

@@ -154,7 +154,8 @@ func allOfType[T any](nodes []any) ([]T, bool) {
 	typed := make([]T, len(nodes))
 	for i, node := range nodes {
 		var ok bool
-		if typed[i], ok = node.(T); !ok {
+		typed[i], ok = node.(T)
+		if !ok {
 			return nil, false
 		}
 	}

@@ -77,7 +77,8 @@ func decodeRecord(encoded []byte) (*Release, error) {
 	}
 	// The oldest records are not compressed.
 	if packed, err := gzip.NewReader(bytes.NewReader(plain)); err == nil {
-		if plain, err = io.ReadAll(io.LimitReader(packed, maxDecodedSize)); err != nil {
+		plain, err = io.ReadAll(io.LimitReader(packed, maxDecodedSize))
+		if err != nil {
 			return nil, err
 		}
 	}

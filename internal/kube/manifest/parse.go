@@ -53,7 +53,8 @@ func appendDocument(ctx context.Context, documents []*unstructured.Unstructured,
 		if kind := strings.TrimSuffix(document.GetKind(), "List"); content != nil && content["kind"] == nil && content["apiVersion"] == nil {
 			content["kind"], content["apiVersion"] = kind, document.GetAPIVersion()
 		}
-		if documents, err = appendDocument(ctx, documents, content); err != nil {
+		documents, err = appendDocument(ctx, documents, content)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -50,11 +50,11 @@ func (t *Table) Repair(ctx context.Context) error {
 		return nil
 	}
 	cached, intact := t.cached()
-	repaired := cached.reconcile(t.owners(), t.beyondSight, time.Now())
+	repaired := cached.reconcile(t.owners(), t.beyondSight, t.clock.Now())
 	if intact && sameOwners(cached, repaired) {
 		return nil
 	}
-	if len(repaired.encode(time.Now())) > maxSize {
+	if len(repaired.encode(t.clock.Now())) > maxSize {
 		return ErrFull
 	}
 	return t.update(ctx, func(record Record, now time.Time) (Record, error) {

@@ -34,6 +34,7 @@ type Table struct {
 	watches   *cluster.Watches
 	leases    coordinationclient.LeaseInterface
 	namespace string
+	clock clock.PassiveClock
 	// helmReleases lists the watched HelmReleases.
 	helmReleases func() []*model.Def
 	// mu keeps this process's own writes from conflicting with each other.
@@ -41,9 +42,9 @@ type Table struct {
 }
 
 // NewTable returns the table in a namespace. The watches must not have started.
-func NewTable(clients *cluster.Clients, watches *cluster.Watches, namespace string, helmReleases func() []*model.Def) *Table {
+func NewTable(clients *cluster.Clients, watches *cluster.Watches, namespace string, helmReleases func() []*model.Def, clock clock.PassiveClock) *Table {
 	watches.CRDs.Index(ownerIndex, func(crd *cluster.Metadata) []string { return []string{OwnerOf(crd)} })
-	return &Table{clients: clients, watches: watches, namespace: namespace, helmReleases: helmReleases, leases: clients.Core.CoordinationV1().Leases(namespace)}
+	return &Table{clients: clients, watches: watches, namespace: namespace, helmReleases: helmReleases, clock: clock, leases: clients.Core.CoordinationV1().Leases(namespace)}
 }
 
 // Reserve enters or renews all of the names for the owner, or fails with a
@@ -83,7 +84,7 @@ func (t *Table) Probe(ctx context.Context, owner string, names ...string) error 
 // request unless the watch says otherwise.
 func (t *Table) ProbeOwn(ctx context.Context, owner string, names ...string) error {
 	cached, _ := t.cached()
-	if _, refusal := cached.reserve(owner, names, time.Now()); refusal == nil {
+	if _, refusal := cached.reserve(owner, names, t.clock.Now()); refusal == nil {
 		return nil
 	}
 	return t.Probe(ctx, owner, names...)
@@ -93,7 +94,8 @@ func (t *Table) ProbeOwn(ctx context.Context, owner string, names ...string) err
 func (t *Table) GiveUp(ctx context.Context, release types.NamespacedName) error {
 	without := func(record Record, _ time.Time) (Record, error) {
 		rest := maps.Clone(record)
-		if maps.DeleteFunc(rest, func(_ string, entry Entry) bool { return entry.Owner == release.String() }); len(rest) == len(record) {
+		maps.DeleteFunc(rest, func(_ string, entry Entry) bool { return entry.Owner == release.String() })
+		if len(rest) == len(record) {
 			return nil, nil
 		}
 		return rest, nil
@@ -126,7 +128,7 @@ func (t *Table) update(ctx context.Context, change func(Record, time.Time) (Reco
 		} else if err != nil {
 			return fmt.Errorf("reading the CRD bindings: %w", err)
 		}
-		now := time.Now()
+		now := t.clock.Now()
 		record, _ := decode(lease.Annotations[Annotation])
 		changed, err := change(record, now)
 		if changed == nil {

@@ -8,7 +8,8 @@ import "k8s.io/apimachinery/pkg/util/json"
 func (hr *HelmRelease) UnmarshalJSON(data []byte) error {
 	type plain HelmRelease
 	err := json.Unmarshal(data, (*plain)(hr))
-	if hr.Unreadable = ""; err == nil || hr.Name == "" {
+	hr.Unreadable = ""
+	if err == nil || hr.Name == "" {
 		return err
 	}
 	hr.Unreadable = err.Error()

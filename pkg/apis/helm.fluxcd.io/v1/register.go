@@ -1,7 +1,3 @@
-// Package v1 holds the HelmRelease API, helm.fluxcd.io/v1.
-//
-// +kubebuilder:object:generate=true
-// +groupName=helm.fluxcd.io
 package v1
 
 import (

@@ -1,0 +1,2 @@
+// Package deploy gives the binary the CRD, to check manifests without a cluster.
+package deploy
