@@ -100,7 +100,7 @@ func (s *services) connect(restConfig *rest.Config, config Config) error {
 	s.api = fluxV1{fluxv1.NewAdapter(clients, s.watches, fluxv1.Options{
 		Namespace: config.Namespace, Shard: s.scope.shard, Logger: config.Logger, Clock: s.clock,
 	})}
-	s.bindings = crds.NewTable(clients, s.watches, config.ClaimNamespace, s.api.List)
+	s.bindings = crds.NewTable(clients, s.watches, config.ClaimNamespace, s.api.List, s.clock)
 	return nil
 }
 

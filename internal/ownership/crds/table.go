@@ -12,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	coordinationclient "k8s.io/client-go/kubernetes/typed/coordination/v1"
+	"k8s.io/utils/clock"
 
 	"github.com/helmoperator/helm-operator/internal/cluster"
 	"github.com/helmoperator/helm-operator/internal/model"
@@ -34,7 +35,7 @@ type Table struct {
 	watches   *cluster.Watches
 	leases    coordinationclient.LeaseInterface
 	namespace string
-	clock clock.PassiveClock
+	clock     clock.PassiveClock
 	// helmReleases lists the watched HelmReleases.
 	helmReleases func() []*model.Def
 	// mu keeps this process's own writes from conflicting with each other.
