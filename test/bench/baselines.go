@@ -132,12 +132,13 @@ func (b *bench) helmCLI() error {
 		if err := s.writeChart(); err != nil {
 			return err
 		}
-		if b.helm, err = s.measure(b.helmReleases, ownCPU(syscall.RUSAGE_CHILDREN), func() error {
+		b.helm, err = s.measure(b.helmReleases, ownCPU(syscall.RUSAGE_CHILDREN), func() error {
 			return s.inParallel(b.helmReleases, processes, func(i int) error {
 				_, err := s.cluster.Helm(append(s.helmInstall(releaseName(i)), "--kubeconfig", s.account.Kubeconfig)...)
 				return err
 			})
-		}); err != nil {
+		})
+		if err != nil {
 			return err
 		}
 		b.helm.print("The Helm CLI: install")

@@ -16,7 +16,8 @@ func (b *bench) fleet(n int) error {
 		return err
 	}
 	if err := b.onSite(func(s *site) (err error) {
-		if b.installs[n], b.upgrades[n], err = s.cycle("The operator", n); err != nil {
+		b.installs[n], b.upgrades[n], err = s.cycle("The operator", n)
+		if err != nil {
 			return err
 		}
 		if n == large {

@@ -1,5 +1,3 @@
-// Command bench measures the operator on a real control plane, against a plain
-// client and the Helm CLI. docs/performance.md describes each scenario.
 package main
 
 import (
@@ -60,7 +58,8 @@ func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	b.ctx, b.flags = ctx, strings.Fields(*flags)
 	err := b.run(strings.FieldsFunc(*only, func(r rune) bool { return r == ',' }))
-	if stop(); err != nil {
+	stop()
+	if err != nil {
 		fmt.Fprintln(os.Stderr, "FAILED:", err)
 		os.Exit(1)
 	}

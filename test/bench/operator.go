@@ -16,7 +16,8 @@ import (
 
 func (s *site) startOperator(flags ...string) (err error) {
 	s.stopOperator()
-	if s.statuses, err = s.watchStatuses(); err != nil {
+	s.statuses, err = s.watchStatuses()
+	if err != nil {
 		return err
 	}
 	s.operator = &rig.Operator{Binary: s.binary, Kubeconfig: s.account.Kubeconfig, Dir: filepath.Join(s.dir, "operator"), Args: slices.Concat(flags, s.flags)}
@@ -129,7 +130,8 @@ func (s *site) uninstall(what string, n int) (cost, error) {
 
 // cycle is an install and an upgrade.
 func (s *site) cycle(what string, n int) (install, upgrade cost, err error) {
-	if install, err = s.install(what, n); err == nil {
+	install, err = s.install(what, n)
+	if err == nil {
 		upgrade, err = s.upgrade(what, n, 1)
 	}
 	return install, upgrade, err

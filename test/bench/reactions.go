@@ -25,7 +25,8 @@ func (b *bench) reactions() error {
 		chain, err := s.measureOperator("A chain of dependencies: install", links, func() error {
 			return s.feed(links, func(i int) *v1.HelmRelease {
 				hr := helmRelease(releaseName(i), s.repo.URL, chartPath)
-				if hr.Spec.DriftDetection.Mode = v1.DriftEnabled; i < links-1 {
+				hr.Spec.DriftDetection.Mode = v1.DriftEnabled
+				if i < links-1 {
 					hr.Spec.DependsOn = []v1.ObjectReference{{Name: releaseName(i + 1)}}
 				}
 				return hr
@@ -87,7 +88,8 @@ func (b *bench) failover() error {
 			} else {
 				leader.Kill()
 			}
-			if leader = standby; s.awaitLeading(leader) != nil {
+			leader = standby
+			if s.awaitLeading(leader) != nil {
 				return errors.New("the standby did not take over")
 			}
 			slowest[i%2] = max(slowest[i%2], time.Since(started))

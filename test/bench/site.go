@@ -57,15 +57,18 @@ type site struct {
 // onSite runs fn on a site of its own.
 func (b *bench) onSite(fn func(*site) error) (err error) {
 	s := &site{bench: b}
-	if s.dir, err = os.MkdirTemp("", "helm-operator-bench-"); err != nil {
+	s.dir, err = os.MkdirTemp("", "helm-operator-bench-")
+	if err != nil {
 		return err
 	}
 	defer os.RemoveAll(s.dir)
-	if s.cluster, err = rig.StartCluster(b.ctx, filepath.Join(s.dir, "cluster")); err != nil {
+	s.cluster, err = rig.StartCluster(b.ctx, filepath.Join(s.dir, "cluster"))
+	if err != nil {
 		return err
 	}
 	defer s.cluster.Stop()
-	if s.git, err = rig.NewGitServer(filepath.Join(s.dir, "git")); err != nil {
+	s.git, err = rig.NewGitServer(filepath.Join(s.dir, "git"))
+	if err != nil {
 		return err
 	}
 	s.git.Start()
@@ -171,7 +174,8 @@ func (s *site) verify(n, edition int) error {
 		{Group: "networking.k8s.io", Version: "v1", Resource: "ingresses"}: "",
 		cluster.Secrets: "owner=helm,status=deployed",
 	} {
-		if found[resource.Resource], err = s.count(resource, selector); err != nil {
+		found[resource.Resource], err = s.count(resource, selector)
+		if err != nil {
 			return err
 		}
 	}

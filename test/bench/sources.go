@@ -23,7 +23,8 @@ func (b *bench) manyRepositories() error {
 		commitAll := func(edition int) error {
 			return s.inParallel(small, writers, func(i int) (err error) {
 				if repos[i] == nil {
-					if repos[i], err = s.git.NewRepo(releaseName(i)); err != nil {
+					repos[i], err = s.git.NewRepo(releaseName(i))
+					if err != nil {
 						return err
 					}
 				}
@@ -114,7 +115,8 @@ func (b *bench) umbrella() error {
 			if _, err := s.installChart(what, releases, umbrellaChart(subcharts, 0)); err != nil {
 				return err
 			}
-			if costs[subcharts], err = s.upgradeChart(what, releases, umbrellaChart(subcharts, 1)); err != nil {
+			costs[subcharts], err = s.upgradeChart(what, releases, umbrellaChart(subcharts, 1))
+			if err != nil {
 				return err
 			}
 			if count, err := s.count(schema.GroupVersionResource{Version: "v1", Resource: "serviceaccounts"}, ""); count != releases*subcharts {

@@ -37,7 +37,8 @@ func (b *bench) changedValues() error {
 		var slowest time.Duration
 		for i := 0; i < 2*rounds && err == nil; i++ {
 			source, value, started := []string{valuesSecret, valuesConfigMap}[i%2], fmt.Sprint("change-", i), time.Now()
-			if err = s.setValues(source, value); err == nil {
+			err = s.setValues(source, value)
+			if err == nil {
 				err = s.awaitAnnotated(readers, source, value)
 			}
 			slowest = max(slowest, time.Since(started))
