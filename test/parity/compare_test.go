@@ -119,7 +119,7 @@ func (c *comparison) compareObject(id objectID) []difference {
 		all = append(all, difference{aspect: aspectOrder, id: id, path: path, helm: fmt.Sprint(among(first, second)), operator: fmt.Sprint(among(second, first))})
 	}
 	// Where the fields differ their managers do too, which says nothing new.
-	differs := func(d difference) bool { return d.helm != d.operator && !isOperatorMark(d) }
+	differs := func(d difference) bool { return d.helm != d.operator && d.aspect != aspectUID && !isOperatorMark(d) }
 	if c.version == helm4 && !slices.ContainsFunc(all, differs) {
 		all = append(all, compareManagers(id, helm, operator)...)
 	}

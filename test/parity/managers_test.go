@@ -40,7 +40,7 @@ func (o *object) managers() map[string]string {
 			// The operator sends a Secret's stringData as data, where an edit can take a key from it.
 			if key, found := strings.CutPrefix(path, "stringData."); found {
 				path = "data." + key
-				if o.isManagedOutside(path) {
+				if o.isManagedBy(outsideManager, path) {
 					continue
 				}
 			}
@@ -65,9 +65,9 @@ func pathsOf(entry metav1.ManagedFieldsEntry) (paths []string) {
 	return paths
 }
 
-func (o *object) isManagedOutside(path string) bool {
-	return slices.ContainsFunc(o.managedFields, func(entry metav1.ManagedFieldsEntry) bool {
-		return entry.Manager == outsideManager && slices.Contains(pathsOf(entry), path)
+func (o *object) isManagedBy(manager, path string) bool {
+	return o != nil && slices.ContainsFunc(o.managedFields, func(entry metav1.ManagedFieldsEntry) bool {
+		return entry.Manager == manager && slices.Contains(pathsOf(entry), path)
 	})
 }
 

@@ -8,7 +8,6 @@ import (
 
 	helmrelease "helm.sh/helm/v3/pkg/release"
 	admissionv1 "k8s.io/api/admission/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
 // rule recognises one row of the table in docs/parity.md, which says why the
@@ -87,8 +86,17 @@ func isOperatorMarkPath(path string) bool {
 
 func stringDataKeyRemoved(c *comparison, d difference) bool {
 	withStringData := slices.DeleteFunc(c.operator.allRecords(), func(r *record) bool { return r.stated(d.id) == nil || !r.stated(d.id).hadStringData })
-	ownsKey := d.aspect == aspectManagers && d.operator == string(metav1.ManagedFieldsOperationApply) && len(withStringData) > 0
-	return within(d.path, "data") && (ownsKey || c.operatorDropped(d, withStringData))
+	key, isData := strings.CutPrefix(d.path, "data.")
+	if d.aspect == aspectManagers {
+		// No edit or replacement of data can take a key of stringData from Helm.
+		return isData && c.helm.after.objects[d.id].isManagedBy(helmManager, "stringData."+key)
+	}
+	// A hook outlives the records that could say what it stated. Helm 4's managedFields still do.
+	hadKey := c.helm.before.objects[d.id].isManagedBy(helmManager, "stringData."+key)
+	if isData && hadKey && d.operator == "" && slices.ContainsFunc(c.operator.wanted(d.id), func(wanted *object) bool { return !wanted.has(d.path) }) {
+		return true
+	}
+	return within(d.path, "data") && c.operatorDropped(d, withStringData)
 }
 
 func twinPortsMerged(c *comparison, d difference) bool {
