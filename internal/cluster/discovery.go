@@ -165,10 +165,15 @@ func (a *APIs) FindAnyVersion(kind schema.GroupKind) (Resource, bool, error) {
 	if versions := a.kinds[kind]; len(versions) > 0 {
 		return versions[0], true, nil
 	}
-	if cause := a.unavailable[kind.Group]; cause != nil {
-		return Resource{}, false, fmt.Errorf("the API group %s is unavailable: %w", kind.Group, cause)
+	return Resource{}, false, a.CheckAvailable(kind.Group)
+}
+
+// CheckAvailable fails if some version of a group did not answer discovery.
+func (a *APIs) CheckAvailable(group string) error {
+	if cause := a.unavailable[group]; cause != nil {
+		return fmt.Errorf("the API group %s is unavailable: %w", group, cause)
 	}
-	return Resource{}, false, nil
+	return nil
 }
 
 // Kinds returns one version of every kind.

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/helmoperator/helm-operator/internal/base/worker"
@@ -155,6 +156,8 @@ func (r *run) rendersAs(ctx context.Context, wanted *render.Resolved, stored *st
 // one does that will not install over its own objects. If it refuses all views, the
 // upgrade that follows reports why.
 func (r *run) renderAgain(ctx context.Context, wanted *render.Resolved, original originalRender, view *clusterView, variant int) (documents []*unstructured.Unstructured, refused bool, err error) {
+	// The cluster may have dropped an API since the original render.
+	view.mayLack = func(schema.GroupVersion) bool { return true }
 	request := r.renderRequest(wanted, view)
 	request.Revision, request.IsInstall, request.Variant = original.revision, original.isInstall, variant
 	rendered, err := r.manager.renderer.Render(ctx, request)

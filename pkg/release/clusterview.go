@@ -3,6 +3,7 @@ package release
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"time"
 
@@ -19,10 +20,15 @@ import (
 // clusterView is the cluster as templates see it, through .Capabilities and `lookup`.
 type clusterView struct {
 	client       dynamic.Interface
+	discovery    *cluster.Discovery
 	apis         *cluster.APIs
 	capabilities render.Capabilities
+	madeAt       time.Time
 	// hides tells which objects `lookup` does not find.
 	hides func(metav1.Object) bool
+	// mayLack tells the API versions in which `lookup` finds nothing if the cluster does not
+	// serve them. For any other, that fails the render, as it does under Helm.
+	mayLack func(schema.GroupVersion) bool
 	// failure is the first error of a `lookup`.
 	failure error
 }
@@ -34,7 +40,8 @@ func (t *target) currentView(ctx context.Context) (*clusterView, error) {
 		return nil, cluster.Unanswered(err)
 	}
 	return &clusterView{
-		client: t.clients.Dynamic, apis: apis, hides: func(metav1.Object) bool { return false },
+		client: t.clients.Dynamic, discovery: t.clients.Discovery, apis: apis, madeAt: time.Now(),
+		hides: func(metav1.Object) bool { return false }, mayLack: func(schema.GroupVersion) bool { return false },
 		capabilities: render.Capabilities{APIVersions: slices.Clip(apis.Names), KubeVersion: *apis.Version},
 	}, nil
 }
@@ -47,8 +54,11 @@ func (t *target) renderRequest(resolved *render.Resolved, view *clusterView) ren
 	}
 }
 
-// expect adds kinds to .Capabilities that the cluster does not serve yet.
+// expect adds kinds that the cluster does not serve yet. They have no objects.
 func (v *clusterView) expect(kinds []schema.GroupVersionKind) {
+	v.mayLack = func(version schema.GroupVersion) bool {
+		return slices.ContainsFunc(kinds, func(kind schema.GroupVersionKind) bool { return kind.GroupVersion() == version })
+	}
 	for _, kind := range kinds {
 		v.capabilities.APIVersions = append(v.capabilities.APIVersions, capabilitiesOf(kind)...)
 	}
@@ -59,22 +69,41 @@ func capabilitiesOf(kind schema.GroupVersionKind) []string {
 	return []string{kind.GroupVersion().String(), kind.GroupVersion().String() + "/" + kind.Kind}
 }
 
-// lookup is a render.Lookup. A kind that the cluster lacks has no objects.
-func (v *clusterView) lookup(ctx context.Context, apiVersion, kind, namespace, name string) (map[string]any, error) {
-	resource, served := v.apis.Find(schema.FromAPIVersionAndKind(apiVersion, kind))
-	if !served {
-		return nil, nil
-	}
-	if !resource.Namespaced() {
-		namespace = ""
-	}
-	found, err := v.read(ctx, v.client.Resource(resource.Resource).Namespace(namespace), name)
-	if err == nil || apierrors.IsNotFound(err) {
-		return found, nil
+// lookup is a render.Lookup. It answers "none" only if the cluster has said so. A chart that
+// keeps a password through `lookup` would otherwise generate a new one.
+func (v *clusterView) lookup(ctx context.Context, apiVersion, kind, namespace, name string) (found map[string]any, err error) {
+	resource, served, err := v.resourceFor(ctx, schema.FromAPIVersionAndKind(apiVersion, kind))
+	if served {
+		if !resource.Namespaced() {
+			namespace = ""
+		}
+		found, err = v.read(ctx, v.client.Resource(resource.Resource).Namespace(namespace), name)
+		if apierrors.IsNotFound(err) {
+			return nil, nil
+		}
 	}
 	err = cluster.ReadError(err, "reading an object for the chart's lookup")
 	v.failure = cmp.Or(v.failure, err)
-	return nil, err
+	return found, err
+}
+
+// resourceFor believes that a kind is missing only if a discovery made since the view says so.
+func (v *clusterView) resourceFor(ctx context.Context, kind schema.GroupVersionKind) (_ cluster.Resource, served bool, err error) {
+	if resource, served := v.apis.Find(kind); served {
+		return resource, true, nil
+	}
+	apis, err := v.discovery.APIs(ctx, v.madeAt)
+	if err != nil {
+		return cluster.Resource{}, false, cluster.Unanswered(err)
+	}
+	if resource, served := apis.Find(kind); served {
+		return resource, true, nil
+	}
+	err = apis.CheckAvailable(kind.Group)
+	if err == nil && !slices.Contains(apis.Names, kind.GroupVersion().String()) && !v.mayLack(kind.GroupVersion()) {
+		err = fmt.Errorf("the cluster does not serve %s: install its CRD first, or have the chart ask .Capabilities.APIVersions", kind.GroupVersion())
+	}
+	return cluster.Resource{}, false, err
 }
 
 // read returns one object, or a list of all if the name is empty.

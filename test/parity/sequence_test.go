@@ -24,16 +24,19 @@ func (l *lab) run(ctx context.Context, version helmVersion, seed uint64, counts 
 	s := &sequence{refusedPrunes: sets.New[objectID](), tally: counts}
 	steps := generate(seed)
 	namespaces := namespacesOf(steps)
-	if s.helm, err = l.newTwin(ctx, version, fmt.Sprint("viahelm", version.major(), seed), namespaces); err != nil {
+	s.helm, err = l.newTwin(ctx, version, fmt.Sprint("viahelm", version.major(), seed), namespaces)
+	if err != nil {
 		return "", err
 	}
-	if s.operator, err = l.newTwin(ctx, version, fmt.Sprint("viaoperator", version.major(), seed), namespaces); err != nil {
+	s.operator, err = l.newTwin(ctx, version, fmt.Sprint("viaoperator", version.major(), seed), namespaces)
+	if err != nil {
 		return "", err
 	}
 	for i, next := range steps {
 		fmt.Fprintf(&s.story, "  %d. %s\n", i+1, next)
 		var c *comparison
-		if c, err = s.take(next); err == nil {
+		c, err = s.take(next)
+		if err == nil {
 			err = s.judge(c)
 		}
 		if err != nil {

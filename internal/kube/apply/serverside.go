@@ -71,10 +71,24 @@ func (c *Client) applyServerSide(ctx context.Context, configuration *manifest.Ob
 // stringData goes as data: only then does the manager own the keys, and can drop them later.
 func applyConfiguration(o *manifest.Object) *manifest.Object {
 	configuration := o.Copy()
-	manifest.FoldStringData(configuration.Unstructured)
+	// A malformed Secret is sent as it is, for the API server to refuse. Folding would blank a value that is no string.
+	if holdsOnlyText(configuration.Object["stringData"]) && holdsOnlyText(configuration.Object["data"]) {
+		manifest.FoldStringData(configuration.Unstructured)
+	}
 	// A chart may hold an object that was exported from a cluster.
 	configuration.SetResourceVersion("")
 	configuration.SetUID("")
 	configuration.SetManagedFields(nil)
 	return configuration
+}
+
+// holdsOnlyText reports whether a field is absent, or a map of strings and nulls.
+func holdsOnlyText(field any) bool {
+	entries, isMap := field.(map[string]any)
+	for _, value := range entries {
+		if _, isText := value.(string); !isText && value != nil {
+			return false
+		}
+	}
+	return isMap || field == nil
 }

@@ -31,13 +31,18 @@ func HasFinished(live *manifest.Object) bool {
 // Finished waits for a Pod or Job to end, and fails unless it ends well. It takes the server's
 // form of the object. role is what messages call it, such as "hook".
 func (w Waiter) Finished(ctx context.Context, o *manifest.Object, role string, timeout time.Duration) error {
-	run, deadline := &completion{latest: o}, time.Now().Add(timeout)
+	run, deadline := &completion{}, time.Now().Add(timeout)
+	// A hook that was applied over an earlier run's object may have ended already, and a
+	// watch shows only what changes.
+	run.see(o)
 	progress := w.beginProgress(role + " %s to finish")
 	// The first watch ends early, so that a wait which goes on can be reported.
 	until := time.Now().Add(min(timeout, quietWait))
 	err := Poll(ctx, timeout, func(ctx context.Context) (bool, error) {
-		progress.note(ctx, o)
-		w.watchUntil(ctx, run, until)
+		if !run.finished {
+			progress.note(ctx, o)
+			w.watchUntil(ctx, run, until)
+		}
 		if run.finished {
 			return true, nil
 		}
