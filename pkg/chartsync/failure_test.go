@@ -9,6 +9,7 @@ import (
 
 	"github.com/helmoperator/helm-operator/internal/model"
 	"github.com/helmoperator/helm-operator/internal/ownership/claims"
+	"github.com/helmoperator/helm-operator/internal/ownership/objects"
 	"github.com/helmoperator/helm-operator/pkg/release"
 )
 
@@ -25,7 +26,7 @@ func TestErrorsAreClassified(t *testing.T) {
 		"an install":       {failed(model.Install, cause), failure{stage: model.StageDeploy}},
 		"a rollback":       {failed(model.Rollback, cause), failure{stage: model.StageRollback}},
 		"a test":           {failed(model.Test, cause), failure{}},
-		"another's object": {failed(model.Upgrade, &release.ConflictError{}), failure{stage: model.StageDeploy, reason: model.ReasonResourceConflict}},
+		"another's object": {failed(model.Upgrade, &objects.ConflictError{}), failure{stage: model.StageDeploy, reason: model.ReasonResourceConflict}},
 		"Tiller's release": {&release.TillerError{}, failure{reason: model.ReasonHelmVersionUnsupported, stalled: true}},
 		"a release claim":  {&claims.Conflict{Key: claims.Key{Kind: claims.Release}}, failure{reason: model.ReasonReleaseClaimConflict, stalled: true}},
 		"a chart claim":    {&claims.Conflict{Key: claims.Key{Kind: claims.Chart}}, failure{reason: model.ReasonChartClaimConflict, stalled: true}},
