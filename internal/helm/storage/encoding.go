@@ -30,6 +30,10 @@ func newCompressor(level int) *gzip.Writer {
 // encodeRecord writes Helm's format: JSON, gzip, base64. Helm always uses the
 // slowest level of gzip. Here only a record that would not fit gets it.
 func encodeRecord(release *Release) ([]byte, error) {
+	return encodeWithin(release, corev1.MaxSecretSize)
+}
+
+func encodeWithin(release *Release, limit int) ([]byte, error) {
 	plain, err := json.Marshal(release)
 	if err != nil {
 		return nil, err
@@ -37,12 +41,12 @@ func encodeRecord(release *Release) ([]byte, error) {
 	fast := fastCompressors.Get().(*gzip.Writer)
 	defer fastCompressors.Put(fast)
 	encoded, err := compress(plain, fast)
-	if err == nil && len(encoded) > corev1.MaxSecretSize {
+	if err == nil && len(encoded) > limit {
 		encoded, err = compress(plain, newCompressor(gzip.BestCompression))
 	}
-	if err == nil && len(encoded) > corev1.MaxSecretSize {
+	if err == nil && len(encoded) > limit {
 		return nil, fmt.Errorf("the release record would take %d KiB, and a Secret holds %d KiB; its largest parts are %s: "+
-			"list what the chart does not need in .helmignore", len(encoded)>>10, corev1.MaxSecretSize>>10, largestParts(release))
+			"list what the chart does not need in .helmignore", len(encoded)>>10, limit>>10, largestParts(release))
 	}
 	return encoded, err
 }

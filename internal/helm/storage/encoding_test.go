@@ -11,7 +11,6 @@ import (
 	"github.com/stretchr/testify/require"
 	"helm.sh/helm/v3/pkg/chart"
 	helmrelease "helm.sh/helm/v3/pkg/release"
-	corev1 "k8s.io/api/core/v1"
 
 	"github.com/helmoperator/helm-operator/internal/kube/manifest"
 )
@@ -19,19 +18,22 @@ import (
 func TestRecordThatFitsOnlyAtTheBestCompression(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 1))
 	var text strings.Builder
-	for text.Len() < 15<<19 {
+	for text.Len() < 100<<10 {
 		fmt.Fprintf(&text, "  setting-%d: a-value-of-some-length-%d\n", random.IntN(300), random.IntN(300))
 	}
 	release := &Release{Manifest: text.String(), Info: Info{Status: Deployed}, Chart: &chart.Chart{Metadata: &chart.Metadata{}}}
 	fast, err := compress(manifest.EncodeJSON(release), newCompressor(1))
 	require.NoError(t, err)
-	require.Greater(t, len(fast), corev1.MaxSecretSize)
 
-	encoded, err := encodeRecord(release)
+	encoded, err := encodeWithin(release, len(fast)-1)
 	require.NoError(t, err)
+	require.Less(t, len(encoded), len(fast))
 	decoded, err := decodeRecord(encoded)
 	require.NoError(t, err)
 	require.True(t, decoded.Manifest == release.Manifest)
+
+	_, err = encodeWithin(release, len(encoded)-1)
+	require.ErrorContains(t, err, "its largest parts are the rendered manifest (100 KiB)")
 }
 
 func TestRecordsOfBothHelmsSurviveARewrite(t *testing.T) {
