@@ -51,14 +51,15 @@ func (n *nextPass) dropOldSubscriptions() {
 	n.scheduler.subscriptions.keepOnly(n.ref, n.read)
 }
 
+// in asks for a routine pass, to look again.
 func (n *nextPass) in(delay time.Duration) {
 	n.scheduler.queue.add(n.ref, routine, max(delay, time.Millisecond))
 }
 
-// at does nothing for the zero time.
+// at is for work that falls due, such as a retry or a window that opens. It does nothing for the zero time.
 func (n *nextPass) at(due time.Time) {
 	if !due.IsZero() {
-		n.in(due.Sub(n.scheduler.clock.Now()))
+		n.scheduler.queue.add(n.ref, urgent, max(due.Sub(n.scheduler.clock.Now()), time.Millisecond))
 	}
 }
 

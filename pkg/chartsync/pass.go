@@ -82,7 +82,7 @@ func (r *passRunner) run(ctx context.Context, ref model.Ref, slot *worker.Slot) 
 		if _, inStatus := errors.AsType[*failure](err); !inStatus && ctx.Err() == nil {
 			_ = level.Warn(r.logger).Log("helmrelease", ref.String(), "err", redact.From(ctx).Message(err.Error()))
 		}
-		r.scheduler.queue.AddRateLimited(ref)
+		r.scheduler.queue.retry(ref)
 	}
 }
 

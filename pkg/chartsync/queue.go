@@ -16,7 +16,9 @@ const (
 	longestErrorPause = time.Minute
 )
 
-// Priorities in the queue.
+// Priorities in the queue. A routine pass only checks that nothing has changed, and waits for as
+// long as any urgent one is due. So all that has work to do is urgent, or a steady stream of
+// changes to other HelmReleases would put it off for good.
 const (
 	routine = iota
 	urgent
@@ -44,6 +46,11 @@ func (q queue) addUrgentAfterBackoff(ref model.Ref) {
 		pause = min(firstErrorPause<<min(failures, 16), longestErrorPause)
 	}
 	q.add(ref, urgent, pause)
+}
+
+// retry queues a HelmRelease whose pass has failed, after its pause.
+func (q queue) retry(ref model.Ref) {
+	q.AddWithOpts(priorityqueue.AddOpts{Priority: new(urgent), RateLimited: true}, ref)
 }
 
 func (q queue) add(ref model.Ref, priority int, after time.Duration) {
