@@ -177,7 +177,7 @@ func rolledBackDroppedObject(c *comparison, d difference) bool {
 }
 
 func failedRollbackRecorded(c *comparison, d difference) bool {
-	if c.version == helm4 && d.path == "hook results" && c.helm.after.records.find(d.revision).is(helmrelease.StatusPendingRollback) {
+	if d.path == "hook results" && c.helm.after.records.find(d.revision).is(helmrelease.StatusPendingRollback) {
 		return strings.Replace(d.helm, ": Running", ": Failed", 1) == d.operator
 	}
 	return d.aspect == aspectRecord && d.helm == helmrelease.StatusPendingRollback.String() && d.operator == helmrelease.StatusFailed.String()
