@@ -32,7 +32,7 @@ case ${1:-} in
     fresh=$(mktemp -d)
     trap 'rm -rf "$fresh"' EXIT
     generate "$fresh"
-    cp deploy/crds.yaml deploy/crds.go "$fresh/deploy/"
+    cp deploy/crds.yaml deploy/*.go "$fresh/deploy/"
     diff -ru deploy "$fresh/deploy" && diff -ru "$chart/crds" "$fresh/$chart/crds" ||
       { echo "the manifests are out of date: run make generate" >&2; exit 1; }
     ;;
