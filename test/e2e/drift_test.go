@@ -166,6 +166,15 @@ func TestWhatIsNotDriftCostsNoRequest(t *testing.T) {
 		}
 		return rig.Forward
 	})
+	// Until the watch on a kind has caught up, each pass reads that kind's objects.
+	becomes(w, "the requests of idle passes", 0, func() (count int) {
+		requests.Clear()
+		w.idlePasses("web")
+		for range requests.Range {
+			count++
+		}
+		return count
+	})
 	for _, edit := range [][2]string{
 		{"deployment/web", "{spec: {replicas: 5}}"},
 		{"deployment/web", "{spec: {template: {metadata: {annotations: {restartedAt: now}}}}}"},
