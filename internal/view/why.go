@@ -133,7 +133,7 @@ func lastError(hr *HelmRelease, history []Revision) string {
 	}
 	for _, revision := range slices.Backward(history) {
 		if revision.Cause != "" && revision.Action != model.Rollback {
-			return fmt.Sprintf("revision %d: %s", revision.Number, revision.Cause)
+			return fmt.Sprintf("revision %d: %s", revision.Revision, revision.Cause)
 		}
 	}
 	return ""

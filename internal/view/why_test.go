@@ -126,7 +126,7 @@ func TestDeployedReleaseWithAWarningIsNotCalledFine(t *testing.T) {
 }
 
 func TestLastErrorComesFromTheStatusOrElseTheHistory(t *testing.T) {
-	around := surroundings{history: []Revision{{Number: 2, Cause: "hook failed"}, {Number: 3, Action: model.Rollback, Cause: "rolled back"}}}
+	around := surroundings{history: []Revision{{Revision: 2, Cause: "hook failed"}, {Revision: 3, Action: model.Rollback, Cause: "rolled back"}}}
 	fine := helmRelease(t, "web", "", reporting("True", "Succeeded", ""))
 	require.Equal(t, "revision 2: hook failed", explain(fine, around).LastError)
 	failing := helmRelease(t, "web", "", reporting("False", "Failed", "", `{type: Released, status: "False", message: now}`))

@@ -86,7 +86,7 @@ func (a *app) explain(e view.Explanation) {
 	label := "History"
 	row(label, plain, e.HistoryError)
 	for _, entry := range e.History[max(0, len(e.History)-historyShown):] {
-		row(label, plain, fmt.Sprintf("%-3d %-16s %-9s %s ago", entry.Number, entry.Status, cmp.Or(entry.Action, "by hand"), a.age(entry.Written)))
+		row(label, plain, fmt.Sprintf("%-3d %-16s %-9s %s ago", entry.Revision, entry.Status, cmp.Or(entry.Action, "by hand"), a.age(entry.Written)))
 		label = ""
 	}
 	row("Next", plain, e.Next.Text)

@@ -20,9 +20,9 @@ func TestExplanationAsTextAndJSON(t *testing.T) {
 		HelmRelease: "shop/web", Release: "shop/shop-web", Ready: "False", Reason: "DeployFailed", Message: "hook failed",
 		Source: "web in git", Revision: strings.Repeat("a", 40), Attempted: "1.2.3", LastError: "hook failed", Warnings: []string{"careful"},
 		History: []view.Revision{
-			{Number: 1, Status: "deployed", Written: now.Add(-5 * time.Hour)},
+			{Revision: 1, Status: "deployed", Written: now.Add(-5 * time.Hour)},
 			// The cluster's clock is ahead.
-			{Number: 2, Status: "failed", Written: now.Add(time.Minute), Action: "upgrade", Cause: "hook failed"},
+			{Revision: 2, Status: "failed", Written: now.Add(time.Minute), Action: "upgrade", Cause: "hook failed"},
 		},
 		Next: view.Advice{Text: "Try this.", Commands: []view.Command{
 			{Verb: "sync", Target: web, Args: []string{"--wait"}},
