@@ -54,6 +54,8 @@ func rev(version int, words string) storage.Revision {
 			_, _ = fmt.Sscan(value, &r.Failures)
 		case "takeover":
 			r.Takeover = storage.Takeover(value)
+		case "redundant":
+			r.Redundant = value
 		case "again":
 			r.Interruptions = 2
 		default:
@@ -143,7 +145,7 @@ var lifecycle = []struct {
 	{12, "deployed foreign", plain, observed{mismatch: true}, doUpgrade},
 	{13, "deployed", plain, observed{mismatch: true}, doUpgrade},
 	{15, "superseded,failed old,deployed rollback earlier-spec digest=wanted", rollsBack, observed{}, doForgetAttempts},
-	{15, "deployed old,failed digest=a,failed digest=b,failed digest=c,failed earlier-spec", forgetful, observed{}, doTidy},
+	{15, "deployed old,failed digest=a,failed digest=b,failed earlier-spec redundant=2", forgetful, observed{}, doTidy},
 	{13, "deployed old", plain, observed{}, doUpgrade},
 	{13, "superseded old,failed,deployed rollback earlier-spec", rollsBack, observed{}, doUpgrade},
 	{14, "deployed test=due", tested, observed{}, doTest},

@@ -4,8 +4,12 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/helmoperator/helm-operator/internal/helm/storage"
+	"github.com/helmoperator/helm-operator/internal/kube/apply"
+	"github.com/helmoperator/helm-operator/internal/kube/manifest"
 )
 
 // markFailed closes a record that nobody is working on, so that another attempt can follow.
@@ -42,9 +46,38 @@ func (r *run) forgetAttempts(ctx context.Context) error {
 	return r.store.SetLabels(ctx, latest.Version, latest.Labels)
 }
 
-// failedDigestsKept is for how many different failed changes a record is kept
-// beyond the limit. The objects of older ones stay known as leftovers.
-const failedDigestsKept = 3
+// redundantAttempts lists the failed revisions that set no field beyond those of the wanted
+// manifest, the deployed one, and the newer failed ones. The earlier revisions are given newest
+// first. An object that only failed revisions have does not count: it stays known as a leftover.
+func redundantAttempts(wanted []*manifest.Object, earlier []earlierManifest) string {
+	if !slices.ContainsFunc(earlier, func(e earlierManifest) bool { return !e.Succeeded() }) {
+		return ""
+	}
+	forms := map[manifest.ID][]*manifest.Object{}
+	add := func(objects []*manifest.Object) {
+		for _, o := range objects {
+			forms[o.ID()] = append(forms[o.ID()], o)
+		}
+	}
+	addsField := func(o *manifest.Object) bool { return forms[o.ID()] != nil && apply.AddsField(o, forms[o.ID()]) }
+	add(wanted)
+	for _, each := range earlier {
+		if each.Succeeded() {
+			add(each.objects)
+		}
+	}
+	var redundant []string
+	for _, each := range earlier {
+		switch {
+		case each.Succeeded():
+		case slices.ContainsFunc(each.objects, addsField):
+			add(each.objects)
+		default:
+			redundant = append(redundant, strconv.Itoa(each.Version))
+		}
+	}
+	return strings.Join(redundant, ",")
+}
 
 // surplus lists the revisions beyond maxHistory that can be spared.
 func surplus(h storage.History, want goal) []storage.Revision {
@@ -57,12 +90,14 @@ func surplus(h storage.History, want goal) []storage.Revision {
 	if good, found := lastGood(h, want); found && (!latest.Succeeded() || latest.Test == storage.TestDue || latest.Test == storage.TestFailed) {
 		candidates = candidates.Without(good.Version)
 	}
-	// Until an attempt succeeds, only these tell which fields the others have set.
-	seen := map[string]bool{}
+	// A failed attempt may have set fields in the cluster. The next upgrade can remove only
+	// those that a record tells of, so the last attempt at each digest stays unless it is redundant.
+	seen, redundant := map[string]bool{}, strings.Split(latest.Redundant, ",")
 	for _, r := range slices.Backward(h.Current()) {
-		if (!seen[r.Digest] && len(seen) < failedDigestsKept) || r.Succeeded() {
-			candidates, seen[r.Digest] = candidates.Without(r.Version), true
+		if r.Succeeded() || (!seen[r.Digest] && !slices.Contains(redundant, strconv.Itoa(r.Version))) {
+			candidates = candidates.Without(r.Version)
 		}
+		seen[r.Digest] = true
 		if r.Succeeded() {
 			break
 		}

@@ -31,12 +31,20 @@ type operation struct {
 	locator *manifest.Locator
 	// rules know of no earlier objects until readPrevious has run.
 	rules *objects.Rules
+	// earlier holds the revisions that readPrevious has read, newest first.
+	earlier []earlierManifest
 
 	// parsed spares the work of reading a manifest twice, as a hook's is.
 	parsed map[parsedKey][]*manifest.Object
 	// notes collects the warnings of a dry run, which the observer must not hear.
 	notes    []string
 	isDryRun bool
+}
+
+// earlierManifest is a stored revision with the objects of its manifest.
+type earlierManifest struct {
+	storage.Revision
+	objects []*manifest.Object
 }
 
 type parsedKey struct {
@@ -143,6 +151,7 @@ func (op *operation) readPrevious(ctx context.Context) error {
 			revision.DeployedAt = each.WrittenAt
 		}
 		previous.Add(revision)
+		op.earlier = append(op.earlier, earlierManifest{each, stated})
 		if each.Succeeded() && !stored.Unreadable {
 			break
 		}

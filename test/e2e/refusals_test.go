@@ -91,7 +91,7 @@ func TestRepeatedFailuresKeepToTheHistoryLimitAndLeaveNothing(t *testing.T) {
 	for i := range 7 {
 		w.edit("web", "values: {replicas: -1, objects: [made-%d]}", i)
 		w.reports("web", "DeployFailed")
-		w.LessOrEqual(len(w.records("web")), 5, "the good one, three failed changes, and a retry under way")
+		w.LessOrEqual(len(w.records("web")), 3, "the limit, and a retry under way")
 	}
 	w.edit("web", "values: null")
 	w.ready("web")

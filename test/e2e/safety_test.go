@@ -121,11 +121,14 @@ func TestWhatAFailedUpgradeLeftIsRemoved(t *testing.T) {
 		"templates/fields.yaml":   template("ConfigMap", "fields", "data: {{ .Values.fields | toJson }}"),
 	})
 	w.install("web", "maxHistory: 2, values: {object: first, fields: {a: x}}")
-	for _, object := range []string{"stray", "another"} {
-		w.edit("web", "values: {object: %s, fields: {b: x}, replicas: -1}", object)
+	dropped := "none"
+	for _, name := range []string{"stray", "another", "third", "fourth", "fifth"} {
+		// Each failed change sets a field of its own, and they are more than maxHistory.
+		w.edit("web", "values: {object: %[1]s, fields: {%[1]s: x, %[2]s: null}, replicas: -1}", name, dropped)
 		w.reports("web", "DeployFailed")
+		dropped = name
 	}
-	w.edit("web", "values: {object: first, fields: {b: null}, replicas: 2}")
+	w.edit("web", "values: {object: first, fields: {fifth: null}, replicas: 2}")
 	w.ready("web")
 	w.False(w.exists("ConfigMap", "stray"))
 	w.False(w.exists("ConfigMap", "another"))

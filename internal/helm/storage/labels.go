@@ -34,6 +34,7 @@ const (
 	secretPathsAnnotation   = prefix + "secret-values"
 	shippedCRDsAnnotation   = prefix + "ships-crds"
 	leftoversAnnotation     = prefix + "leftovers"
+	redundantAnnotation     = prefix + "redundant-revisions"
 	causeAnnotation         = prefix + "cause"
 	rollbackCauseAnnotation = prefix + "rollback-cause"
 )
@@ -64,6 +65,9 @@ type Labels struct {
 	SecretPaths string
 	// Leftovers lists, as JSON, the objects that are still to be deleted.
 	Leftovers string
+	// Redundant lists, with commas, the failed revisions before this one that set no
+	// field of their own, so that maxHistory may drop their records.
+	Redundant string
 	Takeover  Takeover
 	// Approvals counts the approved changes that were deployed under --protect-data. It is
 	// part of a plan's id, so that an approval is spent once its change has been made.
@@ -156,6 +160,7 @@ func readLabels(record *metav1.ObjectMeta) Labels {
 	read.Superseded, read.RecordUID = labels[supersededLabel] != "", types.UID(labels[recordUIDLabel])
 	read.Cause, read.RollbackCause = annotations[causeAnnotation], annotations[rollbackCauseAnnotation]
 	read.ShippedCRDs, read.SecretPaths, read.Leftovers = annotations[shippedCRDsAnnotation], annotations[secretPathsAnnotation], annotations[leftoversAnnotation]
+	read.Redundant = annotations[redundantAnnotation]
 	return read
 }
 
@@ -186,6 +191,7 @@ func (l Labels) asAnnotations() map[string]string {
 	return map[string]string{
 		causeAnnotation: l.Cause, rollbackCauseAnnotation: l.RollbackCause,
 		shippedCRDsAnnotation: l.ShippedCRDs, secretPathsAnnotation: l.SecretPaths, leftoversAnnotation: l.Leftovers,
+		redundantAnnotation: l.Redundant,
 	}
 }
 

@@ -89,19 +89,31 @@ var plainMerger = merger{
 // diff is a three-way merge whose original is all earlier forms together. Those
 // are given newest first.
 func (m merger) diff(earlier []any, wanted, live any) (types.PatchType, []byte, error) {
-	original := []byte("{}")
-	for i, form := range slices.Backward(earlier) {
-		encoded := manifest.EncodeJSON(manifest.WithoutNulls(form))
-		if i == len(earlier)-1 {
-			original = encoded
-		} else if both, err := m.overlay(original, encoded); err == nil {
-			// A form that cannot be merged is one that the server refused.
-			original = both
-		}
-	}
 	if m.patchType == types.StrategicMergePatchType {
 		wanted = manifest.WithoutNullItems(wanted)
 	}
-	patch, err := m.threeWay(original, manifest.EncodeJSON(wanted), manifest.EncodeJSON(live))
+	patch, err := m.threeWay(m.union(earlier), manifest.EncodeJSON(wanted), manifest.EncodeJSON(live))
 	return m.patchType, patch, err
+}
+
+// union returns a document with the fields of all the forms, which are given newest first.
+func (m merger) union(forms []any) []byte {
+	all := []byte("{}")
+	for i, form := range slices.Backward(forms) {
+		encoded := manifest.EncodeJSON(manifest.WithoutNulls(form))
+		if i == len(forms)-1 {
+			all = encoded
+		} else if both, err := m.overlay(all, encoded); err == nil {
+			// A form that cannot be merged is one that the server refused.
+			all = both
+		}
+	}
+	return all
+}
+
+// AddsField reports whether a form of an object sets a field, or has an item in a merged
+// list, that the other forms all lack. Values do not count.
+func AddsField(form *manifest.Object, others []*manifest.Object) bool {
+	merge, trees := mergerFor(form), treesOf(others)
+	return !jsonpatch.Equal(merge.union(trees), merge.union(append(trees, form.Object)))
 }
