@@ -17,24 +17,24 @@ linters:
   settings:
     # Imports point down the table in docs/architecture.md. Each of the first rules names
     # one layer, and the folders below it, which may not import it. Tests are exempt. So are
-    # compat.go, which keeps released names, and wiring.go, which joins the layers.
+    # compat.go, which keeps released names, and wiring*.go, which join the layers.
     depguard:
       rules:
         below-ui-and-server:
-          files: ["**/internal/{view,api,gate,ownership,source,helm,kube,cluster,model,base}/**", "**/pkg/{chartsync,release,mirror}/**", "!$test", "!**/compat.go", "!**/wiring.go"]
+          files: ["**/internal/{view,api,gate,ownership,source,helm,kube,cluster,model,base}/**", "**/pkg/{chartsync,release,mirror}/**", "!$test", "!**/compat.go", "!**/wiring*.go"]
           deny:
             - {pkg: github.com/helmoperator/helm-operator/internal/ui, desc: it is in a higher layer}
             - {pkg: github.com/helmoperator/helm-operator/internal/server, desc: it is in a higher layer}
         below-view:
-          files: ["**/internal/{api,gate,ownership,source,helm,kube,cluster,model,base}/**", "**/pkg/{chartsync,release,mirror}/**", "!$test", "!**/compat.go", "!**/wiring.go"]
+          files: ["**/internal/{api,gate,ownership,source,helm,kube,cluster,model,base}/**", "**/pkg/{chartsync,release,mirror}/**", "!$test", "!**/compat.go", "!**/wiring*.go"]
           deny:
             - {pkg: github.com/helmoperator/helm-operator/internal/view, desc: it is in a higher layer}
         below-api:
-          files: ["**/internal/{gate,ownership,source,helm,kube,cluster,model,base}/**", "**/pkg/{chartsync,release,mirror}/**", "!$test", "!**/compat.go", "!**/wiring.go"]
+          files: ["**/internal/{gate,ownership,source,helm,kube,cluster,model,base}/**", "**/pkg/{chartsync,release,mirror}/**", "!$test", "!**/compat.go", "!**/wiring*.go"]
           deny:
             - {pkg: github.com/helmoperator/helm-operator/internal/api, desc: it is in a higher layer}
         below-chartsync:
-          files: ["**/internal/{gate,ownership,source,helm,kube,cluster,model,base}/**", "**/pkg/{release,mirror}/**", "!$test", "!**/compat.go", "!**/wiring.go"]
+          files: ["**/internal/{gate,ownership,source,helm,kube,cluster,model,base}/**", "**/pkg/{release,mirror}/**", "!$test", "!**/compat.go", "!**/wiring*.go"]
           deny:
             - {pkg: github.com/helmoperator/helm-operator/pkg/chartsync, desc: it is in a higher layer}
         below-release:
@@ -74,6 +74,11 @@ linters:
           files: ["**/{cmd,internal,pkg}/**", "!$test", "!**/compat.go", "!**/internal/api/fluxv1/**", "!**/internal/ui/lint/**", "!**/fluxv1.go"]
           deny:
             - {pkg: github.com/helmoperator/helm-operator/pkg/apis, desc: "only the adapter and the commands' file reading know an API: take a model.Def"}
+        flux-v2-type:
+          files: ["**/{cmd,internal,pkg}/**", "!$test", "!**/internal/api/fluxv2/**", "!**/internal/ui/lint/**", "!**/fluxv2.go"]
+          deny:
+            - {pkg: github.com/fluxcd/helm-controller, desc: "only the adapter and the commands' file reading know an API: take a model.Def"}
+            - {pkg: github.com/fluxcd/source-controller, desc: "only the adapter and the commands' file reading know an API: take a model.Def"}
         helm:
           files: ["**/{cmd,internal,pkg}/**", "!$test", "!**/internal/helm/**", "!**/internal/source/{chartbuild,chartrepo,values}/**"]
           deny:

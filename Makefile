@@ -22,7 +22,7 @@ dist: tools
 	hack/dist-test.sh "$(VERSION)" $(PLATFORMS)
 
 tools:
-	@hack/tools.sh cluster helm
+	@hack/tools.sh cluster helm flux
 
 demo: tools
 	@go run ./test/demo

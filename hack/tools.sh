@@ -1,12 +1,13 @@
 #!/usr/bin/env bash
 # Puts the named programs, at pinned versions, into .cache/bin.
-# Usage: hack/tools.sh cluster | helm | helm4 | openssh | prometheus | golangci-lint | controller-gen | apidiff ...
+# Usage: hack/tools.sh cluster | helm | helm4 | flux | openssh | prometheus | golangci-lint | controller-gen | apidiff ...
 set -euo pipefail
 
 KUBERNETES=1.34.3
 ETCD=3.4.16
 HELM=3.19.0
 HELM4=4.2.0
+FLUX=2.8.8
 OPENSSH=10.5p1
 PROMETHEUS=2.42.0
 GOLANGCI_LINT=2.12.2
@@ -88,6 +89,18 @@ helm4() {
   ln -sfn "$program" "$cache/bin/helm4"
 }
 
+# The flux CLI also carries Flux's CRDs. Its Go module lacks those, so it cannot be built here.
+flux() {
+  local found
+  if has_micromamba; then
+    from_conda "conda-flux-$FLUX" "flux=$FLUX"
+    link "$cache/conda-flux-$FLUX/bin" flux
+    return
+  fi
+  found=$(type -P flux) || { echo "this needs the flux CLI $FLUX: install micromamba, or put flux on the PATH" >&2; exit 1; }
+  [ "$found" -ef "$cache/bin/flux" ] || link "$(dirname "$found")" flux
+}
+
 openssh() {
   if has_micromamba; then
     from_conda "conda-openssh-$OPENSSH" "openssh=$OPENSSH"
@@ -143,6 +156,7 @@ for tool; do
     prometheus) prometheus ;;
     helm) from_either helm "$HELM" kubernetes-helm helm.sh/helm/v3/cmd/helm ;;
     helm4) helm4 ;;
+    flux) flux ;;
     golangci-lint) from_either golangci-lint "$GOLANGCI_LINT" golangci-lint github.com/golangci/golangci-lint/v2/cmd/golangci-lint ;;
     controller-gen) from_go controller-gen sigs.k8s.io/controller-tools/cmd/controller-gen "$CONTROLLER_GEN" ;;
     apidiff) from_go apidiff golang.org/x/exp/cmd/apidiff "$APIDIFF" ;;

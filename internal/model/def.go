@@ -23,6 +23,12 @@ type Def struct {
 	Deleting bool
 	// RequestedAt changes whenever someone asks for a sync.
 	RequestedAt string
+	// ResetAt changes whenever someone asks for the retries to start over.
+	ResetAt string
+	// ForcedAt is set while someone's request for one more install or upgrade is open.
+	ForcedAt string
+	// Interval is the longest time between two passes. Zero leaves that to the operator's ticker.
+	Interval time.Duration
 	// ApprovedPlan is the id of the plan that a person has approved, if any.
 	ApprovedPlan string
 
@@ -36,6 +42,8 @@ type Def struct {
 	DependsOn      []Ref
 	ManualApproval bool
 	Windows        []Window
+	// ReadyExprs has the expression that says when a dependency is ready, for those that have one.
+	ReadyExprs map[Ref]ReadyExpr
 
 	// Release is the release that is wanted, and TargetNamespace the default
 	// namespace of its objects.
@@ -46,10 +54,18 @@ type Def struct {
 	// release. If it is empty the operator's default applies.
 	ServiceAccount string
 	DeletionPolicy DeletionPolicy
+	// KubeConfig is set for a release in another cluster than the operator's.
+	KubeConfig *KubeConfig
 
 	// Installed is the release that the HelmRelease's status names, or zero. It differs
 	// from Release after an edit of the release's name or namespace.
 	Installed ReleaseID
+	// InstalledNamespace is the default namespace of that release's objects. It is empty
+	// if that is the namespace of its records.
+	InstalledNamespace string
+	// InstalledChart, if set, is the name of that release's chart, and says that a chart of
+	// another name is installed afresh, and not as an upgrade.
+	InstalledChart string
 	// BoundCRDs names the CRDs that the status lists as the release's own.
 	BoundCRDs []string
 	// Reported is the rest of what the status says.
@@ -65,29 +81,50 @@ type Def struct {
 	// ReuseValues merges the values into those of the running revision.
 	ReuseValues   bool
 	PostRenderers []PostRenderer
+	Rendering     Rendering
+	// ChartVersionOnly has a chart count as changed only if its name or version has.
+	ChartVersionOnly bool
 
-	Helm  HelmVersion
-	Apply Apply
-	CRDs  CRDPolicy
-	// Timeout bounds each hook and each wait of an install, upgrade or uninstall.
-	Timeout time.Duration
-	// Wait has an install or upgrade wait until WaitStrategy calls its objects ready.
-	Wait         bool
-	WaitStrategy WaitStrategy
+	Helm             HelmVersion
+	Install, Upgrade ActionOptions
+	Uninstall        UninstallOptions
+	WaitStrategy     WaitStrategy
+	// HealthChecks replace WaitKStatus for the kinds that they name.
+	HealthChecks []HealthCheck
 	// MaxHistory is how many records are kept. Zero keeps all.
 	MaxHistory int
+	// KeepsSnapshots is set if the status lists the latest revisions and their objects.
+	KeepsSnapshots bool
 
-	Retry    RetryPolicy
-	Rollback RollbackPolicy
-	Test     TestPolicy
-	Drift    DriftDetection
+	// Remediation, if set, says what follows a failure, in place of Retry and Rollback.Enable.
+	Remediation *Remediations
+	Retry       RetryPolicy
+	Rollback    RollbackPolicy
+	Test        TestPolicy
+	Drift       DriftDetection
 }
 
 // Approves reports whether the plan with this id is the approved one.
 func (d *Def) Approves(planID string) bool { return planID != "" && d.ApprovedPlan == planID }
 
 // IsMoving reports whether another release is installed than the one that is wanted.
-func (d *Def) IsMoving() bool { return !d.Installed.IsZero() && d.Installed != d.Release }
+func (d *Def) IsMoving() bool {
+	return !d.Installed.IsZero() && (d.Installed != d.Release || (d.InstalledNamespace != "" && d.InstalledNamespace != d.TargetNamespace))
+}
+
+// Options returns how an action is done. What is not an install, a rollback or an
+// uninstall goes by the options of an upgrade.
+func (d *Def) Options(action Action) ActionOptions {
+	switch action {
+	case Install:
+		return d.Install
+	case Rollback:
+		return d.Rollback.ActionOptions
+	case Uninstall:
+		return d.Uninstall.ActionOptions
+	}
+	return d.Upgrade
+}
 
 // IsObserved reports whether the status is about the present spec.
 func (d *Def) IsObserved() bool { return d.Reported.ObservedGeneration == d.Generation }

@@ -67,6 +67,10 @@ type FetchedChart struct {
 	URL, Ref string
 	// Revision is the commit, or the chart's version.
 	Revision string
+	// Name, Version and AppVersion are those of the chart's metadata.
+	Name, Version, AppVersion string
+	// OCIDigest is that of the artifact, for a source whose digest is tracked.
+	OCIDigest string
 	// Outage is set if the source is down, and its last good chart stays in use.
 	Outage string
 }
@@ -77,6 +81,7 @@ type Stage string
 // The stages. Any other part of a pass has the empty one.
 const (
 	StageFetchChart Stage = "fetch chart"
+	StageValues     Stage = "values"
 	StageDeploy     Stage = "deploy"
 	StageRollback   Stage = "rollback"
 )

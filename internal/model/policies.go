@@ -1,6 +1,11 @@
 package model
 
-import "time"
+import (
+	"slices"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
 
 // HelmVersion says whose rules render a chart.
 type HelmVersion string
@@ -43,9 +48,40 @@ const (
 	ClientSideApply ApplyMethod = "csa"
 	// ServerSideApply sends each object whole, and the API server merges it.
 	ServerSideApply ApplyMethod = "ssa"
+	// ApplyAsBefore is the method of the latest record, or for a rollback that of the
+	// revision which it restores. No record has this value.
+	ApplyAsBefore ApplyMethod = "auto"
 )
 
-// Apply says how an install or upgrade writes its objects.
+// ActionOptions say how an install, upgrade, rollback or uninstall is done.
+type ActionOptions struct {
+	// Timeout bounds each hook and each wait.
+	Timeout time.Duration
+	// Wait has the action wait until its objects are ready, or for an uninstall, gone.
+	Wait bool
+	// WaitForJobs also waits until the Jobs among them are complete.
+	WaitForJobs  bool
+	DisableHooks bool
+	Apply        Apply
+	CRDs         CRDPolicy
+	// SkipSchemaValidation leaves out the check of the values against the chart's schema.
+	SkipSchemaValidation bool
+	// TakeOwnership takes over objects that exist, unless they are another live HelmRelease's.
+	TakeOwnership bool
+	// CleanupOnFail deletes the objects that a failed attempt has created.
+	CleanupOnFail bool
+}
+
+// UninstallOptions say how a release is uninstalled.
+type UninstallOptions struct {
+	ActionOptions
+	// KeepHistory leaves the records, with the latest marked as uninstalled.
+	KeepHistory bool
+	// Propagation says what becomes of the dependents of a deleted object. Empty means background.
+	Propagation metav1.DeletionPropagation
+}
+
+// Apply says how an action writes its objects.
 type Apply struct {
 	Method ApplyMethod
 	// FieldManager is the name under which ServerSideApply owns fields.
@@ -66,25 +102,18 @@ const (
 	WaitKStatus WaitStrategy = "kstatus"
 )
 
-// Unlimited is the number of retries that never runs out.
-const Unlimited = -1
-
-// RetryPolicy says how often an attempt is repeated with the same chart, values and spec.
-type RetryPolicy struct {
-	// InPlace counts the retries of an upgrade or test that is not rolled back.
-	InPlace int
-	// AfterRollback counts those of one that is.
-	AfterRollback int
+// HealthCheck has the CEL expressions that tell the state of the objects of one kind.
+type HealthCheck struct {
+	// Kind is empty for all kinds of the APIVersion's group.
+	APIVersion, Kind            string
+	InProgress, Failed, Current string
 }
 
 // RollbackPolicy says whether and how a failed upgrade is undone.
 type RollbackPolicy struct {
 	Enable       bool
-	Force        bool
 	RecreatePods bool
-	DisableHooks bool
-	Wait         bool
-	Timeout      time.Duration
+	ActionOptions
 }
 
 // TestPolicy says whether and how a chart's tests are run.
@@ -94,6 +123,13 @@ type TestPolicy struct {
 	// Cleanup deletes the tests' objects afterwards.
 	Cleanup bool
 	Timeout time.Duration
+	// Only, if it names any, has the tests that are run. Except has those that never are.
+	Only, Except []string
+}
+
+// Runs reports whether the test hook of that name is among those that are run.
+func (t TestPolicy) Runs(name string) bool {
+	return !slices.Contains(t.Except, name) && (len(t.Only) == 0 || slices.Contains(t.Only, name))
 }
 
 // Counts reports whether a failed test makes a revision a failed one.
@@ -105,6 +141,8 @@ type DriftDetection struct {
 	// Repair also undoes the differences.
 	Repair bool
 	Ignore []IgnoreRule
+	// OverrideManagers names the field managers whose fields a repair takes over.
+	OverrideManagers []string
 }
 
 // IgnoreRule names fields whose drift does not count.
@@ -113,14 +151,4 @@ type IgnoreRule struct {
 	Paths []string
 	// Target is nil for all objects.
 	Target *Selector
-}
-
-// Window is a recurring time in which an install or upgrade may begin.
-type Window struct {
-	// Schedule says when it opens, in the five fields of cron.
-	Schedule string
-	// Duration is how long it stays open, such as 2h.
-	Duration string
-	// TimeZone is an IANA name. Empty means UTC.
-	TimeZone string
 }

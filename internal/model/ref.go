@@ -9,6 +9,9 @@ type API string
 // with no API, on one of Helm's records or in a Lease, is an object of this API.
 const FluxV1 API = ""
 
+// FluxV2 is helm.toolkit.fluxcd.io/v2. The value is stored in labels and annotations.
+const FluxV2 API = "flux-v2"
+
 // Ref names a HelmRelease.
 type Ref struct {
 	API             API

@@ -17,6 +17,12 @@ type Reported struct {
 	// Plan and BegunMove are those of the last Outcome.
 	Plan      *HeldPlan
 	BegunMove string
+	// History, newest first, and Attempt are set for a Def that KeepsSnapshots. Another
+	// controller may have written them.
+	History []Snapshot
+	Attempt Attempt
+	// HasInventory is set if the status lists the release's objects.
+	HasInventory bool
 }
 
 // Condition is a condition of the status, without its times.
@@ -42,6 +48,11 @@ const (
 	ReasonResourceConflict       = "ResourceConflict"
 	ReasonUninstallFailed        = "UninstallFailed"
 	ReasonDependencyCycle        = "DependencyCycle"
+	ReasonInvalidCELExpression   = "InvalidCELExpression"
+	ReasonSourceNotReady         = "SourceNotReady"
+	ReasonChartMutateError       = "ChartMutateError"
+	// ReasonClusterUnreachable is for a remote cluster whose kubeconfig is unusable, or that does not answer.
+	ReasonClusterUnreachable = "RESTClientError"
 
 	ReasonAwaitingApproval   = "AwaitingApproval"
 	ReasonOutsideWindow      = "OutsideWindow"

@@ -101,7 +101,7 @@ func warningsOf(hr *HelmRelease, around surroundings) (warnings []string) {
 		warnings = append(warnings, "the chart cannot be fetched: "+fetched.Message)
 	}
 	for _, dependency := range around.dependencies {
-		if !dependency.Wait {
+		if !dependency.Upgrade.Wait {
 			warnings = append(warnings, NoWaitWarning(dependency.Key()))
 		}
 	}

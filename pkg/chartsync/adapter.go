@@ -2,12 +2,13 @@ package chartsync
 
 import (
 	"context"
+	"time"
 
 	"github.com/helmoperator/helm-operator/internal/model"
 	"github.com/helmoperator/helm-operator/internal/ownership/claims"
 )
 
-// adapter is all that the loop knows of an API of HelmReleases. wiring.go provides it.
+// adapter is all that the loop knows of an API of HelmReleases. wiring_apis.go provides it.
 type adapter interface {
 	claims.Reader
 	watchedHelmReleases
@@ -21,8 +22,8 @@ type adapter interface {
 	Forget(model.Ref)
 	SetFinalizer(ctx context.Context, def *model.Def, present bool) error
 
-	// Preflight checks that the cluster is set up for the operator.
-	Preflight(ctx context.Context, claimNamespace string) error
+	// CheckCRD checks that the cluster answers, and serves the API as the operator needs it.
+	CheckCRD(context.Context) error
 	CRDTerminating(context.Context) (bool, error)
 	StartEvents() (stop func())
 }
@@ -42,8 +43,14 @@ type reporter interface {
 	Conclude(*model.Outcome) model.Reported
 	Write(context.Context) error
 
+	// ApplyChartObject and DeleteChartObject keep the object through which the API asks for
+	// the chart, if it has such a thing.
+	ApplyChartObject(context.Context) error
+	DeleteChartObject(context.Context) error
+
 	// The others tell of a pass that is under way, and write at once.
 	Starting(ctx context.Context, soFar *model.Outcome, action model.Action, before model.ReleaseState) error
+	Finished(action model.Action, took time.Duration, err error)
 	Waiting(ctx context.Context, what string) error
 	MoveBegun(ctx context.Context, planID string) error
 	Uninstalling(ctx context.Context, release model.ReleaseID) error

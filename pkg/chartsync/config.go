@@ -7,10 +7,20 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 )
 
+// The names of the APIs.
+const (
+	APIFluxV1 = "flux-v1"
+	APIFluxV2 = "flux-v2"
+)
+
 // Config configures a Loop. Each field is the flag of the same meaning.
 type Config struct {
 	Logger  log.Logger
 	Metrics prometheus.Registerer
+
+	// APIs names the APIs of HelmReleases to act on: APIFluxV1, APIFluxV2 or both. None means APIFluxV1.
+	APIs   []string
+	FluxV2 FluxV2Config
 
 	// Namespace limits the loop to one namespace's HelmReleases; "" means all.
 	Namespace       string
@@ -26,6 +36,10 @@ type Config struct {
 	DefaultServiceAccount string
 	// NoCrossNamespaceRefs also withholds the operator's own credentials.
 	NoCrossNamespaceRefs bool
+
+	// InsecureKubeConfigExec and InsecureKubeConfigTLS let a HelmRelease's kubeconfig run a
+	// program, and skip the check of the server's certificate.
+	InsecureKubeConfigExec, InsecureKubeConfigTLS bool
 
 	Workers        int
 	SyncInterval   time.Duration

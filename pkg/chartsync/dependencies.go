@@ -24,7 +24,7 @@ const dependantIndex = "dependant"
 // dependencyChecker finds out how the HelmReleases stand that one depends on, and those
 // that depend on it.
 type dependencyChecker struct {
-	api      adapter
+	api      *apis
 	scope    scope
 	watches  *cluster.Watches
 	sources  *source.Resolver

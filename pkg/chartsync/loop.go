@@ -2,6 +2,7 @@ package chartsync
 
 import (
 	"context"
+	"fmt"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -18,6 +19,7 @@ const (
 	stopGrace = 20 * time.Second
 	// shortestMemory is the least time for which an unused input is kept.
 	shortestMemory = 5 * time.Minute
+	checkTimeout   = 15 * time.Second
 )
 
 // elector calls onStandby if this process has to wait for another, and lead once it may
@@ -45,7 +47,18 @@ type Loop struct {
 // Check reports, in one line that says what to do, why the loop could not run
 // against this cluster.
 func (l *Loop) Check(ctx context.Context) error {
-	return l.services.api.Preflight(ctx, l.config.ClaimNamespace)
+	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
+	defer cancel()
+	for _, api := range l.services.api.each() {
+		if err := api.CheckCRD(ctx); err != nil {
+			return err
+		}
+	}
+	ending, err := l.services.accounts.Operator.NamespaceEnding(ctx, l.config.ClaimNamespace)
+	if ending {
+		return fmt.Errorf("the namespace %q, which is to hold the claims, does not exist: create it or set --claim-namespace", l.config.ClaimNamespace)
+	}
+	return err
 }
 
 // Ready reports whether the loop has read the cluster and is at work, or stands by. A

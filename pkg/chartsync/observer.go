@@ -43,6 +43,7 @@ func (o observer) Starting(ctx context.Context, action model.Action, before mode
 
 func (o observer) Finished(action model.Action, took time.Duration, err error) {
 	o.metrics.ActionFinished(o.target, action, took, err == nil)
+	o.pass.report.Finished(action, took, err)
 }
 
 func (o observer) Warn(reason, message string) {

@@ -47,7 +47,7 @@ func (p *pass) installed() model.ReleaseID { return p.outcome.InstalledRelease(p
 // passRunner begins a pass, has the reconciler do its work, reports the outcome, and
 // decides whether to retry.
 type passRunner struct {
-	api         adapter
+	api         *apis
 	scope       scope
 	scheduler   *scheduler
 	running     *runningPasses

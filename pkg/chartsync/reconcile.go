@@ -13,7 +13,7 @@ import (
 
 // reconciler brings one release in step with its Def.
 type reconciler struct {
-	api       adapter
+	api       *apis
 	scope     scope
 	sources   *source.Resolver
 	clones    *cloneTable
@@ -46,6 +46,9 @@ func (r *reconciler) reconcileReleaseDef(ctx context.Context, p *pass) error {
 		r.managed.dropClone(def.Ref)
 		p.outcome.Suspended, p.outcome.BegunMove = true, ""
 		return nil
+	}
+	if err := p.report.ApplyChartObject(ctx); err != nil {
+		return &failure{stage: model.StageFetchChart, err: err}
 	}
 
 	request := p.inputRequest(def, p.requestedAt)

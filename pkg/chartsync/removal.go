@@ -19,7 +19,7 @@ import (
 // remover uninstalls or leaves behind a release that is no longer wanted: that of a
 // deleted HelmRelease (this file), and the old release of a move (move.go).
 type remover struct {
-	api          adapter
+	api          *apis
 	accounts     *cluster.Accounts
 	releases     *release.Manager
 	claims       *claims.Manager
@@ -49,6 +49,9 @@ func (r *remover) finalize(ctx context.Context, p *pass) error {
 		hold, err := r.tearDown(ctx, p)
 		if err != nil || hold.Holds() {
 			p.outcome.Hold = hold
+			return err
+		}
+		if err := p.report.DeleteChartObject(ctx); err != nil {
 			return err
 		}
 	}
@@ -87,7 +90,7 @@ func (r *remover) applyDeletionPolicy(ctx context.Context, p *pass) (hold model.
 	}
 	// Deleting the CRD deletes every HelmRelease, and nobody means that as an
 	// order to uninstall every application.
-	terminating, err := r.api.CRDTerminating(ctx)
+	terminating, err := r.api.adapters[p.def.Ref.API].CRDTerminating(ctx)
 	if terminating {
 		warnOrphaned(p, fmt.Sprintf("release %s was left in place, because the HelmRelease CRD is being deleted", target))
 	}

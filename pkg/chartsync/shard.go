@@ -35,7 +35,7 @@ func electionName(namespace string, selector labels.Selector) string {
 type shardAssigner struct {
 	// name is that of this shard's election, and empty if there is none.
 	name     string
-	api      adapter
+	api      *apis
 	scope    scope
 	claims   *claims.Manager
 	releases *release.Manager

@@ -4,8 +4,6 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"path/filepath"
-	"slices"
 	"time"
 
 	"github.com/go-kit/log/level"
@@ -15,7 +13,6 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/utils/clock"
 
-	"github.com/helmoperator/helm-operator/internal/api/fluxv1"
 	"github.com/helmoperator/helm-operator/internal/base/cachedir"
 	"github.com/helmoperator/helm-operator/internal/base/worker"
 	"github.com/helmoperator/helm-operator/internal/cluster"
@@ -23,16 +20,13 @@ import (
 	"github.com/helmoperator/helm-operator/internal/ownership/claims"
 	"github.com/helmoperator/helm-operator/internal/ownership/crds"
 	"github.com/helmoperator/helm-operator/internal/server/election"
-	"github.com/helmoperator/helm-operator/internal/server/metrics"
 	"github.com/helmoperator/helm-operator/internal/source"
-	"github.com/helmoperator/helm-operator/internal/source/chartrepo"
-	"github.com/helmoperator/helm-operator/internal/source/transport"
 	"github.com/helmoperator/helm-operator/pkg/mirror"
 	"github.com/helmoperator/helm-operator/pkg/release"
 )
 
-// This file puts the parts together, and decides nothing. It is the one place that picks
-// the API's adapter, the election, the metrics and the clock.
+// The wiring files put the parts together, and decide nothing. They are the one place that
+// picks the APIs' adapters, the election, the metrics and the clock.
 
 // services are the layers below the loop. A Loop and a Planner have the same.
 type services struct {
@@ -42,7 +36,7 @@ type services struct {
 	accounts *cluster.Accounts
 	watches  *cluster.Watches
 	leases   coordinationclient.LeaseInterface
-	api      adapter
+	api      *apis
 	bindings *crds.Table
 	mirrors  *mirror.Set
 	sources  *source.Resolver
@@ -97,47 +91,11 @@ func (s *services) connect(restConfig *rest.Config, config Config) error {
 	}
 	s.accounts = cluster.NewAccounts(clients, config.DefaultServiceAccount)
 	s.leases = clients.Core.CoordinationV1().Leases(config.ClaimNamespace)
-	s.api = fluxV1{fluxv1.NewAdapter(clients, s.watches, fluxv1.Options{
-		Namespace: config.Namespace, Shard: s.scope.shard, Logger: config.Logger, Clock: s.clock,
-	})}
+	if err := s.connectAPIs(clients, config); err != nil {
+		return err
+	}
 	s.bindings = crds.NewTable(clients, s.watches, config.ClaimNamespace, s.api.List, s.clock)
 	return nil
-}
-
-// fluxV1 is the adapter of Flux v1's API. Only the type of Begin's result needs converting.
-type fluxV1 struct{ *fluxv1.Adapter }
-
-func (a fluxV1) Begin(ctx context.Context, ref model.Ref) (*model.Def, reporter, error) {
-	return a.Adapter.Begin(ctx, ref)
-}
-
-func (s *services) openSources(config Config) (err error) {
-	home, _ := os.UserHomeDir() // Without one, there are no files in it to use.
-	root := "/"
-	if config.NoCrossNamespaceRefs {
-		home, root = "", ""
-	}
-	s.mirrors, err = mirror.NewSet(mirror.Options{
-		Dir: filepath.Join(config.CacheDir, "mirrors"), PollInterval: config.GitPollInterval, Timeout: config.GitTimeout,
-		OnFetch: func(took time.Duration, err error) { s.onFetch(took, err) },
-		Home:    home, Root: root, AllowLinkLocal: config.AllowLinkLocal, AllowHTTPCredentials: config.GitAllowHTTPCredentials,
-	})
-	if err != nil {
-		return fmt.Errorf("cannot keep mirrors in --cache-dir: %w", err)
-	}
-	s.sources = &source.Resolver{
-		Accounts: s.accounts, Watches: s.watches, Mirrors: s.mirrors, Clock: s.clock, OwnNamespaceOnly: config.NoCrossNamespaceRefs,
-		OnChange: func(id string) { s.onChartChange(id) },
-		Network:  transport.Network{Dialer: transport.Dialer{AllowLinkLocal: config.AllowLinkLocal}, Timeout: config.GitTimeout, Pauses: &transport.Pauses{}},
-		// With half the interval, the passes of one tick share a fetch, and none uses that of the tick before.
-		MaxAge:     config.SyncInterval / 2,
-		DefaultRef: config.GitDefaultRef, UpdateDependencies: config.UpdateChartDeps,
-	}
-	s.sources.Repositories, err = chartrepo.NewClient(chartrepo.Options{
-		Network: s.sources.Network, Logger: config.Logger, Imports: config.RepositoryImports, MaxAge: s.sources.MaxAge,
-		CacheDir: filepath.Join(config.CacheDir, "charts"), CacheSize: config.ChartCacheSize, WithholdImportedCredentials: config.NoCrossNamespaceRefs,
-	})
-	return err
 }
 
 // New returns a Loop. It sends no request.
@@ -228,21 +186,6 @@ func identityIn(dir string) (string, error) {
 	}
 	suffix, err := cachedir.Identity(dir)
 	return host + "_" + suffix, err
-}
-
-// registerMetrics counts only this shard's HelmReleases and claims.
-func (l *Loop) registerMetrics(claimCache claims.Cache, clones *cloneTable) recorder {
-	s := l.services
-	foreign := func(def *model.Def) bool { return def == nil || !s.scope.includes(def) }
-	registered := metrics.Register(l.config.Metrics, metrics.Sources{
-		HelmReleases: func() []*model.Def { return slices.DeleteFunc(s.api.List(), foreign) },
-		Claims: func() []*claims.Lease {
-			return slices.DeleteFunc(claimCache.Leases(), func(lease *claims.Lease) bool { return foreign(s.api.Cached(claims.HolderOf(lease))) })
-		},
-		Leading: l.ready.Load, QueueLength: l.queue.Len, Clones: clones.countGit, Mirrors: s.mirrors.Len,
-	})
-	s.onFetch = registered.Fetched
-	return registered
 }
 
 // wirePasses gives each part of a pass what it needs, and no more.

@@ -72,7 +72,7 @@ func (r *run) shippedCRDs(ctx context.Context) (string, error) {
 
 // unreplaceable returns those of the shipped CRDs that the Def asks to replace and no release owns.
 func (r *run) unreplaceable(shipped string) (names []string) {
-	if r.def.CRDs != model.CRDsCreateReplace {
+	if r.def.Upgrade.CRDs != model.CRDsCreateReplace {
 		return nil
 	}
 	for name := range strings.SplitSeq(shipped, ",") {

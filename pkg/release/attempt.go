@@ -101,7 +101,7 @@ func (a *attempt) render(ctx context.Context) error {
 	}
 	a.release = a.nextRelease(&storage.Release{
 		Chart: a.resolved.Chart, Values: a.resolved.Values, Manifest: rendered.Manifest, Hooks: rendered.Hooks, Info: storage.Info{Notes: rendered.Notes},
-	}, a.op.def.Apply.Method)
+	}, a.op.options.Apply.Method)
 	if a.op.action == model.Upgrade {
 		history := a.op.store.History
 		if err := a.continueFrom(ctx, history.InService(), history.Latest()); err != nil {
@@ -142,8 +142,8 @@ func (a *attempt) copyRevision(ctx context.Context, earlier storage.Revision) er
 // rollbackApply says how a rollback writes. Helm 4 applies a revision by the method with
 // which it was applied the first time.
 func rollbackApply(def *model.Def, original model.ApplyMethod) model.Apply {
-	options := def.Apply
-	options.Method, options.Force = model.ClientSideApply, def.Rollback.Force
+	options := def.Rollback.Apply
+	options.Method = model.ClientSideApply
 	if def.Helm == model.Helm4 && original == model.ServerSideApply && !options.Force {
 		options.Method = model.ServerSideApply
 	}

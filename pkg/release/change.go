@@ -42,7 +42,7 @@ func (r *run) nextAction() model.Action {
 func (r *run) change() Change {
 	def := r.def
 	covered := []any{
-		def.UID, r.request.Salt, def.Release.String(), baseOf(r.store.History), r.want.digest, def.ServiceAccount, def.Apply.Force, def.DeletionPolicy,
+		def.UID, r.request.Salt, def.Release.String(), baseOf(r.store.History), r.want.digest, def.ServiceAccount, def.Upgrade.Apply.Force, def.DeletionPolicy,
 	}
 	if spent := r.store.History.Latest().Approvals; spent > 0 {
 		covered = append(covered, spent)

@@ -24,7 +24,7 @@ import (
 // subcharts. Of two with one name, the first counts. Unless they are to be skipped, their
 // kinds count from here on as declared.
 func (op *operation) readCRDsFolders(ctx context.Context, resolved *render.Resolved) (shipped []*manifest.Object, err error) {
-	skipped, seen := op.def.CRDs == model.CRDsSkip, sets.New[manifest.ID]()
+	skipped, seen := op.options.CRDs == model.CRDsSkip, sets.New[manifest.ID]()
 	for _, file := range resolved.CRDFiles() {
 		// An old apiVersion is no obstacle as long as the object exists.
 		located, err := op.locator.Locate(ctx, string(file.Data), manifest.CRDsFolder)
@@ -59,7 +59,7 @@ func (x *liveExecutor) applyCRDsFolders(ctx context.Context) error {
 	shipped, err := op.readCRDsFolders(ctx, x.attempt.resolved)
 	// A release that skips them needs them all the same, so its record names them.
 	x.labels.ShippedCRDs = shippedCRDsLabel(shipped)
-	if err != nil || len(shipped) == 0 || op.def.CRDs == model.CRDsSkip {
+	if err != nil || len(shipped) == 0 || op.options.CRDs == model.CRDsSkip {
 		return err
 	}
 	wanted, hookCRDs, err := x.renderAhead(ctx)
@@ -114,7 +114,7 @@ func (op *operation) hookCRDs(ctx context.Context, all []*hooks.Hook) (bindings 
 // applyShipped applies one object of a crds/ folder. lacksOwner is set for a CRD that the Def
 // asks to replace, and that was left as it is because no release owns it.
 func (w *writer) applyShipped(ctx context.Context, o *manifest.Object) (lacksOwner bool, err error) {
-	op, replaces := w.op, w.op.def.CRDs == model.CRDsCreateReplace
+	op, replaces := w.op, w.op.options.CRDs == model.CRDsCreateReplace
 	if !o.Is(manifest.CRD) {
 		return false, w.createShippedOnce(ctx, o)
 	}

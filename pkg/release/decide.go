@@ -110,7 +110,7 @@ func decideUnfinished(have observed, want goal) decision {
 	if ours {
 		return decision{do: doMarkFailed, why: "an earlier attempt did not finish"}
 	}
-	return after(have, latest.WrittenAt, want.def.Timeout, decision{do: doMarkFailed, why: "someone else's operation has not finished"})
+	return after(have, latest.WrittenAt, want.def.Upgrade.Timeout, decision{do: doMarkFailed, why: "someone else's operation has not finished"})
 }
 
 func decideFailed(have observed, want goal) decision {

@@ -58,7 +58,7 @@ func (a *attempt) newDryRun() *dryRun {
 func (x *dryRun) applyCRDsFolders(ctx context.Context) error {
 	op := x.attempt.op
 	shipped, err := op.readCRDsFolders(ctx, x.attempt.resolved)
-	if op.def.CRDs != model.CRDsSkip {
+	if op.options.CRDs != model.CRDsSkip {
 		x.shipped, x.attempt.expectedKinds = shipped, op.locator.Declared()
 	}
 	return err
@@ -184,7 +184,7 @@ func (x *dryRun) planCRD(ctx context.Context, crd *crds.Binding) error {
 	case crd.Ownership == crds.Foreign && crd.Live != nil:
 		x.plan.Notes = append(x.plan.Notes, fmt.Sprintf("%s is used as it is: its owner is %s", crd.ID(), cmp.Or(crds.OwnerOf(crd.Live), "no release")))
 		return nil
-	case crd.Ownership == crds.Foreign, crd.Ownership != crds.Absent && !crd.Templated && op.def.CRDs != model.CRDsCreateReplace:
+	case crd.Ownership == crds.Foreign, crd.Ownership != crds.Absent && !crd.Templated && op.options.CRDs != model.CRDsCreateReplace:
 		return nil
 	}
 	x.pending.noteDefinition(crd.Unstructured)

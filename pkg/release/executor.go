@@ -102,7 +102,7 @@ func (x *liveExecutor) checkFree(ctx context.Context, wanted []*manifest.Object)
 
 func (x *liveExecutor) runHooks(ctx context.Context, event hooks.Event) error {
 	op, release := x.attempt.op, x.attempt.release
-	if op.action == model.Rollback && op.def.Rollback.DisableHooks {
+	if op.options.DisableHooks {
 		return nil
 	}
 	record := func(ctx context.Context) error { return op.store.Update(ctx, release, &x.labels) }
@@ -129,14 +129,11 @@ func (x *liveExecutor) prune(ctx context.Context) error {
 }
 
 func (x *liveExecutor) awaitReady(ctx context.Context) error {
-	op, waits := x.attempt.op, x.attempt.op.def.Wait
-	if op.action == model.Rollback {
-		waits = op.def.Rollback.Wait
-		if op.def.Rollback.RecreatePods {
-			op.recreatePods(ctx, x.applied.updated)
-		}
+	op := x.attempt.op
+	if op.action == model.Rollback && op.def.Rollback.RecreatePods {
+		op.recreatePods(ctx, x.applied.updated)
 	}
-	if !waits {
+	if !op.options.Wait {
 		return nil
 	}
 	waiter, check := op.waiter(), readiness.Legacy(op.clients)

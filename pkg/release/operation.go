@@ -24,7 +24,8 @@ const repairAction model.Action = "repair"
 // release had before, and the way to warn its user.
 type operation struct {
 	*target
-	action model.Action
+	action  model.Action
+	options model.ActionOptions
 	// timeout bounds each hook and each wait.
 	timeout time.Duration
 	objects *apply.Client
@@ -53,30 +54,18 @@ type parsedKey struct {
 }
 
 func (t *target) newOperation(action model.Action) *operation {
+	options := t.def.Options(action)
 	op := &operation{
-		target: t, action: action, timeout: t.def.Timeout,
-		objects: apply.NewClient(t.clients.Dynamic, applyFor(action, t.def)),
+		target: t, action: action, options: options, timeout: options.Timeout,
+		objects: apply.NewClient(t.clients.Dynamic, options.Apply),
 		locator: manifest.NewLocator(t.clients.Discovery, t.release.Namespace),
 		rules:   &objects.Rules{Release: t.release, HelmRelease: t.def.Ref.Key(), BoundCRDs: t.def.BoundCRDs},
 		parsed:  map[parsedKey][]*manifest.Object{},
 	}
-	switch action {
-	case model.Rollback:
-		op.timeout = t.def.Rollback.Timeout
-	case model.Test:
+	if action == model.Test {
 		op.timeout = t.def.Test.Timeout
 	}
 	return op
-}
-
-// applyFor says how an action writes objects. Helm 4 applies the hooks of an uninstall
-// server-side even if upgrades are forced, and so client-side.
-func applyFor(action model.Action, def *model.Def) model.Apply {
-	options := def.Apply
-	if action == model.Uninstall && def.Helm == model.Helm4 {
-		options.Method, options.Force = model.ServerSideApply, false
-	}
-	return options
 }
 
 // hookEvents returns the events whose hooks the action runs, in their order.
@@ -109,7 +98,7 @@ func (op *operation) read(ctx context.Context, text string, purpose manifest.Pur
 	}
 	located, err := op.locator.Locate(ctx, text, purpose)
 	if err == nil && purpose == manifest.ToApply {
-		err = manifest.Validate(ctx, op.clients.Discovery, located, op.def.Apply.SkipValidation)
+		err = manifest.Validate(ctx, op.clients.Discovery, located, op.options.Apply.SkipValidation)
 	}
 	if err != nil {
 		return nil, err

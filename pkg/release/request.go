@@ -19,6 +19,8 @@ type Request struct {
 	// Salt is known only to those who can read the secret ones among the values. It goes
 	// into a plan's id, so that nobody else can test a guess of them against that id.
 	Salt string
+	// OCIDigest is that of the artifact which the chart came from. It goes into the snapshots.
+	OCIDigest string
 	// Gate, if set, is asked before each install or upgrade.
 	Gate func(context.Context, Change) (model.GateVerdict, error)
 }
@@ -36,7 +38,7 @@ func (r Request) Digest() (string, error) {
 		Helm4         bool                 `json:"helm4,omitempty"`
 	}{
 		Chart: r.Chart.Digest(), Values: r.Values, PostRenderers: r.Def.PostRenderers, ReuseValues: r.Def.ReuseValues,
-		SkipCRDs: r.Def.CRDs == model.CRDsSkip, ReplaceCRDs: r.Def.CRDs == model.CRDsCreateReplace, Helm4: r.Def.Helm == model.Helm4,
+		SkipCRDs: r.Def.Upgrade.CRDs == model.CRDsSkip, ReplaceCRDs: r.Def.Upgrade.CRDs == model.CRDsCreateReplace, Helm4: r.Def.Helm == model.Helm4,
 	}
 	encoded, err := json.Marshal(covered)
 	if err != nil {

@@ -116,7 +116,8 @@ func TestRollbackAppliesAsTheRevisionWasApplied(t *testing.T) {
 		{model.Helm4, true, model.ServerSideApply, model.ClientSideApply},
 		{model.Helm3, false, model.ServerSideApply, model.ClientSideApply},
 	} {
-		def := &model.Def{Helm: test.helm, Apply: model.Apply{Force: true}, Rollback: model.RollbackPolicy{Force: test.force}}
+		def := &model.Def{Helm: test.helm}
+		def.Upgrade.Apply.Force, def.Rollback.Apply.Force = true, test.force
 		require.Equal(t, model.Apply{Method: test.want, Force: test.force}, rollbackApply(def, test.original), "%+v", test)
 	}
 }

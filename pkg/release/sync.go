@@ -82,7 +82,7 @@ func (m *Manager) newRunOn(history storage.History, request Request, observer Ac
 	t := m.newTarget(def, def.Release, history, observer)
 	t.values = request.Values
 	// Any edit of the spec, even of a timeout, is a reason to try again.
-	attemptKey := storage.Hash(fmt.Appendf(nil, "%s %s %d %s", digest, def.UID, def.Generation, def.RequestedAt))
+	attemptKey := storage.Hash(fmt.Appendf(nil, "%s %s %d %s", digest, def.UID, def.Generation, def.ResetAt))
 	return &run{target: t, request: request, want: goal{
 		owner: storage.OwnerFor(def.Ref), digest: digest, attemptKey: attemptKey, def: def, backoff: m.options.RetryBackoff,
 	}}, nil

@@ -72,7 +72,7 @@ func startCluster(t *testing.T) *rig.Cluster {
 func (g *game) newManager(clients *cluster.Clients, cache *snapshot, shard claims.Shard) *claims.Manager {
 	manager := claims.NewManager(claims.Options{
 		Policy: g.policy, Shard: shard, Leases: clients.Core.CoordinationV1().Leases(g.namespace),
-		Cache: cache, Reader: fluxv1.Reader{Clients: clients}, Records: noRecords{},
+		Cache: cache, Reader: fluxv1.NewReader(clients), Records: noRecords{},
 	})
 	manager.Resume()
 	return manager

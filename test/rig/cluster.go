@@ -67,9 +67,9 @@ func (c *Cluster) FindHelmRelease(ctx context.Context, key types.NamespacedName)
 	return fluxv1.Find(ctx, c.Clients, key)
 }
 
-// Preflight is the operator's check that the cluster is set up for it.
-func (c *Cluster) Preflight(ctx context.Context, claimNamespace string) error {
-	return fluxv1.Reader{Clients: c.Clients}.Preflight(ctx, claimNamespace)
+// CheckServed fails until the cluster serves the HelmReleases of Flux v1.
+func (c *Cluster) CheckServed(ctx context.Context) error {
+	return fluxv1.NewReader(c.Clients).CheckServed(ctx, "the CRD is not served yet")
 }
 
 func (c *Cluster) writeCredentials() error {
@@ -178,7 +178,7 @@ func (c *Cluster) InstallCRD(ctx context.Context) error {
 	if _, err := c.Kubectl("", "apply", "-f", filepath.Join(Root(), "deploy", "crds.yaml")); err != nil {
 		return err
 	}
-	return Until(ctx, func() error { return c.Preflight(ctx, "default") })
+	return Until(ctx, func() error { return c.CheckServed(ctx) })
 }
 
 // Kubectl runs kubectl against the cluster.

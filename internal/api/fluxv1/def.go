@@ -57,6 +57,7 @@ func convert(hr *v1.HelmRelease) (*model.Def, []Problem) {
 		HasFinalizer:    slices.Contains(hr.Finalizers, v1.Finalizer),
 		Deleting:        hr.DeletionTimestamp != nil,
 		RequestedAt:     hr.Annotations[v1.RequestedAtAnnotation],
+		ResetAt:         hr.Annotations[v1.RequestedAtAnnotation],
 		ApprovedPlan:    strings.TrimSpace(hr.Annotations[v1.ApproveAnnotation]),
 
 		Suspend:        spec.Suspend,
@@ -76,15 +77,11 @@ func convert(hr *v1.HelmRelease) (*model.Def, []Problem) {
 		ReuseValues:     !spec.GetResetValues(),
 		PostRenderers:   postRenderersOf(spec.PostRenderers),
 
-		CRDs:       model.CRDPolicy(spec.GetCRDs()),
-		Timeout:    spec.GetTimeout(),
-		Wait:       spec.GetWait(),
 		MaxHistory: spec.GetMaxHistory(),
 
-		Retry:    retryPolicyOf(spec.Rollback),
-		Rollback: rollbackPolicyOf(spec.Rollback),
-		Test:     testPolicyOf(spec.Test),
-		Drift:    driftDetectionOf(spec.DriftDetection),
+		Retry: retryPolicyOf(spec.Rollback),
+		Test:  testPolicyOf(spec.Test),
+		Drift: driftDetectionOf(spec.DriftDetection),
 	}
 	if installed, ok := hr.InstalledRelease(); ok {
 		def.Installed = model.ReleaseID{Namespace: installed.Namespace, Name: installed.Name}
@@ -98,8 +95,22 @@ func convert(hr *v1.HelmRelease) (*model.Def, []Problem) {
 	for _, window := range spec.Windows {
 		def.Windows = append(def.Windows, model.Window(window))
 	}
-	def.Helm, def.Apply, def.WaitStrategy = helmRulesOf(spec)
+	setActionOptions(def, spec)
 	return def, problemsOf(hr, def, chartErr)
+}
+
+func setActionOptions(def *model.Def, spec *v1.HelmReleaseSpec) {
+	var apply model.Apply
+	def.Helm, apply, def.WaitStrategy = helmRulesOf(spec)
+	def.Install = model.ActionOptions{Timeout: spec.GetTimeout(), Wait: spec.GetWait(), Apply: apply, CRDs: model.CRDPolicy(spec.GetCRDs())}
+	def.Upgrade = def.Install
+	def.Rollback = rollbackPolicyOf(spec.Rollback, apply)
+	def.Uninstall.Timeout, def.Uninstall.Apply = spec.GetTimeout(), apply
+	if def.Helm == model.Helm4 {
+		// Helm 4 applies the hooks of an uninstall server-side even if upgrades are forced, and so client-side.
+		def.Uninstall.Apply.Method, def.Uninstall.Apply.Force = model.ServerSideApply, false
+		def.Rollback.Apply.Method = model.ApplyAsBefore
+	}
 }
 
 // helmRulesOf returns all that follows from spec.helmVersion.
@@ -133,10 +144,11 @@ func retryPolicyOf(rollback v1.Rollback) model.RetryPolicy {
 	return policy
 }
 
-func rollbackPolicyOf(spec v1.Rollback) model.RollbackPolicy {
+func rollbackPolicyOf(spec v1.Rollback, apply model.Apply) model.RollbackPolicy {
+	apply.Force = spec.Force
 	return model.RollbackPolicy{
-		Enable: spec.Enable, Force: spec.Force, RecreatePods: spec.Recreate, DisableHooks: spec.DisableHooks,
-		Wait: spec.Wait, Timeout: spec.GetTimeout(),
+		Enable: spec.Enable, RecreatePods: spec.Recreate,
+		ActionOptions: model.ActionOptions{Timeout: spec.GetTimeout(), Wait: spec.Wait, DisableHooks: spec.DisableHooks, Apply: apply},
 	}
 }
 

@@ -24,6 +24,9 @@ func parse(t *testing.T, text string) *v1.HelmRelease {
 }
 
 func TestDefaults(t *testing.T) {
+	undo := model.ActionOptions{Timeout: 5 * time.Minute, Apply: model.Apply{Method: model.ClientSideApply}}
+	deploy := undo
+	deploy.CRDs = model.CRDsCreate
 	require.Equal(t, &model.Def{
 		Ref: model.Ref{Namespace: "shop", Name: "web"}, Generation: 2,
 		Release: model.ReleaseID{Namespace: "shop", Name: "shop-web"}, TargetNamespace: "shop",
@@ -31,12 +34,18 @@ func TestDefaults(t *testing.T) {
 		Chart: model.ChartSource{
 			Git: &model.GitChart{URL: "https://git.example.com/charts"}, Name: model.ChartName{Repository: "git.example.com/charts", Chart: "."},
 		},
-		Helm: model.Helm3, Apply: model.Apply{Method: model.ClientSideApply}, WaitStrategy: model.WaitLegacy,
-		CRDs: model.CRDsCreate, Timeout: 5 * time.Minute, MaxHistory: 10,
+		Helm: model.Helm3, WaitStrategy: model.WaitLegacy, MaxHistory: 10,
+		Install: deploy, Upgrade: deploy, Uninstall: model.UninstallOptions{ActionOptions: undo},
 		Retry:    model.RetryPolicy{InPlace: 10},
-		Rollback: model.RollbackPolicy{Timeout: 5 * time.Minute},
+		Rollback: model.RollbackPolicy{ActionOptions: undo},
 		Test:     model.TestPolicy{Cleanup: true, Timeout: 5 * time.Minute},
 	}, DefOf(parse(t, "{}")))
+}
+
+func underHelm4(d *model.Def, apply model.Apply) {
+	d.Helm, d.WaitStrategy, d.Install.Apply, d.Upgrade.Apply = model.Helm4, model.WaitKStatus, apply, apply
+	d.Rollback.Apply = model.Apply{Method: model.ApplyAsBefore, FieldManager: "helm"}
+	d.Uninstall.Apply = model.Apply{Method: model.ServerSideApply, FieldManager: "helm"}
 }
 
 // Each row gives an object, and all that its Def has other than the defaults.
@@ -53,14 +62,16 @@ func TestObjectsBecomeDefs(t *testing.T) {
 		},
 		"spec: {helmVersion: v3}": func(*model.Def) {},
 		"spec: {helmVersion: v4}": func(d *model.Def) {
-			d.Helm, d.WaitStrategy, d.Apply = model.Helm4, model.WaitKStatus, model.Apply{Method: model.ServerSideApply, FieldManager: "helm"}
+			underHelm4(d, model.Apply{Method: model.ServerSideApply, FieldManager: "helm"})
 		},
 		"spec: {helmVersion: v4, forceUpgrade: true}": func(d *model.Def) {
-			d.Helm, d.WaitStrategy, d.Apply = model.Helm4, model.WaitKStatus, model.Apply{Method: model.ClientSideApply, FieldManager: "helm", Force: true}
+			underHelm4(d, model.Apply{Method: model.ClientSideApply, FieldManager: "helm", Force: true})
 		},
-		"spec: {rollback: {enable: true, retry: true}}":  func(d *model.Def) { d.Rollback.Enable, d.Wait, d.Retry.AfterRollback = true, true, 5 },
+		"spec: {rollback: {enable: true, retry: true}}": func(d *model.Def) {
+			d.Rollback.Enable, d.Install.Wait, d.Upgrade.Wait, d.Retry.AfterRollback = true, true, true, 5
+		},
 		"spec: {rollback: {retry: true, maxRetries: 0}}": func(d *model.Def) { d.Retry.AfterRollback = model.Unlimited },
-		"spec: {skipCRDs: true, crds: CreateReplace}":    func(d *model.Def) { d.CRDs = model.CRDsSkip },
+		"spec: {skipCRDs: true, crds: CreateReplace}":    func(d *model.Def) { d.Install.CRDs, d.Upgrade.CRDs = model.CRDsSkip, model.CRDsSkip },
 		"spec: {resetValues: false, values: {a: 1}}":     func(d *model.Def) { d.ReuseValues, d.InlineValues = true, []byte(`{"a":1}`) },
 		"spec: {driftDetection: {mode: warn}}":           func(d *model.Def) { d.Drift.Detect = true },
 		`spec:
@@ -96,7 +107,7 @@ func TestObjectsBecomeDefs(t *testing.T) {
 			}
 		},
 		"metadata: {annotations: {helm.fluxcd.io/approve: ' 12ab ', reconcile.fluxcd.io/requestedAt: now}}": func(d *model.Def) {
-			d.ApprovedPlan, d.RequestedAt = "12ab", "now"
+			d.ApprovedPlan, d.RequestedAt, d.ResetAt = "12ab", "now", "now"
 		},
 		"metadata: {deletionTimestamp: '2026-01-01T00:00:00Z', finalizers: [other, helm.fluxcd.io/release]}": func(d *model.Def) {
 			d.Deleting, d.HasFinalizer, d.Finalizers = true, true, []string{"other", v1.Finalizer}

@@ -7,6 +7,5 @@
 // way, and adapter.go is what the loop calls.
 //
 // A status is written only if it differs from the stored one, and an Event is sent only
-// for what is new, so an idle pass makes no request. A pass never starts from an object
-// that is older than the operator's own last write to it.
+// for what is new, so an idle pass makes no request.
 package fluxv1

@@ -18,12 +18,12 @@ const (
 
 // Event sends an Event about the HelmRelease, and logs it.
 func (r *Report) Event(event model.Event) {
-	kind, logger := corev1.EventTypeNormal, level.Info(r.writer.Logger)
+	eventType, logger := corev1.EventTypeNormal, level.Info(r.writer.Logger)
 	if event.Warning {
-		kind, logger = corev1.EventTypeWarning, level.Warn(r.writer.Logger)
+		eventType, logger = corev1.EventTypeWarning, level.Warn(r.writer.Logger)
 	}
 	message := redact.Presentable(event.Message)
-	r.writer.Events.Event(r.hr, kind, event.Reason, message)
+	r.writer.Events.Event(r.hr, eventType, event.Reason, message)
 	_ = logger.Log("helmrelease", r.hr.Key().String(), "event", event.Reason, "msg", message)
 }
 

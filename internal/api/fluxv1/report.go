@@ -2,13 +2,10 @@ package fluxv1
 
 import (
 	"context"
-	"encoding/json"
-	"fmt"
+	"time"
 
 	"github.com/go-kit/log"
 	"k8s.io/apimachinery/pkg/api/equality"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/tools/record"
 	"k8s.io/utils/clock"
 
@@ -49,6 +46,15 @@ func (w *Writer) Begin(hr *v1.HelmRelease) *Report {
 	return report
 }
 
+// ApplyChartObject does nothing: the spec says all about the chart, and needs no other object.
+func (*Report) ApplyChartObject(context.Context) error { return nil }
+
+// DeleteChartObject does nothing, for the same reason.
+func (*Report) DeleteChartObject(context.Context) error { return nil }
+
+// Finished does nothing: Write sends the one Event of a pass, and the status has no durations.
+func (*Report) Finished(model.Action, time.Duration, error) {}
+
 // Write stores what Conclude has set, and then sends an Event if Ready has news.
 func (r *Report) Write(ctx context.Context) error {
 	if err := r.flush(ctx); err != nil {
@@ -65,22 +71,11 @@ func (r *Report) flush(ctx context.Context) error {
 	if !r.uncertain && equality.Semantic.DeepEqual(next, r.stored) {
 		return nil
 	}
-	// The patch names no resourceVersion, because an edit of the spec must not cost this
-	// pass its report. The UID keeps it off a new object of the same name.
-	type operation struct {
-		Op    string `json:"op"`
-		Path  string `json:"path"`
-		Value any    `json:"value"`
-	}
-	patch, err := json.Marshal([]operation{{"test", "/metadata/uid", r.hr.UID}, {"add", "/status", next}})
-	if err != nil {
-		return err
-	}
-	written, err := HelmReleases(r.writer.Clients, r.hr.Namespace).Patch(ctx, r.hr.Name, types.JSONPatchType, patch, metav1.PatchOptions{}, "status")
+	written, err := kind.WriteStatus(ctx, r.writer.Clients, r.hr, next)
 	if err != nil {
 		r.uncertain = true
 		r.writer.Wrote(RefOf(r.hr.Key()), nil)
-		return fmt.Errorf("writing the status: %w", err)
+		return err
 	}
 	r.stored, r.uncertain = next.DeepCopy(), false
 	r.writer.Wrote(RefOf(r.hr.Key()), written)

@@ -1,4 +1,4 @@
-package fluxv1
+package helmreleases
 
 import (
 	"context"
@@ -14,15 +14,14 @@ import (
 	"github.com/helmoperator/helm-operator/internal/base/worker"
 	"github.com/helmoperator/helm-operator/internal/cluster"
 	"github.com/helmoperator/helm-operator/internal/model"
-	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
 )
 
 // SetFinalizer adds or removes the operator's finalizer. It fails with
 // worker.ErrInterrupted if the object is gone, was replaced, or is to get a finalizer
 // although it has been deleted. Each of those queues another pass.
-func (a *Adapter) SetFinalizer(ctx context.Context, def *model.Def, present bool) error {
+func (s *Store[T, L]) SetFinalizer(ctx context.Context, def *model.Def, present bool) error {
 	current := def
-	if newest := a.Newest(def.Ref); newest != nil && cluster.Older(def.ResourceVersion, newest.ResourceVersion) {
+	if newest := s.Newest(def.Ref); newest != nil && cluster.Older(def.ResourceVersion, newest.ResourceVersion) {
 		// The pass has written a status since it began, and a patch on its own copy would conflict.
 		current = newest
 	}
@@ -33,11 +32,11 @@ func (a *Adapter) SetFinalizer(ctx context.Context, def *model.Def, present bool
 		if current.HasFinalizer == present {
 			return nil
 		}
-		err := a.patchFinalizers(ctx, current, present)
+		err := s.patchFinalizers(ctx, current, present)
 		if !apierrors.IsConflict(err) {
 			return err
 		}
-		fetched, fetchErr := a.Fetch(ctx, def.Ref)
+		fetched, fetchErr := s.Fetch(ctx, def.Ref)
 		if fetchErr != nil {
 			return fetchErr
 		}
@@ -55,19 +54,19 @@ func (a *Adapter) SetFinalizer(ctx context.Context, def *model.Def, present bool
 
 // patchFinalizers replaces the whole list. The resourceVersion in the patch keeps it from
 // undoing what someone else has done to the list meanwhile.
-func (a *Adapter) patchFinalizers(ctx context.Context, def *model.Def, present bool) error {
-	finalizers := slices.DeleteFunc(slices.Clone(def.Finalizers), func(name string) bool { return name == v1.Finalizer })
+func (s *Store[T, L]) patchFinalizers(ctx context.Context, def *model.Def, present bool) error {
+	finalizers := slices.DeleteFunc(slices.Clone(def.Finalizers), func(name string) bool { return name == s.Kind.Finalizer })
 	if present {
-		finalizers = append(finalizers, v1.Finalizer)
+		finalizers = append(finalizers, s.Kind.Finalizer)
 	}
 	patch, _ := json.Marshal(map[string]any{"metadata": map[string]any{ // Strings always encode.
 		"resourceVersion": def.ResourceVersion, "finalizers": finalizers,
 	}})
-	written, err := HelmReleases(a.Clients, def.Ref.Namespace).Patch(ctx, def.Ref.Name, types.MergePatchType, patch, metav1.PatchOptions{})
+	written, err := s.Kind.Client(s.Clients, def.Ref.Namespace).Patch(ctx, def.Ref.Name, types.MergePatchType, patch, metav1.PatchOptions{FieldManager: s.Kind.FieldManager})
 	if err != nil {
-		a.written.record(def.Ref, nil)
+		s.Distrust(def.Ref)
 		return err
 	}
-	a.written.record(def.Ref, written)
+	s.Wrote(def.Ref, written)
 	return nil
 }

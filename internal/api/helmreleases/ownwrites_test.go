@@ -1,4 +1,4 @@
-package fluxv1
+package helmreleases
 
 import (
 	"testing"
@@ -7,18 +7,17 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/helmoperator/helm-operator/internal/model"
-	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
 )
 
 func TestAPassStartsFromNothingOlderThanTheLastWrite(t *testing.T) {
-	at := func(version string) *v1.HelmRelease {
-		return &v1.HelmRelease{ObjectMeta: metav1.ObjectMeta{ResourceVersion: version}}
+	at := func(version string) *object {
+		return &object{helmRelease: &metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{ResourceVersion: version}}}
 	}
 	writes, ref := newOwnWrites(), model.Ref{Name: "web"}
 	expect := func(watched, version string, certain bool) {
 		t.Helper()
-		newest, isCertain := writes.newest(ref, newObject(at(watched)))
-		require.Equal(t, version, newest.def.ResourceVersion)
+		newest, isCertain := writes.newest(ref, at(watched))
+		require.Equal(t, version, newest.GetResourceVersion())
 		require.Equal(t, certain, isCertain)
 	}
 	expect("9", "9", true)

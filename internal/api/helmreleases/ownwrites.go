@@ -1,11 +1,10 @@
-package fluxv1
+package helmreleases
 
 import (
 	"sync"
 
 	"github.com/helmoperator/helm-operator/internal/cluster"
 	"github.com/helmoperator/helm-operator/internal/model"
-	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
 )
 
 // ownWrites remembers the result of the operator's last write to each HelmRelease, until
@@ -19,12 +18,7 @@ type ownWrites struct {
 func newOwnWrites() *ownWrites { return &ownWrites{results: map[model.Ref]*object{}} }
 
 // record takes the API server's answer to a write, or nil if there was none.
-func (w *ownWrites) record(ref model.Ref, result *v1.HelmRelease) {
-	var written *object
-	if result != nil {
-		result.ManagedFields = nil // They are larger than all the rest.
-		written = newObject(result)
-	}
+func (w *ownWrites) record(ref model.Ref, written *object) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.results[ref] = written
@@ -39,7 +33,7 @@ func (w *ownWrites) newest(ref model.Ref, cached *object) (_ *object, certain bo
 	switch {
 	case written == nil:
 		return cached, !recorded
-	case cached != nil && cluster.Older(cached.ResourceVersion, written.ResourceVersion):
+	case cached != nil && cluster.Older(cached.GetResourceVersion(), written.GetResourceVersion()):
 		return written, true
 	}
 	delete(w.results, ref)

@@ -1,0 +1,189 @@
+package fluxv2
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	"github.com/fluxcd/pkg/apis/meta"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/yaml"
+
+	"github.com/helmoperator/helm-operator/internal/model"
+)
+
+// Flux's CRD has no room for the operator's gates, so these annotations stand in for fields.
+const (
+	// ApprovalAnnotation is Manual or Automatic.
+	ApprovalAnnotation = "helm.fluxcd.io/approval"
+	// WindowsAnnotation has the list of Flux v1's spec.windows, as YAML.
+	WindowsAnnotation = "helm.fluxcd.io/windows"
+	// ApproveAnnotation has the id of the plan that a person has approved.
+	ApproveAnnotation = "helm.fluxcd.io/approve"
+)
+
+// RefOf returns the Ref of the HelmRelease with that namespace and name.
+func RefOf(key types.NamespacedName) model.Ref {
+	return model.Ref{API: model.FluxV2, Namespace: key.Namespace, Name: key.Name}
+}
+
+// DefOf returns what a HelmRelease asks for. The Def shares memory with the object, so
+// neither may be changed afterwards.
+func DefOf(hr *HelmRelease, settings Settings) *model.Def {
+	def, problems := convert(hr, settings)
+	if len(problems) > 0 {
+		def.Invalid = problems[0].failure()
+	}
+	return def
+}
+
+func convert(hr *HelmRelease, settings Settings) (*model.Def, []Problem) {
+	spec := &hr.Spec
+	chart, chartErr := chartSourceOf(hr, settings)
+	def := &model.Def{
+		Ref:             RefOf(hr.Key()),
+		UID:             hr.UID,
+		Generation:      hr.Generation,
+		ResourceVersion: hr.ResourceVersion,
+		Labels:          hr.Labels,
+		Finalizers:      hr.Finalizers,
+		HasFinalizer:    slices.Contains(hr.Finalizers, helmv2.HelmReleaseFinalizer),
+		Deleting:        hr.DeletionTimestamp != nil,
+		RequestedAt:     hr.Annotations[meta.ReconcileRequestAnnotation],
+		ResetAt:         cmp.Or(openRequest(hr, helmv2.ResetRequestAnnotation, hr.Status.LastHandledResetAt), hr.Status.LastHandledResetAt),
+		ForcedAt:        openRequest(hr, helmv2.ForceRequestAnnotation, hr.Status.LastHandledForceAt),
+		ApprovedPlan:    strings.TrimSpace(hr.Annotations[ApproveAnnotation]),
+		Interval:        spec.Interval.Duration,
+		Suspend:         spec.Suspend,
+
+		Release:         model.ReleaseID{Namespace: hr.GetStorageNamespace(), Name: shortened(hr.GetReleaseName())},
+		TargetNamespace: hr.GetReleaseNamespace(),
+		CreateNamespace: hr.GetInstall().CreateNamespace && spec.TargetNamespace != "",
+		ServiceAccount:  spec.ServiceAccountName,
+		DeletionPolicy:  model.DeletionUninstall,
+		Reported:        reportedOf(hr),
+
+		Chart:            chart,
+		ReuseValues:      hr.GetUpgrade().PreserveValues,
+		ChartVersionOnly: true,
+		Helm:             model.Helm4,
+		MaxHistory:       max(hr.GetMaxHistory(), 0),
+		KeepsSnapshots:   true,
+		Remediation:      remediationsOf(hr, settings),
+	}
+	if spec.Suspend {
+		def.DeletionPolicy = model.DeletionOrphan
+	}
+	if config := spec.KubeConfig; config != nil && config.SecretRef != nil {
+		def.KubeConfig = &model.KubeConfig{Secret: config.SecretRef.Name, Key: config.SecretRef.Key}
+	}
+	setInstalled(def, hr)
+	setValues(def, hr)
+	setDependencies(def, hr, settings)
+	setActionOptions(def, hr, settings)
+	setRendering(def, hr, settings)
+	gatesErr := setGates(def, hr)
+	return def, problemsOf(hr, def, chartErr, gatesErr)
+}
+
+// openRequest returns the value of the annotation that asks for a force or a reset, if that is
+// still to be acted on. It counts only if it was set together with a request for a pass.
+func openRequest(hr *HelmRelease, annotation, handled string) string {
+	asked := hr.Annotations[annotation]
+	if asked == handled || asked != hr.Annotations[meta.ReconcileRequestAnnotation] || asked == hr.Status.LastHandledReconcileAt {
+		return ""
+	}
+	return asked
+}
+
+// shortened makes a name fit Helm's limit in the way that helm-controller does.
+func shortened(name string) string {
+	const limit, kept = 53, 40
+	if len(name) <= limit {
+		return name
+	}
+	return fmt.Sprintf("%s-%x", name[:kept], sha256.Sum256([]byte(name)))[:limit]
+}
+
+// setInstalled takes the release that the newest snapshot names.
+func setInstalled(def *model.Def, hr *HelmRelease) {
+	history := def.Reported.History
+	if len(history) == 0 || hr.Status.StorageNamespace == "" || history[0].Status == statusUninstalled {
+		return
+	}
+	latest := history[0]
+	def.Installed, def.InstalledNamespace = model.ReleaseID{Namespace: hr.Status.StorageNamespace, Name: latest.Name}, latest.Namespace
+	if hr.GetUpgrade().GetChartNameChangeStrategy() == helmv2.ChartNameChangeStrategyReinstall {
+		def.InstalledChart = latest.ChartName
+	}
+}
+
+func setDependencies(def *model.Def, hr *HelmRelease, settings Settings) {
+	for _, dependency := range hr.Spec.DependsOn {
+		ref := RefOf(types.NamespacedName{Namespace: cmp.Or(dependency.Namespace, hr.Namespace), Name: dependency.Name})
+		def.DependsOn = append(def.DependsOn, ref)
+		if dependency.ReadyExpr == "" {
+			continue
+		}
+		if def.ReadyExprs == nil {
+			def.ReadyExprs = map[model.Ref]model.ReadyExpr{}
+		}
+		def.ReadyExprs[ref] = model.ReadyExpr{Expression: dependency.ReadyExpr, Additive: settings.AdditiveCELDependencyCheck}
+	}
+}
+
+// setGates reads the annotations of the approval and the windows.
+func setGates(def *model.Def, hr *HelmRelease) error {
+	approval, hasApproval := hr.Annotations[ApprovalAnnotation]
+	approval = strings.TrimSpace(approval)
+	def.ManualApproval = approval == "Manual"
+	if hasApproval && !def.ManualApproval && approval != "Automatic" {
+		return fmt.Errorf("the annotation %s is %q: set it to Manual or Automatic", ApprovalAnnotation, approval)
+	}
+	text, hasWindows := hr.Annotations[WindowsAnnotation]
+	if !hasWindows {
+		return nil
+	}
+	var windows []struct {
+		Schedule string `json:"schedule"`
+		Duration string `json:"duration"`
+		TimeZone string `json:"timeZone"`
+	}
+	const example = `[{schedule: "0 2 * * *", duration: 2h}]`
+	if err := yaml.UnmarshalStrict([]byte(text), &windows); err != nil {
+		return fmt.Errorf("the annotation %s is not a list such as %s: %w", WindowsAnnotation, example, err)
+	}
+	if windows == nil {
+		return fmt.Errorf("the annotation %s is empty: remove it, or give a list such as %s", WindowsAnnotation, example)
+	}
+	for _, window := range windows {
+		def.Windows = append(def.Windows, model.Window(window))
+	}
+	return nil
+}
+
+func remediationsOf(hr *HelmRelease, settings Settings) *model.Remediations {
+	convert := func(spec helmv2.Remediation, retry helmv2.Retry) model.Remediation {
+		remediation := model.Remediation{
+			Retries: max(spec.GetRetries(), model.Unlimited), Undo: model.Rollback, UndoLastFailure: spec.MustRemediateLastFailure(),
+			IgnoreTestFailures: spec.MustIgnoreTestFailures(hr.GetTest().IgnoreFailures),
+		}
+		if spec.GetStrategy() == helmv2.UninstallRemediationStrategy {
+			remediation.Undo = model.Uninstall
+		}
+		if retry != nil {
+			// Zero would mean remediation, which the spec has ruled out.
+			remediation.RetryInterval = max(retry.GetRetryInterval(), time.Millisecond)
+		}
+		return remediation
+	}
+	install, upgrade := hr.GetInstall(), hr.GetUpgrade()
+	return &model.Remediations{
+		Install: convert(install.GetRemediation(), install.GetRetry(settings.DefaultToRetryOnFailure)),
+		Upgrade: convert(upgrade.GetRemediation(), upgrade.GetRetry(settings.DefaultToRetryOnFailure)),
+	}
+}

@@ -1,0 +1,42 @@
+package chartsync
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/helmoperator/helm-operator/internal/source"
+	"github.com/helmoperator/helm-operator/internal/source/chartrepo"
+	"github.com/helmoperator/helm-operator/internal/source/transport"
+	"github.com/helmoperator/helm-operator/pkg/mirror"
+)
+
+func (s *services) openSources(config Config) (err error) {
+	home, _ := os.UserHomeDir() // Without one, there are no files in it to use.
+	root := "/"
+	if config.NoCrossNamespaceRefs {
+		home, root = "", ""
+	}
+	s.mirrors, err = mirror.NewSet(mirror.Options{
+		Dir: filepath.Join(config.CacheDir, "mirrors"), PollInterval: config.GitPollInterval, Timeout: config.GitTimeout,
+		OnFetch: func(took time.Duration, err error) { s.onFetch(took, err) },
+		Home:    home, Root: root, AllowLinkLocal: config.AllowLinkLocal, AllowHTTPCredentials: config.GitAllowHTTPCredentials,
+	})
+	if err != nil {
+		return fmt.Errorf("cannot keep mirrors in --cache-dir: %w", err)
+	}
+	s.sources = &source.Resolver{
+		Accounts: s.accounts, Watches: s.watches, Mirrors: s.mirrors, Clock: s.clock, OwnNamespaceOnly: config.NoCrossNamespaceRefs,
+		OnChange: func(id string) { s.onChartChange(id) },
+		Network:  transport.Network{Dialer: transport.Dialer{AllowLinkLocal: config.AllowLinkLocal}, Timeout: config.GitTimeout, Pauses: &transport.Pauses{}},
+		// With half the interval, the passes of one tick share a fetch, and none uses that of the tick before.
+		MaxAge:     config.SyncInterval / 2,
+		DefaultRef: config.GitDefaultRef, UpdateDependencies: config.UpdateChartDeps,
+	}
+	s.sources.Repositories, err = chartrepo.NewClient(chartrepo.Options{
+		Network: s.sources.Network, Logger: config.Logger, Imports: config.RepositoryImports, MaxAge: s.sources.MaxAge,
+		CacheDir: filepath.Join(config.CacheDir, "charts"), CacheSize: config.ChartCacheSize, WithholdImportedCredentials: config.NoCrossNamespaceRefs,
+	})
+	return err
+}
