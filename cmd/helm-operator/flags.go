@@ -35,6 +35,7 @@ type options struct {
 	webhookSecretFile  string
 	chartCacheSize     resource.QuantityValue
 	admission          admissionOptions
+	flux               fluxOptions
 	loop               chartsync.Config
 }
 
@@ -49,6 +50,7 @@ func parseFlags(args []string, getenv func(string) string, usage io.Writer) (*op
 			"Commands, each with its own help:\n%s\nWith no command it is the operator. Its flags:\n%s", cli.Summary(), flags.FlagUsagesWrapped(110))
 	}
 	o.addProcessFlags(flags, getenv)
+	o.addAPIFlags(flags, getenv)
 	o.addLoopFlags(flags)
 	o.addSharingFlags(flags)
 	o.addSourceFlags(flags)
@@ -61,7 +63,7 @@ func parseFlags(args []string, getenv func(string) string, usage io.Writer) (*op
 	if flags.NArg() > 0 {
 		return nil, fmt.Errorf("unexpected argument %q: write flags as --name=value", flags.Arg(0))
 	}
-	return o, cmp.Or(checkPositive(flags), o.check(), cli.CheckRenderFlags(o.loop), o.completeSources())
+	return o, cmp.Or(checkPositive(flags), o.completeAPIs(), o.check(), cli.CheckRenderFlags(o.loop), o.completeSources())
 }
 
 func (o *options) addProcessFlags(flags *pflag.FlagSet, getenv func(string) string) {
