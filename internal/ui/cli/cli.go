@@ -19,6 +19,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/helmoperator/helm-operator/internal/base/logging"
+	"github.com/helmoperator/helm-operator/pkg/chartsync"
 )
 
 // Exit codes, as those of kubectl diff.
@@ -39,6 +40,10 @@ const (
 	completionName = "kubectl_complete-helm_operator"
 )
 
+// FlagReader returns the settings that the daemon would have with these arguments and this
+// environment, or the error with which it would refuse to start. It has no other effect.
+type FlagReader func(args []string, getenv func(string) string) (chartsync.Config, error)
+
 // app is one invocation.
 type app struct {
 	// name is how the user calls the program.
@@ -49,14 +54,18 @@ type app struct {
 	out, err  *screen
 	format    string
 	clock     clock.PassiveClock
+	readFlags FlagReader
 }
 
 // Run runs the command that args name, where args[0] is the program. If they name no
 // command they are meant for the daemon: Run then does nothing, and handled is false.
-func Run(ctx context.Context, args []string, version string) (code int, handled bool) {
+func Run(ctx context.Context, args []string, version string, readFlags ...FlagReader) (code int, handled bool) {
 	a := &app{
 		name: "helm-operator", rules: clientcmd.NewDefaultClientConfigLoadingRules(),
 		in: os.Stdin, out: newScreen(os.Stdout), err: newScreen(os.Stderr), clock: clock.RealClock{},
+	}
+	for _, read := range readFlags {
+		a.readFlags = read
 	}
 	program, args := filepath.Base(args[0]), args[1:]
 	plugin := program == pluginName || program == completionName
