@@ -51,7 +51,7 @@ func TestChainInstallsInOrderAndIsUninstalledInReverse(t *testing.T) {
 	w.Equal("r0 r1 r2 r3 r4 r5 r6 r7 r8 r9", installs())
 
 	uninstalls := w.order(proxy, http.MethodDelete)
-	w.kubectl("delete", "helmreleases", "--all")
+	w.kubectl("delete", "helmreleases.helm.fluxcd.io", "--all")
 	w.Equal("r9 r8 r7 r6 r5 r4 r3 r2 r1 r0", uninstalls())
 }
 

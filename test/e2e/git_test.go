@@ -15,7 +15,7 @@ func TestGitChartIsInstalledAndHelmReadsIt(t *testing.T) {
 	w := shared(t)
 	_, err := w.cluster.Kubectl(w.manifest("web", "releaseName: null, values: {greeting: hi}"), "apply", "-n", w.ns, "-f", "-")
 	w.NoError(err)
-	w.kubectl("wait", "--for=condition=Ready", "--timeout=2m", "hr/web")
+	w.kubectl("wait", "--for=condition=Ready", "--timeout=2m", "helmreleases.helm.fluxcd.io/web")
 
 	release, hr := w.ns+"-web", w.helmRelease("web")
 	w.Equal("ChartFetched=True Deployed=True Ready=True Released=True", conditions(hr))

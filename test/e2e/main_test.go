@@ -74,7 +74,7 @@ func runTests(m *testing.M) error {
 	}
 	sharedOperator = &rig.Operator{
 		Binary: binary, Kubeconfig: sharedCluster.Kubeconfig, Dir: filepath.Join(dir, "operator"),
-		Args: append([]string{"--exclusive-chart=*/exclusive", "--log-release-diffs", admission}, quietFlags...),
+		Args: append([]string{"--apis=flux-v1,flux-v2", "--exclusive-chart=*/exclusive", "--log-release-diffs", admission}, quietFlags...),
 	}
 	if err := sharedOperator.Start(ctx); err != nil {
 		return err
@@ -102,7 +102,7 @@ func startCluster(ctx context.Context, dir string) (*rig.Cluster, error) {
 	if err != nil {
 		return nil, err
 	}
-	return cluster, errors.Join(cluster.InstallCRD(ctx), cluster.StartKubelet(ctx))
+	return cluster, errors.Join(cluster.InstallCRD(ctx), addFlux(ctx, cluster), cluster.StartKubelet(ctx))
 }
 
 // stopCleanly also fails on anything that the operator's own race detector saw.
