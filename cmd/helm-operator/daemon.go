@@ -4,11 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net"
-	"net/http"
 	"os"
 	"runtime/debug"
-	"time"
+	"slices"
 
 	"github.com/go-kit/log/level"
 	"github.com/prometheus/client_golang/prometheus"
@@ -18,7 +16,7 @@ import (
 
 	"github.com/helmoperator/helm-operator/internal/base/cachedir"
 	"github.com/helmoperator/helm-operator/internal/base/logging"
-	"github.com/helmoperator/helm-operator/internal/server/httpapi"
+	"github.com/helmoperator/helm-operator/internal/server/metrics"
 	"github.com/helmoperator/helm-operator/pkg/chartsync"
 )
 
@@ -26,12 +24,19 @@ import (
 // lets it double. Memory is what a mostly idle daemon is charged for.
 const gcPercent = 50
 
+// logLevels are helm-controller's. What it logs as an error, such as a failed upgrade, is
+// a warning here. The operator has no lines below info.
+var logLevels = map[string]level.Option{
+	"error": level.AllowWarn(), "warn": level.AllowWarn(), "info": level.AllowAll(), "debug": level.AllowAll(), "trace": level.AllowAll(),
+}
+
 // runDaemon wires the operator up and runs it until ctx ends.
 func runDaemon(ctx context.Context, o *options) error {
 	logger, err := logging.New(os.Stderr, o.logFormat)
 	if err != nil {
 		return err
 	}
+	logger = level.NewFilter(logger, logLevels[o.logLevel])
 	logging.CaptureLibraries(logger)
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(gcPercent)
@@ -51,6 +56,9 @@ func runDaemon(ctx context.Context, o *options) error {
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	o.loop.Logger, o.loop.Metrics = logger, registry
+	if o.loop.FluxV2.EventsAddr != "" {
+		o.loop.FluxV2.OnEventDropped = metrics.RegisterDroppedEvents(registry)
+	}
 	loop, err := chartsync.New(restConfig, o.loop)
 	if err != nil {
 		return err
@@ -58,14 +66,11 @@ func runDaemon(ctx context.Context, o *options) error {
 	if err := loop.Check(ctx); err != nil && ctx.Err() == nil {
 		return err
 	}
-	listener, err := net.Listen("tcp", o.listen)
+	bound, stopServers, err := serve(o.endpoints(loop, registry))
 	if err != nil {
-		return fmt.Errorf("set --listen to a free address: %w", err)
+		return err
 	}
-	server := &http.Server{Handler: httpapi.Handler(loop, registry, o.webhookSecretFile), ReadHeaderTimeout: 10 * time.Second, ReadTimeout: time.Minute}
-	defer server.Close()
-	// If this ever stops, the liveness probe restarts the operator.
-	go func() { _ = server.Serve(listener) }()
+	defer stopServers()
 
 	stopAdmission, err := o.admission.serve(ctx, loop, restConfig, o.loop)
 	if err != nil {
@@ -73,8 +78,10 @@ func runDaemon(ctx context.Context, o *options) error {
 	}
 	defer stopAdmission()
 
-	_ = level.Info(logger).Log("msg", "started", "version", buildVersion(), "listen", listener.Addr().String(),
-		"claim_namespace", o.loop.ClaimNamespace)
+	_ = level.Info(logger).Log(slices.Concat([]any{"msg", "started", "version", buildVersion()}, bound, []any{"claim_namespace", o.loop.ClaimNamespace})...)
+	for _, notice := range o.notices {
+		_ = level.Info(logger).Log("msg", notice)
+	}
 	if err := loop.Run(ctx); err != nil {
 		return err
 	}

@@ -24,19 +24,25 @@ import (
 	"github.com/helmoperator/helm-operator/pkg/chartsync"
 )
 
+const defaultWorkers = 8
+
 type options struct {
 	printVersion       bool
 	kubeconfig, master string
 	qps                float32
 	burst              int
 	listen, logFormat  string
+	logLevel           string
 	helmVersions       []string
 	repositoryImports  []string
 	webhookSecretFile  string
 	chartCacheSize     resource.QuantityValue
 	admission          admissionOptions
 	flux               fluxOptions
+	helmController     helmControllerOptions
 	loop               chartsync.Config
+	// notices say which flags were given that change nothing, and why.
+	notices []string
 }
 
 // parseFlags reads and checks the command line. --help goes to usage.
@@ -45,25 +51,28 @@ func parseFlags(args []string, getenv func(string) string, usage io.Writer) (*op
 	flags := pflag.NewFlagSet("helm-operator", pflag.ContinueOnError)
 	flags.SortFlags = false
 	flags.SetOutput(io.Discard)
-	flags.Usage = func() {
-		fmt.Fprintf(usage, "helm-operator keeps Helm releases in step with HelmRelease objects.\n\n"+
-			"Commands, each with its own help:\n%s\nWith no command it is the operator. Its flags:\n%s", cli.Summary(), flags.FlagUsagesWrapped(110))
-	}
 	o.addProcessFlags(flags, getenv)
-	o.addAPIFlags(flags, getenv)
+	o.addAPIFlags(flags)
 	o.addLoopFlags(flags)
 	o.addSharingFlags(flags)
 	o.addSourceFlags(flags)
 	cli.AddRenderFlags(flags, &o.loop)
 	o.admission.addFlags(flags)
 	addHelm2Flags(flags)
+	fluxV2 := o.fluxV2Flags(getenv)
+	help := fmt.Sprintf("helm-operator keeps Helm releases in step with HelmRelease objects.\n\n"+
+		"Commands, each with its own help:\n%s\nWith no command it is the operator. Its flags:\n%s\nWith flux-v2 in --apis, also:\n%s",
+		cli.Summary(), flags.FlagUsagesWrapped(110), fluxV2.FlagUsagesWrapped(110))
+	flags.Usage = func() { fmt.Fprint(usage, help) }
+	flags.AddFlagSet(fluxV2)
 	if err := flags.Parse(args); err != nil {
 		return nil, err
 	}
 	if flags.NArg() > 0 {
 		return nil, fmt.Errorf("unexpected argument %q: write flags as --name=value", flags.Arg(0))
 	}
-	return o, cmp.Or(checkPositive(flags), o.completeAPIs(), o.check(), cli.CheckRenderFlags(o.loop), o.completeSources())
+	return o, cmp.Or(checkPositive(flags), o.completeAPIs(), o.completeFluxV2(flags, fluxV2, getenv),
+		o.check(), cli.CheckRenderFlags(o.loop), o.completeSources())
 }
 
 func (o *options) addProcessFlags(flags *pflag.FlagSet, getenv func(string) string) {
@@ -74,14 +83,15 @@ func (o *options) addProcessFlags(flags *pflag.FlagSet, getenv func(string) stri
 	flags.IntVar(&o.burst, "kube-api-burst", 2000, "most requests in one burst above that rate")
 	flags.StringVarP(&o.listen, "listen", "l", ":3030", "address for probes, metrics and the API")
 	flags.StringVar(&o.logFormat, "log-format", "fmt", "fmt (logfmt) or json")
+	flags.StringVar(&o.logLevel, "log-level", "info", "error logs only warnings and errors; info, debug and trace log everything")
 	flags.StringSliceVar(&o.helmVersions, "enabled-helm-versions", strings.Split(cmp.Or(getenv("HELM_VERSION"), "v2,v3"), ","),
-		"must include v3 or v4, and has no other effect; v2 is accepted beside them (or $HELM_VERSION)")
+		"with flux-v1, must include v3 or v4, and has no other effect; v2 is accepted beside them (or $HELM_VERSION)")
 }
 
 func (o *options) addLoopFlags(flags *pflag.FlagSet) {
 	loop := &o.loop
 	flags.StringVar(&loop.Namespace, "allow-namespace", "", "act only on the HelmReleases of this namespace")
-	flags.IntVar(&loop.Workers, "workers", 8, "how many releases are worked on at once; one that waits does not count")
+	flags.IntVar(&loop.Workers, "workers", defaultWorkers, "how many releases are worked on at once; one that waits does not count")
 	flags.DurationVar(&loop.SyncInterval, "charts-sync-interval", 3*time.Minute, "time between routine passes over every release")
 	flags.DurationVar(&loop.StatusInterval, "status-update-interval", 10*time.Second,
 		"time between looks at a release or values outside --allow-namespace; all others are watched")
@@ -153,6 +163,9 @@ func (o *options) check() error {
 	if _, err := logging.New(io.Discard, o.logFormat); err != nil {
 		return fmt.Errorf("--log-format: %w", err)
 	}
+	if logLevels[o.logLevel] == nil {
+		return fmt.Errorf("--log-level: %q is not a level: use error, info, debug or trace", o.logLevel)
+	}
 	scope, err := claims.ParseScope(o.loop.ChartClaimScope)
 	if err != nil {
 		return fmt.Errorf("--chart-claim-scope: %w", err)
@@ -160,7 +173,7 @@ func (o *options) check() error {
 	if _, err := claims.NewPolicy(scope, o.loop.ExclusiveCharts); err != nil {
 		return fmt.Errorf("--exclusive-chart: %w", err)
 	}
-	if !slices.ContainsFunc(o.helmVersions, isSupportedHelm) {
+	if slices.Contains(o.loop.APIs, chartsync.APIFluxV1) && !slices.ContainsFunc(o.helmVersions, isSupportedHelm) {
 		return errors.New("--enabled-helm-versions (or HELM_VERSION) must include v3 or v4: Helm 2 is not supported")
 	}
 	if _, err := labels.Parse(o.loop.LabelSelector); err != nil {

@@ -13,6 +13,23 @@ const (
 	APIFluxV2 = "flux-v2"
 )
 
+// The defaults of the fields of a Config that may be left zero.
+const (
+	// DefaultStopGrace fits inside the 30 s that Kubernetes gives a pod.
+	DefaultStopGrace = 20 * time.Second
+	// DefaultMinRetryDelay is short, since a pass that fails before it has stored anything is cheap to repeat.
+	DefaultMinRetryDelay = 500 * time.Millisecond
+	DefaultMaxRetryDelay = time.Minute
+)
+
+// ElectionTiming has helm-controller's --leader-election-* flags. Set all three times or
+// nothing: the zero value is the operator's own pace.
+type ElectionTiming struct {
+	LeaseDuration, RenewDeadline, RetryPeriod time.Duration
+	// KeepLease lets the Lease run out after a clean stop, where it is otherwise given up.
+	KeepLease bool
+}
+
 // Config configures a Loop. Each field is the flag of the same meaning.
 type Config struct {
 	Logger  log.Logger
@@ -32,6 +49,7 @@ type Config struct {
 	// implies LeaderElect.
 	LabelSelector string
 	LeaderElect   bool
+	Election      ElectionTiming
 
 	DefaultServiceAccount string
 	// NoCrossNamespaceRefs also withholds the operator's own credentials.
@@ -47,6 +65,11 @@ type Config struct {
 	RetryBackoff   time.Duration
 	LogDiffs       bool
 	ProtectData    bool
+
+	// MinRetryDelay is the pause after a pass that ends in an error. It doubles, up to MaxRetryDelay.
+	MinRetryDelay, MaxRetryDelay time.Duration
+	// StopGrace is how long passes get to finish applying once the loop is told to stop.
+	StopGrace time.Duration
 
 	// RenderTimeout and RenderMemory, in bytes, limit one render. Zero means the flag's default.
 	RenderTimeout time.Duration

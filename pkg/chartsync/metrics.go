@@ -15,4 +15,9 @@ type recorder interface {
 	Converged(took time.Duration)
 	// Forget drops a release's series.
 	Forget(release model.ReleaseID)
+
+	// Reconciled takes each pass that came to an end, also one that had no claim on a release.
+	Reconciled(def *model.Def, took time.Duration, ready model.Condition, err error)
+	// ForgetHelmRelease drops the series that Reconciled made.
+	ForgetHelmRelease(ref model.Ref)
 }

@@ -19,6 +19,9 @@ func (l *Loop) registerMetrics(claimCache claims.Cache, clones *cloneTable) reco
 		},
 		Leading: l.ready.Load, QueueLength: l.queue.Len, Clones: clones.countGit, Mirrors: s.mirrors.Len,
 	})
+	if slices.Contains(l.config.APIs, APIFluxV2) {
+		registered.RegisterFlux(l.config.Metrics)
+	}
 	s.onFetch = registered.Fetched
 	return registered
 }

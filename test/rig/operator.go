@@ -55,7 +55,10 @@ type Operator struct {
 	earlierLogs strings.Builder
 }
 
-var listenAddress = regexp.MustCompile(`listen\W+(127\.0\.0\.1:\d+)`)
+var (
+	listenAddress = regexp.MustCompile(`listen\W+(127\.0\.0\.1:\d+)`)
+	namesFluxV2   = regexp.MustCompile(`^(--apis=)?(flux-v1,)?flux-v2(,|$)`)
+)
 
 // Launch starts the process and does not wait for it.
 func (o *Operator) Launch() (err error) {
@@ -65,9 +68,12 @@ func (o *Operator) Launch() (err error) {
 	if err := errors.Join(os.MkdirAll(o.TempDir(), 0o700), os.MkdirAll(o.Home(), 0o700)); err != nil {
 		return err
 	}
-	command := exec.Command(o.Binary, append([]string{
-		"--kubeconfig=" + o.Kubeconfig, "--listen=127.0.0.1:0", "--cache-dir=" + filepath.Join(o.Dir, "cache"),
-	}, o.Args...)...)
+	defaults := []string{"--kubeconfig=" + o.Kubeconfig, "--listen=127.0.0.1:0", "--cache-dir=" + filepath.Join(o.Dir, "cache")}
+	if slices.ContainsFunc(o.Args, namesFluxV2.MatchString) {
+		// These would be fixed ports on every interface. Args may put them on loopback.
+		defaults = append(defaults, "--metrics-addr=0", "--health-addr=0")
+	}
+	command := exec.Command(o.Binary, append(defaults, o.Args...)...)
 	command.Env = append([]string{"HOME=" + o.Home(), "TMPDIR=" + o.TempDir(), "GORACE=atexit_sleep_ms=0"}, o.Env...)
 	o.Process, err = StartProcess(command, filepath.Join(o.Dir, "operator.log"))
 	return err

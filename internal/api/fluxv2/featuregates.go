@@ -2,7 +2,6 @@ package fluxv2
 
 import (
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 )
@@ -26,14 +25,29 @@ func (s *Settings) SetFeatureGates(list string) error {
 	return nil
 }
 
-// gatesWithoutEffect ask for what the operator does anyway, or do nothing in helm-controller either.
-var gatesWithoutEffect = []string{
-	"CacheSecretsAndConfigMaps", "DirectSourceFetch", "DetectDrift", "CorrectDrift", "AdoptLegacyReleases",
+// The reasons that a gate and some flags have in common.
+const (
+	WhyNoOOMWatch = "charts are rendered under --render-memory, and a release that a kill cuts short is taken up at the next start"
+	WhyNoIdentity = "the operator has no cloud identities, so remove it, and give each remote HelmRelease a kubeConfig.secretRef"
+)
+
+const ignoredByFlux = "helm-controller ignores it too"
+
+// needlessGates has, for each gate that is accepted and changes nothing, the reason.
+var needlessGates = map[string]string{
+	"CacheSecretsAndConfigMaps":      "a Secret or ConfigMap is always read once for each change",
+	"CancelHealthCheckOnNewRevision": "a new chart or new values always end a wait",
+	"DirectSourceFetch":              "source objects are watched, and a change of one starts a pass at once",
+	"OOMWatch":                       WhyNoOOMWatch,
+	"AdoptLegacyReleases":            ignoredByFlux,
+	"CorrectDrift":                   ignoredByFlux,
+	"DetectDrift":                    ignoredByFlux,
 }
 
 // refusedGates has, for each gate that must stay off, the reason.
 var refusedGates = map[string]string{
-	"ObjectLevelWorkloadIdentity": "the operator has no cloud identities, so give such HelmReleases a kubeConfig.secretRef",
+	"DisableConfigWatchers":       "the operator must list and watch Secrets and ConfigMaps, of which it keeps only the metadata, so remove it",
+	"ObjectLevelWorkloadIdentity": WhyNoIdentity,
 }
 
 func (s *Settings) setFeatureGate(name string, on bool) error {
@@ -51,7 +65,9 @@ func (s *Settings) setFeatureGate(name string, on bool) error {
 		*honoured[name] = on
 	case refused && on:
 		return fmt.Errorf("%s is not supported: %s", name, reason)
-	case !refused && !slices.Contains(gatesWithoutEffect, name):
+	case needlessGates[name] != "":
+		s.Notices = append(s.Notices, fmt.Sprintf("the feature gate %s changes nothing: %s", name, needlessGates[name]))
+	case !refused:
 		return fmt.Errorf("%q is not a feature gate of helm-controller 1.5 or 1.6", name)
 	}
 	return nil

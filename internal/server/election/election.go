@@ -19,22 +19,16 @@ import (
 // Label marks the Lease of an election.
 const Label = "helm.fluxcd.io/election"
 
-// A standby looks every 1 to 2.2 times retryPeriod. It therefore takes over at
-// most 2.2 s after a clean stop, and 18.4 s after the last renewal.
-const (
-	retryPeriod   = time.Second
-	leaseDuration = 14 * time.Second
-	// termLength is what each renewal grants. The rest of leaseDuration is for
-	// writes that are on their way.
-	termLength = 10 * time.Second
-)
-
 // ErrDeposed ends a term that was not given up.
 var ErrDeposed = errors.New("this process could not renew its term as the leader, and stops so that another can take over")
 
 // Election is one process's part in an election. It has at most one term.
 type Election struct {
-	lock *resourcelock.LeaseLock
+	// Timing may be set before Run.
+	Timing Timing
+
+	config *rest.Config
+	lock   *resourcelock.LeaseLock
 
 	term context.Context
 	end  context.CancelCauseFunc
@@ -50,22 +44,32 @@ type Election struct {
 func New(config *rest.Config, namespace, name, identity string) (*Election, error) {
 	// With a client of its own, a renewal never queues behind the leader's work.
 	config = rest.CopyConfig(config)
-	config.Timeout, config.RateLimiter, config.QPS = termLength/2, nil, -1
-	client, err := coordinationclient.NewForConfig(config)
-	if err != nil {
+	config.RateLimiter, config.QPS = nil, -1
+	e := &Election{config: config, lock: &resourcelock.LeaseLock{
+		LeaseMeta: metav1.ObjectMeta{Namespace: namespace, Name: name}, Labels: map[string]string{Label: "true"},
+		LockConfig: resourcelock.ResourceLockConfig{Identity: identity},
+	}}
+	if err := e.connect(); err != nil {
 		return nil, err
 	}
-	e := &Election{lock: &resourcelock.LeaseLock{
-		LeaseMeta: metav1.ObjectMeta{Namespace: namespace, Name: name}, Labels: map[string]string{Label: "true"},
-		Client: client, LockConfig: resourcelock.ResourceLockConfig{Identity: identity},
-	}}
 	e.term, e.end = context.WithCancelCause(context.Background())
 	return e, nil
+}
+
+// connect makes the client. Its timeout leaves a renewal that hangs the time for another.
+func (e *Election) connect() (err error) {
+	e.config.Timeout = e.Timing.orDefault().RenewDeadline / 2
+	e.lock.Client, err = coordinationclient.NewForConfig(e.config)
+	return err
 }
 
 // Run stands by until the election is won or ctx ends. It then calls lead, whose
 // context ends with the term, and gives the Lease up once lead has returned.
 func (e *Election) Run(ctx context.Context, lead func(term context.Context) error) error {
+	// The Timing may have changed since New.
+	if err := e.connect(); err != nil {
+		return err
+	}
 	if _, _, err := e.lock.Get(ctx); apierrors.IsForbidden(err) {
 		return fmt.Errorf("grant the operator's account get, create and update on leases in namespace %s: %w", e.lock.LeaseMeta.Namespace, err)
 	}
@@ -87,9 +91,10 @@ func (e *Election) Run(ctx context.Context, lead func(term context.Context) erro
 }
 
 func (e *Election) campaign() (won <-chan struct{}, resign func(), err error) {
-	leading := make(chan struct{})
+	leading, timing := make(chan struct{}), e.Timing.orDefault()
 	elector, err := leaderelection.NewLeaderElector(leaderelection.LeaderElectionConfig{
-		Lock: renewals{e.lock, e}, LeaseDuration: leaseDuration, RenewDeadline: termLength, RetryPeriod: retryPeriod, ReleaseOnCancel: true,
+		Lock: renewals{e.lock, e}, ReleaseOnCancel: !timing.KeepLease,
+		LeaseDuration: timing.LeaseDuration, RenewDeadline: timing.RenewDeadline, RetryPeriod: timing.RetryPeriod,
 		Callbacks: leaderelection.LeaderCallbacks{OnStartedLeading: func(context.Context) { close(leading) }, OnStoppedLeading: func() {}},
 	})
 	if err != nil {
@@ -134,7 +139,7 @@ func (r renewals) write(ctx context.Context, record resourcelock.LeaderElectionR
 	sent := time.Now()
 	err := send(ctx, record)
 	if err == nil && record.HolderIdentity == r.Identity() {
-		r.election.extend(sent.Add(termLength))
+		r.election.extend(sent.Add(r.election.Timing.orDefault().RenewDeadline))
 	}
 	return err
 }

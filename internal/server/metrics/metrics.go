@@ -27,18 +27,22 @@ type Sources struct {
 
 // Metrics records the actions.
 type Metrics struct {
-	durations            *prometheus.HistogramVec
+	durations            perRelease[*prometheus.HistogramVec]
 	fetches, convergence prometheus.Histogram
-	repairs              *prometheus.CounterVec
+	repairs              perRelease[*prometheus.CounterVec]
 	fetchErrors          prometheus.Counter
+	flux                 fluxSeries
 }
 
 // Register adds the operator's metrics to a registry.
 func Register(registry prometheus.Registerer, sources Sources) *Metrics {
-	m := &Metrics{durations: prometheus.NewHistogramVec(prometheus.HistogramOpts{
-		Name: prefix + "release_action_duration_seconds", Help: "Duration of the actions on a release, in seconds.",
-		Buckets: []float64{1, 5, 10, 30, 60, 120, 180, 300, 600, 1800},
-	}, []string{"action", "success", "target_namespace", "release_name"})}
+	m := &Metrics{flux: newFluxSeries()}
+	m.durations = newPerRelease(func(labels []string) *prometheus.HistogramVec {
+		return prometheus.NewHistogramVec(prometheus.HistogramOpts{
+			Name: prefix + "release_action_duration_seconds", Help: "Duration of the actions on a release, in seconds.",
+			Buckets: []float64{1, 5, 10, 30, 60, 120, 180, 300, 600, 1800},
+		}, labels)
+	}, "action", "success")
 	m.fetches = prometheus.NewHistogram(prometheus.HistogramOpts{
 		Name: prefix + "git_fetch_duration_seconds", Help: "Duration of one look at a git repository, with any fetch, in seconds.",
 		Buckets: []float64{0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 300},
@@ -48,13 +52,16 @@ func Register(registry prometheus.Registerer, sources Sources) *Metrics {
 		Name: prefix + "change_to_ready_seconds", Help: "Time from the first sight of a change until its release is ready, in seconds.",
 		Buckets: []float64{0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 120, 300, 600, 1800},
 	})
-	m.repairs = prometheus.NewCounterVec(prometheus.CounterOpts{
-		Name: prefix + "release_drift_repairs_total", Help: "Number of objects that were put back as the manifest has them.",
-	}, []string{"target_namespace", "release_name"})
+	m.repairs = newPerRelease(func(labels []string) *prometheus.CounterVec {
+		return prometheus.NewCounterVec(prometheus.CounterOpts{
+			Name: prefix + "release_drift_repairs_total", Help: "Number of objects that were put back as the manifest has them.",
+		}, labels)
+	})
 	gauge := func(name, help string, read func() int) prometheus.Collector {
 		return prometheus.NewGaugeFunc(prometheus.GaugeOpts{Name: prefix + name, Help: help}, func() float64 { return float64(read()) })
 	}
-	registry.MustRegister(m.durations, m.fetches, m.fetchErrors, m.convergence, m.repairs, state{sources},
+	registry.MustRegister(m.durations.local, undescribed{m.durations.remote}, m.repairs.local, undescribed{m.repairs.remote},
+		m.fetches, m.fetchErrors, m.convergence, state{sources},
 		gauge("release_count", "Number of HelmReleases that the operator watches.", func() int { return len(sources.HelmReleases()) }),
 		gauge("release_queue_length_count", "Number of HelmReleases that wait for a pass.", sources.QueueLength),
 		gauge("git_clones", "Number of releases that hold a clone of a git chart.", sources.Clones),
@@ -73,7 +80,8 @@ func (m *Metrics) ActionFinished(release model.ReleaseID, action model.Action, t
 }
 
 func (m *Metrics) observe(release model.ReleaseID, action string, took time.Duration, success bool) {
-	m.durations.WithLabelValues(action, strconv.FormatBool(success), release.Namespace, release.Name).Observe(took.Seconds())
+	durations, labels := m.durations.of(release, action, strconv.FormatBool(success))
+	durations.WithLabelValues(labels...).Observe(took.Seconds())
 }
 
 // Fetched records one look at a git repository.
@@ -89,15 +97,19 @@ func (m *Metrics) Converged(took time.Duration) { m.convergence.Observe(took.Sec
 
 // Repaired counts repairs of drift. Zero starts the series.
 func (m *Metrics) Repaired(release model.ReleaseID, objects int) {
-	m.repairs.WithLabelValues(release.Namespace, release.Name).Add(float64(objects))
+	repairs, labels := m.repairs.of(release)
+	repairs.WithLabelValues(labels...).Add(float64(objects))
 }
 
 // Forget drops a release's series. It names each, because a partial match would
 // go through the series of all releases.
 func (m *Metrics) Forget(release model.ReleaseID) {
-	m.repairs.DeleteLabelValues(release.Namespace, release.Name)
+	repairs, labels := m.repairs.of(release)
+	repairs.DeleteLabelValues(labels...)
 	for _, action := range actions {
-		m.durations.DeleteLabelValues(action, "true", release.Namespace, release.Name)
-		m.durations.DeleteLabelValues(action, "false", release.Namespace, release.Name)
+		for _, success := range []string{"true", "false"} {
+			durations, labels := m.durations.of(release, action, success)
+			durations.DeleteLabelValues(labels...)
+		}
 	}
 }

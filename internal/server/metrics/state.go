@@ -14,10 +14,8 @@ import (
 type state struct{ Sources }
 
 var (
-	conditionInfo = prometheus.NewDesc(prefix+"release_condition_info",
-		"Status of a release's condition: -1 false, 0 unknown, 1 true.", []string{"target_namespace", "release_name", "condition"}, nil)
-	heldInfo = prometheus.NewDesc(prefix+"release_held_info",
-		"1 while a release waits for an approval, a window or a dependency.", []string{"target_namespace", "release_name", "reason"}, nil)
+	conditionInfo = releaseGauge("release_condition_info", "Status of a release's condition: -1 false, 0 unknown, 1 true.", "condition")
+	heldInfo      = releaseGauge("release_held_info", "1 while a release waits for an approval, a window or a dependency.", "reason")
 	claimCount    = prometheus.NewDesc(prefix+"claims", "Number of claims that the operator's HelmReleases hold.", []string{"kind"}, nil)
 	conflictCount = prometheus.NewDesc(prefix+"conflicts", "Number of HelmReleases that want what another has.", []string{"reason"}, nil)
 	leader        = prometheus.NewDesc(prefix+"leader", "1 if this process acts on releases, 0 if it stands by.", nil, nil)
@@ -25,8 +23,13 @@ var (
 	conditionValue = map[metav1.ConditionStatus]float64{metav1.ConditionFalse: -1, metav1.ConditionTrue: 1}
 )
 
+func releaseGauge(name, help, label string) perRelease[*prometheus.Desc] {
+	return newPerRelease(func(labels []string) *prometheus.Desc { return prometheus.NewDesc(prefix+name, help, labels, nil) }, label)
+}
+
+// Describe leaves out the forms for other clusters, as undescribed does.
 func (state) Describe(out chan<- *prometheus.Desc) {
-	for _, description := range []*prometheus.Desc{conditionInfo, heldInfo, claimCount, conflictCount, leader} {
+	for _, description := range []*prometheus.Desc{conditionInfo.local, heldInfo.local, claimCount, conflictCount, leader} {
 		out <- description
 	}
 }
@@ -66,7 +69,8 @@ func collectConditions(out chan<- prometheus.Metric, helmReleases []*model.Def) 
 	}
 	for release, def := range byRelease {
 		if reason := readyReason(def); slices.Contains(heldReasons, reason) {
-			out <- prometheus.MustNewConstMetric(heldInfo, prometheus.GaugeValue, 1, release.Namespace, release.Name, reason)
+			description, labels := heldInfo.of(release, reason)
+			out <- prometheus.MustNewConstMetric(description, prometheus.GaugeValue, 1, labels...)
 		}
 		// A status that was edited by hand may have a type twice, which would fail the scrape.
 		statuses := map[string]metav1.ConditionStatus{}
@@ -74,7 +78,8 @@ func collectConditions(out chan<- prometheus.Metric, helmReleases []*model.Def) 
 			statuses[condition.Type] = condition.Status
 		}
 		for kind, status := range statuses {
-			out <- prometheus.MustNewConstMetric(conditionInfo, prometheus.GaugeValue, conditionValue[status], release.Namespace, release.Name, kind)
+			description, labels := conditionInfo.of(release, kind)
+			out <- prometheus.MustNewConstMetric(description, prometheus.GaugeValue, conditionValue[status], labels...)
 		}
 	}
 }
