@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/signal"
 	"runtime/debug"
@@ -13,6 +14,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/helmoperator/helm-operator/internal/ui/cli"
+	"github.com/helmoperator/helm-operator/pkg/chartsync"
 )
 
 // version is set by the linker for a release build.
@@ -22,7 +24,7 @@ func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, os.Interrupt)
 	// A second signal ends the process at once.
 	context.AfterFunc(ctx, stop)
-	if code, handled := cli.Run(ctx, os.Args, buildVersion()); handled {
+	if code, handled := cli.Run(ctx, os.Args, buildVersion(), readFlags); handled {
 		os.Exit(code)
 	}
 	opts, err := parseFlags(os.Args[1:], os.Getenv, os.Stdout)
@@ -37,6 +39,15 @@ func main() {
 			exit(1, err)
 		}
 	}
+}
+
+// readFlags tells the commands what the operator would make of a command line.
+func readFlags(args []string, getenv func(string) string) (chartsync.Config, error) {
+	opts, err := parseFlags(args, getenv, io.Discard)
+	if err != nil {
+		return chartsync.Config{}, err
+	}
+	return opts.loop, nil
 }
 
 func exit(code int, err error) {
