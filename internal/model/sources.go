@@ -1,10 +1,16 @@
 package model
 
+import "time"
+
 // ChartSource says where a chart comes from. Each kind of source is one pointer
 // field, and exactly one of them is set.
 type ChartSource struct {
 	Git      *GitChart
 	Packaged *PackagedChart
+	// Object stands for one of the other kinds, which the adapter finds at each pass.
+	Object   *ChartObject
+	Artifact *ArtifactChart
+	OCI      *OCIChart
 
 	// Name is what a claim on the source is about. It is zero if the source is invalid.
 	Name ChartName
@@ -16,7 +22,100 @@ type ChartSource struct {
 	SkipDigestCheck bool
 	// SkipDependencyUpdate has a chart that is not packaged use only the dependencies in its folder.
 	SkipDependencyUpdate bool
+	// Direct is set if the operator fetches what a source object describes.
+	Direct *DirectFetch
 }
+
+// ChartObject is an object in the cluster that says where a chart comes from.
+type ChartObject struct {
+	Kind, Namespace, Name string
+	// Template is set if the HelmRelease describes the object, which is then a HelmChart.
+	Template *ChartTemplate
+}
+
+// String gives "Kind namespace/name".
+func (o ChartObject) String() string { return o.Kind + " " + o.Namespace + "/" + o.Name }
+
+// ChartTemplate is the spec of a HelmChart.
+type ChartTemplate struct {
+	// SourceKind and SourceName name a source in the HelmChart's namespace.
+	SourceKind, SourceName string
+	// Chart is a name or a path. Version may be a range.
+	Chart, Version string
+	Interval       time.Duration
+	Build          ChartBuild
+	// VerifyProvider is empty if the chart is not verified.
+	VerifyProvider, VerifySecret string
+}
+
+// ChartBuild says how a fetched chart is changed.
+type ChartBuild struct {
+	// ByRevision adds the commit to the chart's version.
+	ByRevision bool
+	// ValuesFiles are merged in order, and replace the chart's values.yaml.
+	ValuesFiles              []string
+	IgnoreMissingValuesFiles bool
+}
+
+// ArtifactChart is a packaged chart that another controller serves.
+type ArtifactChart struct {
+	// Of is the object that has the artifact, for messages.
+	Of                    string
+	URL, Digest, Revision string
+	Tracking              DigestTracking
+}
+
+// DigestTracking says what is done with the digest in a chart's revision.
+type DigestTracking int
+
+// The kinds of DigestTracking.
+const (
+	// DigestIgnored is for a revision that has no digest.
+	DigestIgnored DigestTracking = iota
+	// DigestRecorded has the digest go into the status.
+	DigestRecorded
+	// DigestInVersion also adds it to the chart's version, so that a tag that moves is an upgrade.
+	DigestInVersion
+)
+
+// OCIChart is a chart at a reference in one repository of a registry.
+type OCIChart struct {
+	URL string
+	// One of Digest, Semver and Tag is set. SemverFilter is a regular expression that the tags in the range must match.
+	Digest, Semver, SemverFilter, Tag string
+	Tracking                          DigestTracking
+}
+
+// DirectFetch is what a source object asks for beyond the place of the chart.
+type DirectFetch struct {
+	// Of is the source object, for messages.
+	Of string
+	// Interval is the time between two looks at the source. RequestedAt is when someone last asked for one.
+	Interval    time.Duration
+	RequestedAt time.Time
+	// Suspend keeps the chart that was fetched last.
+	Suspend bool
+	// CertSecret holds a CA and a client certificate, if any.
+	CertSecret *SecretRef
+	// PlainHTTP allows a registry without TLS. PassCredentials sends them to every host that an index names.
+	PlainHTTP, PassCredentials bool
+	// Ignore has patterns, as in .gitignore, of files that a chart from git is without.
+	Ignore string
+	Build  ChartBuild
+	// ValuesSuffix is added to the chart's version if it has ValuesFiles.
+	ValuesSuffix string
+}
+
+// SourceError is a failure to get a chart for which the status has a reason of its own.
+type SourceError struct {
+	// Reason and Stalled are those of a Failure.
+	Reason  string
+	Stalled bool
+	Err     error
+}
+
+func (e *SourceError) Error() string { return e.Err.Error() }
+func (e *SourceError) Unwrap() error { return e.Err }
 
 // ChartName names a chart whatever its ref or version, and however its URL is spelled.
 // The names of Leases are hashes of it.
@@ -71,6 +170,23 @@ type ValuesSource struct {
 	Location string
 	// Optional excuses a source that does not exist.
 	Optional bool
-	// TargetPath, if set, puts the content at that path as one string.
+	// IgnoreBinaryData has a key in a ConfigMap's binaryData count as missing.
+	IgnoreBinaryData bool
+	// TargetPath, if set, puts the content at that path, in the way that Syntax says.
 	TargetPath string
+	Syntax     TargetSyntax
 }
+
+// TargetSyntax says how a target path and its content are read.
+type TargetSyntax int
+
+// The kinds of TargetSyntax. The last two also set the value after the inline values are merged in, and
+// merge those again at the end.
+const (
+	// AsString takes the content as one string, which the inline values override.
+	AsString TargetSyntax = iota
+	// AsSet reads both as `helm --set` does. Content in quotes is read as by --set-string.
+	AsSet
+	// AsSetLiteral reads the path as --set does, and takes the content as one string.
+	AsSetLiteral
+)

@@ -34,6 +34,9 @@ type Resolver struct {
 	// OnChange is told the ID of a source whose chart may have changed.
 	OnChange func(id string)
 
+	// Objects finds what the source objects in the cluster say. It is nil if no Def names one.
+	Objects Objects
+
 	// Clock tells how old a Secret, a ConfigMap or a document is.
 	Clock clock.PassiveClock
 
@@ -42,6 +45,18 @@ type Resolver struct {
 
 	mu   sync.Mutex
 	open map[string]*sharedSource
+}
+
+// Objects are the objects in the cluster that say where charts come from.
+type Objects interface {
+	Close()
+}
+
+// Close stops the watches on source objects.
+func (r *Resolver) Close() {
+	if r.Objects != nil {
+		r.Objects.Close()
+	}
 }
 
 // Request is one reading of a HelmRelease's inputs.

@@ -2,6 +2,7 @@ package chartsync
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/helmoperator/helm-operator/internal/base/redact"
@@ -22,13 +23,22 @@ type inputs struct {
 func readInputs(ctx context.Context, sources *source.Resolver, request source.Request, from *source.Checkout) (inputs, error) {
 	chart, err := from.Chart(ctx, request.NotBefore)
 	if err != nil {
-		return inputs{}, &failure{stage: model.StageFetchChart, err: err}
+		return inputs{}, chartFailure(err)
 	}
 	values, err := sources.Values(ctx, request, chart)
 	return inputs{
 		chart: chart, warnings: values.Warnings,
 		request: release.Request{Def: request.Def, Chart: chart.Chart, Values: values.Merged, Salt: values.Salt},
 	}, err
+}
+
+// chartFailure is the failure of a pass that did not get its chart.
+func chartFailure(err error) *failure {
+	failed := &failure{stage: model.StageFetchChart, err: err}
+	if known, ok := errors.AsType[*model.SourceError](err); ok {
+		failed.reason, failed.stalled = known.Reason, known.Stalled
+	}
+	return failed
 }
 
 // inputRequest asks for the inputs of def, which may be another HelmRelease than the pass's
