@@ -82,7 +82,8 @@ type Def struct {
 	ReuseValues   bool
 	PostRenderers []PostRenderer
 	Rendering     Rendering
-	// ChartVersionOnly has a chart count as changed only if its name or version has.
+	// ChartVersionOnly has a chart count as changed only if its name or version has. A change
+	// of ReuseValues or of a CRD policy is then no reason for an upgrade either.
 	ChartVersionOnly bool
 
 	Helm             HelmVersion

@@ -21,8 +21,6 @@ type Reported struct {
 	// controller may have written them.
 	History []Snapshot
 	Attempt Attempt
-	// HasInventory is set if the status lists the release's objects.
-	HasInventory bool
 }
 
 // Condition is a condition of the status, without its times.

@@ -21,6 +21,26 @@ type Snapshot struct {
 	Tests map[string]TestRun
 }
 
+// HasFailedTest reports whether one of the revision's tests has failed.
+func (s Snapshot) HasFailedTest() bool {
+	for _, run := range s.Tests {
+		if run.Phase == "Failed" {
+			return true
+		}
+	}
+	return false
+}
+
+// HasPassedTests reports whether the revision was tested, and each of its tests succeeded.
+func (s Snapshot) HasPassedTests() bool {
+	for _, run := range s.Tests {
+		if run.Phase != "Succeeded" {
+			return false
+		}
+	}
+	return s.Tests != nil
+}
+
 // TestRun is the last run of one test hook.
 type TestRun struct {
 	Started, Completed time.Time

@@ -54,6 +54,25 @@ type ReleaseState struct {
 	PruneAt time.Time
 	// Bound lists the CRDs that the sync found or made the release's own.
 	Bound []string
+
+	// Attempts is set for a Def with a Remediation.
+	Attempts Attempts
+	// ValuesDigest, History and Inventory are set for a Def that KeepsSnapshots. ValuesDigest
+	// is that of the wanted values. The other two are nil where the status is to keep what it has.
+	ValuesDigest string
+	History      []Snapshot
+	Inventory    []InventoryEntry
+}
+
+// Attempts tells how far the attempts at the wanted change have used up its Remediations.
+type Attempts struct {
+	// Action is Install or Upgrade, whichever was tried last. It is empty if neither is known to have been.
+	Action                           Action
+	InstallFailures, UpgradeFailures int
+	// Uninstalled is set if the last failure was undone by an uninstall.
+	Uninstalled bool
+	// NoRollbackTarget is set if it was to be rolled back, and no revision is fit for that.
+	NoRollbackTarget bool
 }
 
 // Drift is how the live objects differ from the deployed manifest.

@@ -46,7 +46,8 @@ func (r *run) adoptIfEqual(ctx context.Context) error {
 		Owner: r.want.owner, Action: model.Adopt, Digest: r.want.digest, AttemptKey: r.want.attemptKey,
 		Approvals: latest.Approvals, SecretPaths: r.secretPaths(ctx),
 	}
-	if r.def.Test.Enable {
+	// A status with snapshots has to show how the tests went, so there they are run.
+	if r.def.Test.Enable && !r.def.KeepsSnapshots {
 		labels.Test = storage.TestSkipped
 	}
 	labels.ShippedCRDs, err = r.shippedCRDs(ctx)
@@ -97,7 +98,7 @@ func (r *run) matches(ctx context.Context, revision storage.Revision) (bool, err
 	case compare.Different:
 		return false, nil
 	case compare.Same:
-		if len(r.def.PostRenderers) == 0 {
+		if len(r.def.PostRenderers)+len(r.def.Rendering.OriginLabels) == 0 {
 			return true, nil
 		}
 	}
@@ -179,6 +180,10 @@ func documentsOf(ctx context.Context, text string, releaseHooks []*hooks.Hook) (
 
 // annotateLive names the HelmRelease on the objects of an adopted release.
 func (op *operation) annotateLive(ctx context.Context) error {
+	if len(op.def.Rendering.OriginLabels) > 0 {
+		// The manifest names it already.
+		return nil
+	}
 	if err := op.readPrevious(ctx); err != nil {
 		return err
 	}

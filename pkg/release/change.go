@@ -44,6 +44,10 @@ func (r *run) change() Change {
 	covered := []any{
 		def.UID, r.request.Salt, def.Release.String(), baseOf(r.store.History), r.want.digest, def.ServiceAccount, def.Upgrade.Apply.Force, def.DeletionPolicy,
 	}
+	if def.ChartVersionOnly {
+		// The digest leaves these out, and an approval must not cover another chart of the same version.
+		covered = append(covered, r.request.Chart.Digest(), def.TargetNamespace, def.ReuseValues, def.Upgrade.CRDs, def.Rendering.Hooks)
+	}
 	if spent := r.store.History.Latest().Approvals; spent > 0 {
 		covered = append(covered, spent)
 	}

@@ -32,7 +32,9 @@ type goal struct {
 	digest string
 	// attemptKey is the same for all attempts that share one budget of retries.
 	attemptKey string
-	def        *model.Def
+	// force identifies an open request for one more install or upgrade. It is empty if there is none.
+	force string
+	def   *model.Def
 	// backoff is the pause after the first failure.
 	backoff time.Duration
 }
@@ -75,6 +77,8 @@ func decide(have observed, want goal) decision {
 		return decideUnfinished(have, want)
 	case latest.Status == storage.Superseded:
 		return decision{do: doUpgrade, why: "the latest record is missing"}
+	case want.isForced(have.history):
+		return decision{do: doUpgrade, why: "an upgrade was forced"}
 	case latest.Status == storage.Failed:
 		return decideFailed(have, want)
 	case !want.made(latest) && !have.mismatch:
@@ -83,7 +87,7 @@ func decide(have observed, want goal) decision {
 		return decision{do: doUpgrade, why: "someone else deployed something different"}
 	case have.mismatch:
 		return decision{do: doUpgrade, why: "the latest record was copied from another namespace"}
-	case latest.Action == model.Rollback && latest.AttemptKey == want.attemptKey:
+	case latest.Action == model.Rollback && latest.AttemptKey == want.attemptKey && (want.def.Remediation == nil || latest.Digest != want.digest):
 		return retryAfterRollback(have, want)
 	case latest.Digest != want.digest:
 		return decision{do: doUpgrade, why: "the chart or values changed"}
@@ -95,6 +99,9 @@ func decide(have observed, want goal) decision {
 
 func decideAbsent(have observed, want goal) decision {
 	if removed := have.removed; removed != nil && removed.AttemptKey == want.attemptKey {
+		if want.def.Remediation != nil {
+			return retryAfterUninstall(have, want)
+		}
 		// Nothing is running that a retry could disturb, so these never run out.
 		retry := decision{do: doInstall, why: "the first install failed"}
 		return after(have, removed.WrittenAt, backoff.Pause(want.backoff, removed.Failures), retry)
@@ -139,7 +146,12 @@ func decideFailed(have observed, want goal) decision {
 // That is so if the release has never been deployed. An upgrade would then skip the chart's
 // install hooks for good, and an install over existing objects deletes no more than it.
 func repeatsInstall(h storage.History, want goal) bool {
-	return want.made(h.Latest()) && h.Latest().Action == model.Install && !slices.ContainsFunc(h.Current(), storage.Revision.Succeeded)
+	latest := h.Latest()
+	if want.def.Remediation != nil && (latest.Outcome != storage.Interrupted || want.isForced(h)) {
+		// A Remediation says itself when an install is repeated: after an uninstall.
+		return false
+	}
+	return want.made(latest) && latest.Action == model.Install && !slices.ContainsFunc(h.Current(), storage.Revision.Succeeded)
 }
 
 // decideDeployed covers a deployed revision with the wanted digest.
@@ -149,7 +161,9 @@ func decideDeployed(have observed, want goal) decision {
 	case !tests.Enable:
 	case latest.Test == storage.TestDue || latest.Test == storage.TestNotAsked:
 		return decision{do: doTest, why: "the tests have not run"}
-	case latest.Test.HasFailed() && tests.IgnoreFailures:
+	case latest.Test.HasFailed() && !want.countsTests(latest):
+	case latest.Test == storage.TestFailed && latest.AttemptKey != want.attemptKey && want.def.Remediation != nil:
+		return decision{do: doUpgrade, why: "the tests failed under an earlier spec"}
 	case latest.Test.HasFailed() && latest.AttemptKey != want.attemptKey:
 		return decision{do: doTest, why: "the tests failed under an earlier spec"}
 	case latest.Test.HasFailed():
@@ -161,6 +175,9 @@ func decideDeployed(have observed, want goal) decision {
 // remedy answers a failure of the latest revision: undo it if that is safe and
 // wanted, or else retry.
 func remedy(have observed, want goal, retry decision) decision {
+	if want.def.Remediation != nil {
+		return remediate(have, want, retry)
+	}
 	latest := have.history.Latest()
 	_, canRollBack := rollbackTarget(have.history, want)
 	switch {
@@ -175,6 +192,9 @@ func remedy(have observed, want goal, retry decision) decision {
 }
 
 func retryAfterRollback(have observed, want goal) decision {
+	if want.def.Remediation != nil {
+		return retryWithinBudget(have, want, have.history.Latest(), decision{do: doUpgrade, why: "the attempt was rolled back"})
+	}
 	latest, limit := have.history.Latest(), want.def.Retry.AfterRollback
 	switch {
 	case limit == 0:
@@ -207,12 +227,26 @@ func after(have observed, since time.Time, pause time.Duration, next decision) d
 // made reports whether the operator made or adopted the revision for this owner.
 func (g goal) made(r storage.Revision) bool { return r.IsMadeBy(g.owner) }
 
+// isForced reports whether a request for one more install or upgrade has yet to be answered.
+func (g goal) isForced(h storage.History) bool { return g.force != "" && h.Latest().Forced != g.force }
+
+// countsTests reports whether a failed test makes a failure of an attempt.
+func (g goal) countsTests(attempt storage.Revision) bool {
+	if g.def.Remediation == nil {
+		return g.def.Test.Counts()
+	}
+	return g.def.Test.Enable && !g.def.Remediation.Of(attempt.Attempted).IgnoreTestFailures
+}
+
 // lastGood is the newest revision that was deployed and that no test speaks
 // against, leaving out the latest.
 func lastGood(h storage.History, want goal) (storage.Revision, bool) {
 	earlier := h.Current().Without(h.Latest().Version)
 	for _, r := range slices.Backward(earlier) {
-		if r.Succeeded() && (!want.def.Test.Counts() || (r.Test != storage.TestFailed && r.Test != storage.TestDue)) {
+		// Only its snapshot tells how the tests of another controller's revision went.
+		snapshot, _ := snapshotOf(want.def, r.Version)
+		untrusted := r.Test == storage.TestFailed || r.Test == storage.TestDue || (r.Action == "" && snapshot.HasFailedTest())
+		if r.Succeeded() && (!untrusted || !want.countsTests(h.Latest())) {
 			return r, true
 		}
 	}
@@ -221,5 +255,8 @@ func lastGood(h storage.History, want goal) (storage.Revision, bool) {
 
 func rollbackTarget(h storage.History, want goal) (storage.Revision, bool) {
 	target, found := lastGood(h, want)
+	if want.def.Remediation != nil {
+		return target, found && undoOf(h.Latest(), want) == model.Rollback
+	}
 	return target, found && want.def.Rollback.Enable
 }

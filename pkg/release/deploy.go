@@ -31,6 +31,7 @@ func (r *run) deploy(ctx context.Context, action model.Action) error {
 	labels.SecretPaths = r.secretPaths(ctx)
 	a := r.newAttempt(action)
 	x := a.newLiveExecutor(labels)
+	defer func() { r.lastAttempt = a }()
 	x.unapproved = r.manager.options.ProtectData && !r.change().Approved()
 	return x.execute(ctx, deploySteps(a, x))
 }
@@ -42,11 +43,14 @@ func (r *run) nextLabels(action model.Action) storage.Labels {
 	if r.def.Test.Enable {
 		next.Test = storage.TestDue
 	}
-	if removed := r.manager.memoryOf(r.store.ID).removed; removed != nil && !r.store.History.IsInstalled() {
+	if r.def.Remediation != nil {
+		next.Attempted, next.Forced = action, r.want.force
+	}
+	if removed := r.removed(); removed != nil && !r.store.History.IsInstalled() {
 		previous = *removed
 	}
 	if previous.AttemptKey == r.want.attemptKey {
-		next.Failures, next.Interruptions = previous.Failures, previous.Interruptions
+		next.Failures, next.InstallFailures, next.Interruptions = previous.Failures, previous.FailuresOf(model.Install), previous.Interruptions
 	}
 	return next
 }
@@ -68,7 +72,7 @@ func (t *target) checkTiller() error {
 // checkCleanUp follows a failure. It sets mayCleanUp if an uninstall would delete only
 // what this very run has made.
 func (r *run) checkCleanUp(ctx context.Context) error {
-	if !r.madeFirstRevision {
+	if !r.madeFirstRevision || r.def.Remediation != nil {
 		return nil
 	}
 	op := r.newOperation(model.Uninstall)
@@ -86,14 +90,30 @@ func (r *run) checkCleanUp(ctx context.Context) error {
 	return nil
 }
 
-// cleanUp uninstalls a first revision that has failed.
+// cleanUp uninstalls a release whose first revision has failed, or whose Remediation says so.
 func (r *run) cleanUp(ctx context.Context) error {
 	failed := r.store.History.Latest()
 	r.madeFirstRevision, r.mayCleanUp = false, false
+	if r.def.KeepsSnapshots {
+		if err := r.reportBeforeUninstall(ctx); err != nil {
+			return err
+		}
+	}
 	if err := r.uninstall(ctx, objects.CleanUp, true); err != nil && r.store.History.IsInstalled() {
 		return actionError(model.Uninstall, fmt.Errorf("%w (after: %s)", err, failed.Cause))
 	}
 	failed.WrittenAt = r.now()
 	r.manager.memorise(r.store.ID, func(m *memory) { m.removed = &failed })
 	return nil
+}
+
+// reportBeforeUninstall has the status count the failure while its record is still there.
+func (r *run) reportBeforeUninstall(ctx context.Context) error {
+	snapshot, err := r.snapshot(ctx, r.store.History.Latest())
+	if err != nil {
+		return err
+	}
+	snapshot.Status, snapshot.Action, snapshot.Deleted = string(storage.Uninstalled), model.Uninstall, r.now()
+	r.uninstalledSnapshot = &snapshot
+	return r.starting(ctx, model.Uninstall)
 }

@@ -52,6 +52,6 @@ func owesRollback(h storage.History, want goal) bool {
 	if latest.Action == model.Rollback {
 		return possible && want.made(latest) && latest.Outcome == storage.Interrupted
 	}
-	failedTests := latest.Test == storage.TestFailed && want.def.Test.Counts()
+	failedTests := latest.Test == storage.TestFailed && want.countsTests(latest)
 	return possible && want.made(latest) && (latest.Status == storage.Failed || failedTests)
 }

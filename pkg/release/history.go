@@ -42,7 +42,7 @@ func (r *run) tidy(ctx context.Context) error {
 // stands for a failure, and if the failed change comes back later, that is a new request.
 func (r *run) forgetAttempts(ctx context.Context) error {
 	latest := r.store.History.Latest()
-	latest.AttemptKey, latest.Failures = "", 0
+	latest.AttemptKey, latest.Failures, latest.InstallFailures = "", 0, 0
 	return r.store.SetLabels(ctx, latest.Version, latest.Labels)
 }
 

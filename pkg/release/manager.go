@@ -60,6 +60,7 @@ type memory struct {
 	prune   pruneRetry
 	// approval is the last change that was found to need one.
 	approval approvalNeed
+	values   knownValues
 }
 
 // NewManager returns a Manager. The watches must not have started yet.

@@ -19,8 +19,9 @@ type Request struct {
 	// Salt is known only to those who can read the secret ones among the values. It goes
 	// into a plan's id, so that nobody else can test a guess of them against that id.
 	Salt string
-	// OCIDigest is that of the artifact which the chart came from. It goes into the snapshots.
-	OCIDigest string
+	// ChartName and ChartVersion are those of the chart's metadata, and OCIDigest is that of the
+	// artifact which it came from. A Def with ChartVersionOnly or KeepsSnapshots needs them.
+	ChartName, ChartVersion, OCIDigest string
 	// Gate, if set, is asked before each install or upgrade.
 	Gate func(context.Context, Change) (model.GateVerdict, error)
 }
@@ -29,16 +30,22 @@ type Request struct {
 // stored format: computing it differently would upgrade every release.
 func (r Request) Digest() (string, error) {
 	covered := struct {
-		Chart         string               `json:"chart"`
-		Values        map[string]any       `json:"values,omitempty"`
-		PostRenderers []model.PostRenderer `json:"postRenderers,omitempty"`
-		ReuseValues   bool                 `json:"reuseValues,omitempty"`
-		SkipCRDs      bool                 `json:"skipCRDs,omitempty"`
-		ReplaceCRDs   bool                 `json:"replaceCRDs,omitempty"`
-		Helm4         bool                 `json:"helm4,omitempty"`
+		Chart             string               `json:"chart"`
+		Values            map[string]any       `json:"values,omitempty"`
+		PostRenderers     []model.PostRenderer `json:"postRenderers,omitempty"`
+		ReuseValues       bool                 `json:"reuseValues,omitempty"`
+		SkipCRDs          bool                 `json:"skipCRDs,omitempty"`
+		ReplaceCRDs       bool                 `json:"replaceCRDs,omitempty"`
+		Helm4             bool                 `json:"helm4,omitempty"`
+		CommonLabels      map[string]string    `json:"commonLabels,omitempty"`
+		CommonAnnotations map[string]string    `json:"commonAnnotations,omitempty"`
 	}{
-		Chart: r.Chart.Digest(), Values: r.Values, PostRenderers: r.Def.PostRenderers, ReuseValues: r.Def.ReuseValues,
-		SkipCRDs: r.Def.Upgrade.CRDs == model.CRDsSkip, ReplaceCRDs: r.Def.Upgrade.CRDs == model.CRDsCreateReplace, Helm4: r.Def.Helm == model.Helm4,
+		Chart: r.ChartName + "@" + r.ChartVersion, Values: r.Values, PostRenderers: r.Def.PostRenderers, Helm4: r.Def.Helm == model.Helm4,
+		CommonLabels: r.Def.Rendering.CommonLabels, CommonAnnotations: r.Def.Rendering.CommonAnnotations,
+	}
+	if !r.Def.ChartVersionOnly {
+		covered.Chart, covered.ReuseValues = r.Chart.Digest(), r.Def.ReuseValues
+		covered.SkipCRDs, covered.ReplaceCRDs = r.Def.Upgrade.CRDs == model.CRDsSkip, r.Def.Upgrade.CRDs == model.CRDsCreateReplace
 	}
 	encoded, err := json.Marshal(covered)
 	if err != nil {

@@ -18,6 +18,7 @@ func (r *run) rollback(ctx context.Context) error {
 	good, _ := rollbackTarget(r.store.History, r.want)
 	a := r.newAttempt(model.Rollback)
 	x := a.newLiveExecutor(rollbackLabels(r.store.History.Latest(), good, r.want))
+	defer func() { r.lastAttempt = a }()
 	return x.execute(ctx, rollbackSteps(a, x, good))
 }
 

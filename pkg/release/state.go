@@ -14,6 +14,9 @@ func describe(have observed, want goal) model.ReleaseState {
 		Revision: latest.Version, Status: string(latest.Status),
 		Owned: have.history.IsInstalled() && latest.Owner == want.owner,
 	}
+	if want.def.Remediation != nil {
+		state.Attempts = attemptsOf(have, want)
+	}
 	switch {
 	case !have.history.IsInstalled():
 		if have.removed != nil && have.removed.AttemptKey == want.attemptKey {

@@ -1,6 +1,7 @@
 package release
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -26,17 +27,37 @@ type run struct {
 	madeFirstRevision bool
 	// mayCleanUp and mismatch are what the run has found out for decide. See observed.
 	mayCleanUp, mismatch bool
+	// inherited is set if the latest revision has labels from inherit that its record lacks.
+	inherited bool
+
+	// lastAttempt is the run's last install, upgrade or rollback. uninstalledSnapshot is of a failed
+	// revision that it has uninstalled. Both are nil if there is none.
+	lastAttempt         *attempt
+	uninstalledSnapshot *model.Snapshot
 }
 
 // Sync acts until the release is as requested or has to wait. A failure that Helm's record
 // holds is part of the state, and no error. Nor is a change that the gate holds: its verdict
 // is returned. The state is valid even with an error, unless its Why is empty.
 func (m *Manager) Sync(ctx context.Context, request Request, observer ActionObserver) (model.ReleaseState, model.GateVerdict, error) {
-	var passed model.GateVerdict
 	r, err := m.newRun(ctx, request, observer)
-	if err != nil {
-		return model.ReleaseState{}, passed, err
+	if err == nil && r.inherited {
+		err = r.storeInherited(ctx)
 	}
+	if err != nil {
+		return model.ReleaseState{}, model.GateVerdict{}, err
+	}
+	state, verdict, err := r.sync(ctx)
+	snapshotErr := r.addSnapshots(ctx, &state)
+	if snapshotErr != nil {
+		// The status would call the release ready and name an older revision.
+		return model.ReleaseState{}, verdict, cmp.Or(err, snapshotErr)
+	}
+	return state, verdict, err
+}
+
+func (r *run) sync(ctx context.Context) (model.ReleaseState, model.GateVerdict, error) {
+	var passed model.GateVerdict
 	for range maxTasks {
 		next := r.decide()
 		if next.do == doNothing || next.do == doGiveUp || next.do == doWait {
@@ -62,6 +83,9 @@ func (m *Manager) UpToDate(ctx context.Context, request Request) (bool, error) {
 		return false, err
 	}
 	r, err := m.newRunOn(history, request, nil)
+	if err == nil {
+		err = r.inherit(ctx)
+	}
 	return err == nil && decide(r.observed(), r.want).do == doNothing, err
 }
 
@@ -70,7 +94,11 @@ func (m *Manager) newRun(ctx context.Context, request Request, observer ActionOb
 	if err != nil {
 		return nil, err
 	}
-	return m.newRunOn(history, request, observer)
+	r, err := m.newRunOn(history, request, observer)
+	if err != nil {
+		return nil, err
+	}
+	return r, r.inherit(ctx)
 }
 
 func (m *Manager) newRunOn(history storage.History, request Request, observer ActionObserver) (*run, error) {
@@ -83,14 +111,16 @@ func (m *Manager) newRunOn(history storage.History, request Request, observer Ac
 	t.values = request.Values
 	// Any edit of the spec, even of a timeout, is a reason to try again.
 	attemptKey := storage.Hash(fmt.Appendf(nil, "%s %s %d %s", digest, def.UID, def.Generation, def.ResetAt))
-	return &run{target: t, request: request, want: goal{
-		owner: storage.OwnerFor(def.Ref), digest: digest, attemptKey: attemptKey, def: def, backoff: m.options.RetryBackoff,
-	}}, nil
+	want := goal{owner: storage.OwnerFor(def.Ref), digest: digest, attemptKey: attemptKey, def: def, backoff: m.options.RetryBackoff}
+	if def.ForcedAt != "" {
+		want.force = storage.Hash([]byte(def.ForcedAt))
+	}
+	return &run{target: t, request: request, want: want}, nil
 }
 
 func (r *run) observed() observed {
 	return observed{
-		history: r.store.History, now: r.now(), removed: r.manager.memoryOf(r.store.ID).removed,
+		history: r.store.History, now: r.now(), removed: r.removed(),
 		mayCleanUp: r.mayCleanUp, mismatch: r.mismatch,
 	}
 }
@@ -132,7 +162,11 @@ func (r *run) perform(ctx context.Context, next task) error {
 
 // starting tells the observer that an action is about to change the release.
 func (r *run) starting(ctx context.Context, action model.Action) error {
-	return r.observer.Starting(ctx, action, describe(r.observed(), r.want))
+	before := describe(r.observed(), r.want)
+	if err := r.addSnapshots(ctx, &before); err != nil {
+		return err
+	}
+	return r.observer.Starting(ctx, action, before)
 }
 
 // rest ends a Sync that has no task to do now.

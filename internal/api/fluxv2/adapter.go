@@ -1,16 +1,23 @@
 package fluxv2
 
 import (
+	"cmp"
 	"context"
+	"time"
 
 	"github.com/go-kit/log"
+	coordinationv1 "k8s.io/api/coordination/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/utils/clock"
 
 	"github.com/helmoperator/helm-operator/internal/api/helmreleases"
 	"github.com/helmoperator/helm-operator/internal/cluster"
 	"github.com/helmoperator/helm-operator/internal/model"
 )
+
+// DefaultControllerNamespace is where Flux is installed by default.
+const DefaultControllerNamespace = "flux-system"
 
 // Options configure an Adapter.
 type Options struct {
@@ -27,8 +34,10 @@ type Options struct {
 // Adapter gives the loop the HelmReleases as Defs, and writes to them on its behalf.
 type Adapter struct {
 	*helmreleases.Store[*HelmRelease, *HelmReleaseList]
-	options Options
-	events  *eventSender
+	options    Options
+	events     *eventSender
+	controller *controllerWatch
+	onChange   []func(before, after *model.Def)
 }
 
 // NewAdapter adds its watches to the others, which must not have started.
@@ -38,7 +47,38 @@ func NewAdapter(clients *cluster.Clients, watches *cluster.Watches, options Opti
 			hr.Spec.Values = nil
 		}
 	})
-	return &Adapter{Store: store, options: options}
+	a := &Adapter{Store: store, options: options}
+	a.watchController(watches)
+	return a
+}
+
+func (a *Adapter) watchController(watches *cluster.Watches) {
+	a.controller = &controllerWatch{
+		clock: a.options.Clock, logger: a.options.Logger, expiries: map[string]time.Time{}, waiting: sets.New[model.Ref](), resume: a.announce,
+		tell: func(hr *HelmRelease, message string) {
+			a.events.send(hr, event{Event: model.Event{Reason: EventControllerLeads, Message: message}, local: true})
+		},
+	}
+	namespace := cmp.Or(a.options.ControllerNamespace, DefaultControllerNamespace)
+	leases := cluster.NewWatch("leases in namespace "+namespace+", where helm-controller runs (--flux-namespace)", &coordinationv1.Lease{},
+		watches.Clients().Core.CoordinationV1().Leases(namespace), "", func(*coordinationv1.Lease) {})
+	leases.OnChange(a.controller.leaseChanged)
+	watches.Require(leases)
+}
+
+// OnChange calls fn for each change of a HelmRelease. One that helm-controller has given up
+// is told of as if it were new. Call it before the watches start.
+func (a *Adapter) OnChange(fn func(before, after *model.Def)) {
+	a.onChange = append(a.onChange, fn)
+	a.Store.OnChange(fn)
+}
+
+func (a *Adapter) announce(ref model.Ref) {
+	if def := a.Cached(ref); def != nil {
+		for _, fn := range a.onChange {
+			fn(nil, def)
+		}
+	}
 }
 
 // CheckCRD checks that the cluster answers and has Flux's CRD.
@@ -52,6 +92,11 @@ func (a *Adapter) Begin(ctx context.Context, ref model.Ref) (*model.Def, *Report
 	hr, def, err := a.Current(ctx, ref)
 	if hr == nil {
 		return nil, nil, err
+	}
+	if a.options.Shard.Matches(labels.Set(hr.Labels)) {
+		if err := a.controller.mayAct(hr); err != nil {
+			return nil, nil, err
+		}
 	}
 	return def, a.newReport(hr, def), nil
 }

@@ -65,7 +65,7 @@ func convert(hr *HelmRelease, settings Settings) (*model.Def, []Problem) {
 		CreateNamespace: hr.GetInstall().CreateNamespace && spec.TargetNamespace != "",
 		ServiceAccount:  spec.ServiceAccountName,
 		DeletionPolicy:  model.DeletionUninstall,
-		Reported:        reportedOf(hr),
+		Reported:        reportedOf(hr, &hr.Status),
 
 		Chart:            chart,
 		ReuseValues:      hr.GetUpgrade().PreserveValues,
@@ -94,7 +94,9 @@ func convert(hr *HelmRelease, settings Settings) (*model.Def, []Problem) {
 // still to be acted on. It counts only if it was set together with a request for a pass.
 func openRequest(hr *HelmRelease, annotation, handled string) string {
 	asked := hr.Annotations[annotation]
-	if asked == handled || asked != hr.Annotations[meta.ReconcileRequestAnnotation] || asked == hr.Status.LastHandledReconcileAt {
+	// A pass that a gate has held leaves the request open.
+	passed := asked == hr.Status.LastHandledReconcileAt && heldPlanOf(&hr.Status) == nil
+	if asked == handled || asked != hr.Annotations[meta.ReconcileRequestAnnotation] || passed {
 		return ""
 	}
 	return asked

@@ -97,7 +97,8 @@ func (h History) Without(version int) History {
 	return slices.DeleteFunc(slices.Clone(h), func(r Revision) bool { return r.Version == version })
 }
 
-func (h History) with(changed Revision) History {
+// With returns the history with a revision added or replaced.
+func (h History) With(changed Revision) History {
 	h = append(h.Without(changed.Version), changed)
 	slices.SortFunc(h, byVersion)
 	return h

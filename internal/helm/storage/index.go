@@ -163,7 +163,7 @@ func (x *Index) list(ctx context.Context, namespace, selector string) (map[types
 	histories := map[types.NamespacedName]History{}
 	for _, record := range list.Items {
 		if release, ok := OfRecord(&record); ok {
-			histories[release] = histories[release].with(readRevision(&record.ObjectMeta))
+			histories[release] = histories[release].With(readRevision(&record.ObjectMeta))
 		}
 	}
 	return histories, nil

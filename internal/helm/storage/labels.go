@@ -14,22 +14,25 @@ import (
 const (
 	prefix = "helm.fluxcd.io/"
 
-	ownerAPILabel       = prefix + "owner-api"
-	ownerNamespaceLabel = prefix + "owner-namespace"
-	ownerNameLabel      = prefix + "owner-name"
-	revisionLabel       = prefix + "revision"
-	actionLabel         = prefix + "action"
-	digestLabel         = prefix + "digest"
-	attemptKeyLabel     = prefix + "series"
-	failuresLabel       = prefix + "failures"
-	interruptionsLabel  = prefix + "interruptions"
-	supersededLabel     = prefix + "superseded"
-	outcomeLabel        = prefix + "outcome"
-	failedLabel         = prefix + "failed"
-	testLabel           = prefix + "test"
-	takeoverLabel       = prefix + "takeover"
-	approvalsLabel      = prefix + "approvals"
-	recordUIDLabel      = prefix + "record-uid"
+	ownerAPILabel        = prefix + "owner-api"
+	ownerNamespaceLabel  = prefix + "owner-namespace"
+	ownerNameLabel       = prefix + "owner-name"
+	revisionLabel        = prefix + "revision"
+	actionLabel          = prefix + "action"
+	digestLabel          = prefix + "digest"
+	attemptKeyLabel      = prefix + "series"
+	failuresLabel        = prefix + "failures"
+	attemptedLabel       = prefix + "attempted"
+	installFailuresLabel = prefix + "install-failures"
+	forcedLabel          = prefix + "forced"
+	interruptionsLabel   = prefix + "interruptions"
+	supersededLabel      = prefix + "superseded"
+	outcomeLabel         = prefix + "outcome"
+	failedLabel          = prefix + "failed"
+	testLabel            = prefix + "test"
+	takeoverLabel        = prefix + "takeover"
+	approvalsLabel       = prefix + "approvals"
+	recordUIDLabel       = prefix + "record-uid"
 
 	secretPathsAnnotation   = prefix + "secret-values"
 	shippedCRDsAnnotation   = prefix + "ships-crds"
@@ -51,7 +54,13 @@ type Labels struct {
 	// retries. Failures and Interruptions count those attempts.
 	AttemptKey              string
 	Failures, Interruptions int
-	Outcome                 Outcome
+	// Attempted is Install or Upgrade, whichever the last of them was, and InstallFailures counts
+	// those of the Failures that were installs. Both are set only under a model.Remediation.
+	Attempted       model.Action
+	InstallFailures int
+	// Forced identifies the request for a forced install or upgrade that the attempt has answered.
+	Forced  string
+	Outcome Outcome
 	// Superseded is set if it was a newer change that interrupted the attempt.
 	Superseded bool
 	// Failed is the action that failed last among those attempts.
@@ -121,14 +130,26 @@ const (
 	// TakeoverPending is for a release that someone else made. The HelmRelease
 	// does not uninstall it until an attempt has succeeded.
 	TakeoverPending Takeover = "pending"
-	// TakeoverFromFlux is for a release that was the same HelmRelease's under Flux v1.
+	// TakeoverFromFlux is for a release that was the same HelmRelease's under one of Flux's own controllers.
 	TakeoverFromFlux Takeover = "flux"
 )
 
 // WithFailure counts a failed action against the budget of retries.
 func (l Labels) WithFailure(action model.Action, cause string) Labels {
 	l.Failures, l.Interruptions, l.Failed, l.Cause = l.Failures+1, 0, action, cause
+	if l.Attempted == model.Install {
+		l.InstallFailures++
+	}
 	return l
+}
+
+// FailuresOf counts the failed installs, or else the failed upgrades.
+func (l Labels) FailuresOf(action model.Action) int {
+	installs := min(l.InstallFailures, l.Failures)
+	if action == model.Install {
+		return installs
+	}
+	return l.Failures - installs
 }
 
 // WithInterruption notes an attempt that ended without a verdict. It costs no retry.
@@ -160,6 +181,7 @@ func readLabels(record *metav1.ObjectMeta) Labels {
 	read.Superseded, read.RecordUID = labels[supersededLabel] != "", types.UID(labels[recordUIDLabel])
 	read.Cause, read.RollbackCause = annotations[causeAnnotation], annotations[rollbackCauseAnnotation]
 	read.ShippedCRDs, read.SecretPaths, read.Leftovers = annotations[shippedCRDsAnnotation], annotations[secretPathsAnnotation], annotations[leftoversAnnotation]
+	read.Attempted, read.InstallFailures, read.Forced = model.Action(labels[attemptedLabel]), parseCount(labels[installFailuresLabel]), labels[forcedLabel]
 	read.Redundant = annotations[redundantAnnotation]
 	return read
 }
@@ -167,22 +189,25 @@ func readLabels(record *metav1.ObjectMeta) Labels {
 // asLabels returns the part that is stored as labels. An empty value removes its label.
 func (l Labels) asLabels(version int) map[string]string {
 	return map[string]string{
-		ownerAPILabel:       string(l.Owner.api),
-		ownerNamespaceLabel: l.Owner.Namespace,
-		ownerNameLabel:      l.Owner.name,
-		revisionLabel:       strconv.Itoa(version),
-		actionLabel:         string(l.Action),
-		digestLabel:         l.Digest,
-		attemptKeyLabel:     l.AttemptKey,
-		failuresLabel:       formatCount(l.Failures),
-		interruptionsLabel:  formatCount(l.Interruptions),
-		outcomeLabel:        string(l.Outcome),
-		supersededLabel:     map[bool]string{true: "true"}[l.Superseded],
-		failedLabel:         string(l.Failed),
-		testLabel:           string(l.Test),
-		takeoverLabel:       string(l.Takeover),
-		approvalsLabel:      formatCount(l.Approvals),
-		recordUIDLabel:      string(l.RecordUID),
+		ownerAPILabel:        string(l.Owner.api),
+		ownerNamespaceLabel:  l.Owner.Namespace,
+		ownerNameLabel:       l.Owner.name,
+		revisionLabel:        strconv.Itoa(version),
+		actionLabel:          string(l.Action),
+		digestLabel:          l.Digest,
+		attemptKeyLabel:      l.AttemptKey,
+		failuresLabel:        formatCount(l.Failures),
+		attemptedLabel:       string(l.Attempted),
+		installFailuresLabel: formatCount(l.InstallFailures),
+		forcedLabel:          l.Forced,
+		interruptionsLabel:   formatCount(l.Interruptions),
+		outcomeLabel:         string(l.Outcome),
+		supersededLabel:      map[bool]string{true: "true"}[l.Superseded],
+		failedLabel:          string(l.Failed),
+		testLabel:            string(l.Test),
+		takeoverLabel:        string(l.Takeover),
+		approvalsLabel:       formatCount(l.Approvals),
+		recordUIDLabel:       string(l.RecordUID),
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"slices"
 	"strconv"
 
 	"helm.sh/helm/v3/pkg/chart"
@@ -57,12 +58,17 @@ type Store struct {
 
 	records map[int]*Record
 	changed bool
+	// rewritten has the revisions whose content was written through the Store.
+	rewritten []int
 	// lostTrack is set once a request about a record has failed.
 	lostTrack bool
 }
 
 // HasChanged reports whether anything was written through the Store.
 func (s *Store) HasChanged() bool { return s.changed }
+
+// HasRewritten reports whether the content of a revision was, and not only its Labels.
+func (s *Store) HasRewritten(version int) bool { return slices.Contains(s.rewritten, version) }
 
 // HasLostTrack reports whether the History may no longer be what the cluster holds.
 func (s *Store) HasLostTrack() bool { return s.lostTrack }
@@ -218,14 +224,15 @@ func (s *Store) patchMetadata(ctx context.Context, version int, labels, annotati
 		return s.fail(err, "labelling", name)
 	}
 	delete(s.records, version)
-	s.wrote(s.History.with(readRevision(&patched.ObjectMeta)))
+	s.wrote(s.History.With(readRevision(&patched.ObjectMeta)))
 	return nil
 }
 
 // stored follows the write of a whole record.
 func (s *Store) stored(secret *corev1.Secret, release *Release) {
+	s.rewritten = append(s.rewritten, release.Version)
 	s.remember(&Record{Meta: secret.ObjectMeta, Release: release.Copy()})
-	s.wrote(s.History.with(readRevision(&secret.ObjectMeta)))
+	s.wrote(s.History.With(readRevision(&secret.ObjectMeta)))
 }
 
 func (s *Store) remember(record *Record) {
