@@ -99,7 +99,11 @@ func (r *run) cleanUp(ctx context.Context) error {
 			return err
 		}
 	}
-	if err := r.uninstall(ctx, objects.CleanUp, true); err != nil && r.store.History.IsInstalled() {
+	purpose := objects.CleanUp
+	if slices.ContainsFunc(r.store.History.Current().Without(failed.Version), storage.Revision.Succeeded) {
+		purpose = objects.Uninstall
+	}
+	if err := r.uninstall(ctx, purpose, true); err != nil && r.store.History.IsInstalled() {
 		return actionError(model.Uninstall, fmt.Errorf("%w (after: %s)", err, failed.Cause))
 	}
 	failed.WrittenAt = r.now()

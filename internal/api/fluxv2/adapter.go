@@ -34,6 +34,9 @@ type Options struct {
 // Adapter gives the loop the HelmReleases as Defs, and writes to them on its behalf.
 type Adapter struct {
 	*helmreleases.Store[*HelmRelease, *HelmReleaseList]
+	// Sources must be set before the first Begin.
+	Sources *Sources
+
 	options    Options
 	events     *eventSender
 	controller *controllerWatch

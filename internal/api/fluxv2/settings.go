@@ -27,6 +27,8 @@ type Settings struct {
 	// ControllerNamespace is where helm-controller runs, or ran. Its Leases are looked for there.
 	ControllerNamespace string
 
+	ArtifactSettings
+
 	// These are the feature gates of the same names.
 	UseHelm3Defaults           bool
 	DefaultToRetryOnFailure    bool
