@@ -56,6 +56,7 @@ type Def struct {
 	DeletionPolicy DeletionPolicy
 	// KubeConfig is set for a release in another cluster than the operator's.
 	KubeConfig *KubeConfig
+	Conventions
 
 	// Installed is the release that the HelmRelease's status names, or zero. It differs
 	// from Release after an edit of the release's name or namespace.

@@ -22,6 +22,9 @@ type adapter interface {
 	Forget(model.Ref)
 	SetFinalizer(ctx context.Context, def *model.Def, present bool) error
 
+	// Decode returns the Def of a HelmRelease that is about to be created in a namespace.
+	Decode(object []byte, namespace string) (*model.Def, error)
+
 	// CheckCRD checks that the cluster answers, and serves the API as the operator needs it.
 	CheckCRD(context.Context) error
 	CRDTerminating(context.Context) (bool, error)

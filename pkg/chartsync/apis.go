@@ -21,9 +21,12 @@ type apis struct {
 	readers map[model.API]claims.Reader
 }
 
-// each returns the adapters in a fixed order.
+// names returns the APIs that this operator acts on, in a fixed order.
+func (a *apis) names() []model.API { return slices.Sorted(maps.Keys(a.adapters)) }
+
+// each returns their adapters.
 func (a *apis) each() (all []adapter) {
-	for _, api := range slices.Sorted(maps.Keys(a.adapters)) {
+	for _, api := range a.names() {
 		all = append(all, a.adapters[api])
 	}
 	return all

@@ -5,6 +5,9 @@ import (
 	"errors"
 	"fmt"
 
+	appsv1 "k8s.io/api/apps/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
 	"github.com/helmoperator/helm-operator/internal/cluster"
 	"github.com/helmoperator/helm-operator/internal/helm/storage"
 	"github.com/helmoperator/helm-operator/internal/model"
@@ -28,6 +31,7 @@ func (c *claimer) claim(ctx context.Context, p *pass) error {
 	p.claims = attempt
 	p.next.onChangeOf(recordsInput(p.def.Release))
 	p.next.onChangeOf(leaseInput(attempt.Release.Lease))
+	p.next.onChangeOf(leaseInput(attempt.Marked.Lease))
 	p.next.onChangeOf(leaseInput(attempt.Source.Lease))
 	return c.take(ctx, p)
 }
@@ -37,6 +41,13 @@ func (c *claimer) take(ctx context.Context, p *pass) error {
 		if err := c.checkAccess(ctx, p.def); err != nil {
 			return err
 		}
+	}
+	if p.claims.NeedsMarked() {
+		allowed, err := c.mayDeploy(ctx, p.def)
+		if err != nil {
+			return err
+		}
+		p.claims.SkipMarked = !allowed
 	}
 	loss, err := p.claims.Take(ctx)
 	if err != nil {
@@ -66,6 +77,18 @@ func (c *claimer) checkAccess(ctx context.Context, def *model.Def) error {
 	return err
 }
 
+// mayDeploy keeps a tenant from blocking a release name in a target namespace in which it has no
+// rights. Which kinds its chart has is not known yet, so the commonest stand for them.
+func (c *claimer) mayDeploy(ctx context.Context, def *model.Def) (bool, error) {
+	for _, resource := range []schema.GroupVersionResource{cluster.ConfigMaps, appsv1.SchemeGroupVersion.WithResource("deployments")} {
+		err := c.accounts.For(def).MayCreate(ctx, resource, def.TargetNamespace)
+		if _, denied := errors.AsType[*cluster.DeniedError](err); !denied {
+			return err == nil, err
+		}
+	}
+	return false, nil
+}
+
 // confirm makes sure that the pass still has its claims, as far as the watches show. It
 // takes them again if a Lease was deleted meanwhile.
 func (c *claimer) confirm(ctx context.Context, p *pass) error { return c.confirmOrTake(ctx, p, false) }
@@ -92,6 +115,14 @@ type helmRecords struct{ *release.Manager }
 
 func (r helmRecords) OwnerOf(ctx context.Context, asker *model.Def, id model.ReleaseID) (claims.Owner, error) {
 	owner, err := r.Manager.OwnerOf(ctx, asker, id)
+	if err != nil || owner == (storage.Owner{}) {
+		return nil, err
+	}
+	return owner, nil
+}
+
+func (r helmRecords) peekOwner(ctx context.Context, def *model.Def) (claims.Owner, error) {
+	owner, err := r.PeekOwner(ctx, def)
 	if err != nil || owner == (storage.Owner{}) {
 		return nil, err
 	}

@@ -35,12 +35,19 @@ func (c *crdReporter) noteBound(ctx context.Context, p *pass) {
 }
 
 // crdOwner returns the release whose CRDs are this HelmRelease's: the installed one, or
-// else the one that it has claimed. It is zero if there is neither.
+// else the one that it has claimed. It is zero if there is neither. The name is the one
+// that the CRDs know it by.
 func crdOwner(manager *claims.Manager, p *pass) model.ReleaseID {
-	if p.installed().IsZero() && manager.Holds(p.def.Ref, claims.ReleaseKey(p.def.Release)) {
-		return p.def.Release
+	installed := p.installed()
+	switch {
+	case installed.IsZero() && manager.Holds(p.def.Ref, claims.ReleaseKey(p.def.Release)):
+		return p.def.Marked()
+	case installed == p.def.Installed:
+		return p.def.InstalledMarked()
+	case installed == p.def.Release:
+		return p.def.Marked()
 	}
-	return p.installed()
+	return installed
 }
 
 // crdOwnerChanged is also true for a CRD that is new or gone.

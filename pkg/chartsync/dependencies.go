@@ -40,7 +40,7 @@ func (d *dependencyChecker) indexDependants() {
 	d.api.Index(dependantIndex, func(def *model.Def) (keys []string) {
 		for _, dependency := range def.DependsOn {
 			if d.scope.mayDepend(def, dependency) {
-				keys = append(keys, dependency.String())
+				keys = append(keys, dependency.Qualified())
 			}
 		}
 		return keys
@@ -162,7 +162,7 @@ func (d *dependencyChecker) isUpToDate(ctx context.Context, p *pass, dependency 
 // mayUninstall asks the gate of an uninstall about the pass's deleted HelmRelease.
 func (d *dependencyChecker) mayUninstall(p *pass) model.GateVerdict {
 	var dependants []*model.Def
-	for _, listed := range d.api.ByIndex(dependantIndex, p.def.Ref.String()) {
+	for _, listed := range d.api.ByIndex(dependantIndex, p.def.Ref.Qualified()) {
 		// Read it again once subscribed, since it may have changed after it was listed.
 		p.next.onChangeOf(helmReleaseInput(listed.Ref))
 		if dependant := d.api.Cached(listed.Ref); dependant != nil {

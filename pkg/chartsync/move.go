@@ -31,7 +31,7 @@ func (r *remover) leaveOldRelease(ctx context.Context, p *pass, request release.
 		return model.GateVerdict{}, err
 	}
 	p.outcome.SetInstalled(model.ReleaseID{})
-	return model.GateVerdict{}, r.bindings.GiveUp(ctx, old.Key())
+	return model.GateVerdict{}, r.bindings.GiveUp(ctx, p.def.InstalledMarked().Key())
 }
 
 func (r *remover) orphanOld(ctx context.Context, p *pass, old model.ReleaseID) error {

@@ -19,6 +19,9 @@ import (
 	"github.com/helmoperator/helm-operator/internal/ownership/claims"
 )
 
+// shortestInterval keeps a HelmRelease with an interval of next to nothing from occupying a worker.
+const shortestInterval = time.Second
+
 // pass is the state of one pass over one HelmRelease.
 type pass struct {
 	// def stays as the pass found it, whatever is written meanwhile.
@@ -80,7 +83,7 @@ func (r *passRunner) run(ctx context.Context, ref model.Ref, slot *worker.Slot) 
 		// Whatever interrupted the pass has queued the next one.
 	default:
 		if _, inStatus := errors.AsType[*failure](err); !inStatus && ctx.Err() == nil {
-			_ = level.Warn(r.logger).Log("helmrelease", ref.String(), "err", redact.From(ctx).Message(err.Error()))
+			_ = level.Warn(r.logger).Log("helmrelease", ref.String(), "api", ref.API.Group(), "err", redact.From(ctx).Message(err.Error()))
 		}
 		r.scheduler.queue.retry(ref)
 	}
@@ -130,6 +133,9 @@ func (r *passRunner) work(ctx context.Context, slot *worker.Slot, p *pass) error
 	})
 	err = cmp.Or(driftPanic, err)
 	p.next.at(p.outcome.Hold.Until)
+	if p.def.Interval > 0 && !p.def.Suspend {
+		p.next.in(max(p.def.Interval, shortestInterval))
+	}
 	retry := noteFailure(ctx, p, err)
 
 	reported := p.report.Conclude(p.outcome)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/helmoperator/helm-operator/internal/cluster"
@@ -72,7 +73,7 @@ func (r *remover) tearDown(ctx context.Context, p *pass) (model.GateVerdict, err
 	hold, err := r.applyDeletionPolicy(ctx, p)
 	if err != nil {
 		return model.GateVerdict{}, &failure{reason: model.ReasonUninstallFailed,
-			err: fmt.Errorf("%w (will retry; to leave the release in place instead, set spec.deletionPolicy: Orphan)", err)}
+			err: fmt.Errorf("%w (will retry; to leave the release in place instead, set %s)", err, p.def.HowToOrphan())}
 	}
 	if owner := crdOwner(r.claims, p); !hold.Holds() && !owner.IsZero() {
 		return model.GateVerdict{}, r.bindings.GiveUp(ctx, owner.Key())
@@ -97,6 +98,13 @@ func (r *remover) applyDeletionPolicy(ctx context.Context, p *pass) (hold model.
 	if terminating || err != nil {
 		return hold, err
 	}
+	gone, err := r.accountIsGone(ctx, p.def)
+	if gone {
+		warnOrphaned(p, fmt.Sprintf("release %s was left in place, because ServiceAccount %s, which would uninstall it, does not exist", target, r.accounts.For(p.def).Account))
+	}
+	if gone || err != nil {
+		return hold, err
+	}
 	hold = r.dependencies.mayUninstall(p)
 	if hold.Holds() {
 		return hold, nil
@@ -106,6 +114,20 @@ func (r *remover) applyDeletionPolicy(ctx context.Context, p *pass) (hold model.
 		return hold, r.orphanIfNamespaceEnds(ctx, p, target, err)
 	}
 	return hold, err
+}
+
+// accountIsGone reports whether the uninstall is to be skipped for want of its ServiceAccount.
+// An operator that may not read accounts takes it to be there.
+func (r *remover) accountIsGone(ctx context.Context, def *model.Def) (bool, error) {
+	account := r.accounts.For(def).Account
+	if !def.OrphansWithoutAccount || def.KubeConfig != nil || account.Name == "" {
+		return false, nil
+	}
+	_, err := r.accounts.Operator.Core.CoreV1().ServiceAccounts(account.Namespace).Get(ctx, account.Name, metav1.GetOptions{})
+	if apierrors.IsNotFound(err) || apierrors.IsForbidden(err) {
+		return apierrors.IsNotFound(err), nil
+	}
+	return false, cluster.ReadError(err, "reading ServiceAccount %s", account)
 }
 
 // orphanIfNamespaceEnds is for an uninstall that the release's account was refused. If
@@ -129,7 +151,7 @@ func (r *remover) uninstall(ctx context.Context, p *pass, target model.ReleaseID
 		return err
 	}
 	if owned {
-		if err := r.claims.Acquire(ctx, p.def, claims.ReleaseKey(target)); err != nil {
+		if err := r.claims.AcquireToRemove(ctx, p.def, target); err != nil {
 			return err
 		}
 		if err := p.report.Uninstalling(ctx, target); err != nil {

@@ -21,7 +21,7 @@ type scope struct {
 func (s scope) includes(def *model.Def) bool { return s.shard.Matches(labels.Set(def.Labels)) }
 
 func (s scope) mayDepend(def *model.Def, on model.Ref) bool {
-	return !s.ownNamespaceOnly || def.Ref.Namespace == on.Namespace
+	return !s.ownNamespaceOnly || def.DependsAcrossNamespaces || def.Ref.Namespace == on.Namespace
 }
 
 // checkSpec refuses what no retry could mend.

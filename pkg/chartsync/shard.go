@@ -66,7 +66,7 @@ func (s *shardAssigner) assign(ctx context.Context, def *model.Def, next *nextPa
 func (s *shardAssigner) await(ref model.Ref, next *nextPass, other *claims.OtherShardError) {
 	awaitedBefore := s.awaited.set(ref, other.Shard)
 	if awaitedBefore != other.Shard {
-		_ = level.Info(s.logger).Log("helmrelease", ref.String(), "msg", other.Error())
+		_ = level.Info(s.logger).Log("helmrelease", ref.String(), "api", ref.API.Group(), "msg", other.Error())
 	}
 	next.in(handOverRecheck)
 }

@@ -21,9 +21,11 @@ func crdInput(name string) input                 { return input("crd " + name) }
 // ownedCRDsInput changes when a CRD begins to name the release as its owner.
 func ownedCRDsInput(release string) input { return input("crds of " + release) }
 
-func helmReleaseInput(ref model.Ref) input {
-	return input("helmrelease " + string(ref.API) + " " + ref.String())
-}
+// helmReleaseInput changes with the spec, and with the part of the status that is a sharedStatus.
+func helmReleaseInput(ref model.Ref) input { return input("helmrelease " + ref.Qualified()) }
+
+// wholeHelmReleaseInput changes with any write to the object.
+func wholeHelmReleaseInput(ref model.Ref) input { return input("whole helmrelease " + ref.Qualified()) }
 
 // subscriptions knows which HelmReleases have read which inputs.
 type subscriptions struct {

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 
+	"k8s.io/utils/ptr"
+
 	"github.com/helmoperator/helm-operator/internal/cluster"
 	"github.com/helmoperator/helm-operator/internal/gate"
 	"github.com/helmoperator/helm-operator/internal/helm/storage"
@@ -53,13 +55,19 @@ func (t *triggers) helmReleaseChanged(before, after *model.Def) {
 	// without a pause.
 	needsPass := before == nil || after == nil || userRequestOf(before) != userRequestOf(after) ||
 		!slices.Equal(before.Finalizers, after.Finalizers) || t.scope.includes(before) != t.scope.includes(after) ||
-		before.ApprovedPlan != after.ApprovedPlan
+		!sameGates(before, after)
 	if needsPass {
 		t.requeue(ref)
 	}
 	if needsPass || sharedStatusOf(before) != sharedStatusOf(after) {
 		t.inputChanged(helmReleaseInput(ref))
 	}
+	t.ownWriteSeen(wholeHelmReleaseInput(ref))
+}
+
+// sameGates compares what an API may take from annotations, whose edits make no new generation.
+func sameGates(a, b *model.Def) bool {
+	return a.ApprovedPlan == b.ApprovedPlan && a.ManualApproval == b.ManualApproval && slices.Equal(a.Windows, b.Windows) && ptr.Equal(a.Invalid, b.Invalid)
 }
 
 // sharedStatus is the part of a status on which the claims and gates of other

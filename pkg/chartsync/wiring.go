@@ -129,9 +129,9 @@ func New(restConfig *rest.Config, config Config) (*Loop, error) {
 			mirrors: s.mirrors, logger: config.Logger, due: newSignal(), pending: sets.New[string](),
 		},
 	}
-	claimCache, clones := claims.NewCache(s.policy, s.watches, s.api, config.ClaimNamespace), newCloneTable()
+	claimCache, clones := claims.NewCache(s.policy, s.watches, s.api, s.api.names(), config.ClaimNamespace), newCloneTable()
 	l.claims = claims.NewManager(claims.Options{
-		Policy: s.policy, Leases: s.leases, Cache: claimCache, Reader: s.api, Records: helmRecords{s.releases},
+		Policy: s.policy, Leases: s.leases, Cache: claimCache, Reader: s.api, Records: helmRecords{s.releases}, PeekOwner: helmRecords{s.releases}.peekOwner,
 		Shard: claims.Shard{Name: shard, Partial: !selector.Empty(), Vacancy: (&election.Observer{Leases: s.leases, Clock: s.clock}).Vacancy},
 	})
 	l.wirePasses(shard, clones, l.registerMetrics(claimCache, clones))

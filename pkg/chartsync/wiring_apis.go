@@ -2,8 +2,10 @@ package chartsync
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/helmoperator/helm-operator/internal/api/fluxv1"
@@ -42,6 +44,20 @@ func (s *services) connectAPIs(clients *cluster.Clients, config Config) error {
 		}
 	}
 	return nil
+}
+
+// Decode is the admission webhook's Decoder, for all the APIs that the loop acts on.
+func (l *Loop) Decode(object []byte, namespace string) (*model.Def, error) {
+	var kind metav1.TypeMeta
+	if err := json.Unmarshal(object, &kind); err != nil {
+		return nil, err
+	}
+	for api, adapter := range l.services.api.adapters {
+		if api.Group() == kind.GroupVersionKind().Group {
+			return adapter.Decode(object, namespace)
+		}
+	}
+	return nil, nil
 }
 
 // fluxV1 is the adapter of Flux v1's API. Only the type of Begin's result needs converting.

@@ -99,6 +99,19 @@ func (m *Manager) Forget(release model.ReleaseID) {
 	delete(m.memory, release)
 }
 
+// PeekOwner returns the HelmRelease that the latest record of the Def's release names. It makes
+// a request only for records in a remote cluster that are not watched.
+func (m *Manager) PeekOwner(ctx context.Context, def *model.Def) (_ storage.Owner, err error) {
+	history := m.index.Cached(def.Release)
+	if def.KubeConfig != nil {
+		history, err = m.index.Peek(ctx, def.Release)
+	}
+	if err != nil || !history.IsInstalled() {
+		return storage.Owner{}, err
+	}
+	return history.Latest().Owner, nil
+}
+
 // Distrust has the next call read a release's records from the API server.
 func (m *Manager) Distrust(release model.ReleaseID) { m.index.Distrust(release) }
 

@@ -55,3 +55,8 @@ func (a *Adapter) Begin(ctx context.Context, ref model.Ref) (*model.Def, *Report
 	}
 	return def, a.writer.Begin(hr), nil
 }
+
+// Decode is the function of the same name.
+func (*Adapter) Decode(object []byte, namespace string) (*model.Def, error) {
+	return Decode(object, namespace)
+}

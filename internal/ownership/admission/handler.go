@@ -23,6 +23,7 @@ type Judge interface {
 }
 
 // Decoder turns the JSON of a HelmRelease, which is to be created in a namespace, into a Def.
+// That is nil for one of an API that the operator does not act on.
 type Decoder func(object []byte, namespace string) (*model.Def, error)
 
 // Handler answers the API server's reviews at POST /validate.
@@ -61,7 +62,7 @@ func decide(ctx context.Context, judge Judge, decode Decoder, request *admission
 	switch request.Kind.Kind {
 	case "HelmRelease":
 		def, err := decode(request.Object.Raw, request.Namespace)
-		if err != nil {
+		if def == nil {
 			return "", err
 		}
 		return judge.Admit(ctx, def)

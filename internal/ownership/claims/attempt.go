@@ -16,6 +16,11 @@ import (
 type Attempt struct {
 	// Release and Source are the claims that the HelmRelease asks for.
 	Release, Source Key
+	// Marked is the claim on the name by which the release's objects know it. It equals Release
+	// unless the records are in another namespace.
+	Marked Key
+	// SkipMarked has Take heed another's claim on Marked, and take none itself.
+	SkipMarked bool
 
 	manager *Manager
 	def     *model.Def
@@ -37,7 +42,7 @@ func (m *Manager) Begin(def *model.Def) (*Attempt, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Attempt{Release: ReleaseKey(def.Release), Source: source, manager: m, def: def}, nil
+	return &Attempt{Release: ReleaseKey(def.Release), Source: source, Marked: ReleaseKey(def.Marked()), manager: m, def: def}, nil
 }
 
 // HoldsBoth reports, without a request, whether both claims are the HelmRelease's already.
@@ -45,13 +50,18 @@ func (a *Attempt) HoldsBoth() bool {
 	return a.manager.Holds(a.def.Ref, a.Release) && a.manager.Holds(a.def.Ref, a.Source)
 }
 
-// Take claims the release name and the chart source. The Loss is nil if it has both.
+// NeedsMarked reports, without a request, whether Marked is a further claim that is yet to be taken.
+func (a *Attempt) NeedsMarked() bool {
+	return a.Marked != a.Release && !a.manager.Holds(a.def.Ref, a.Marked)
+}
+
+// Take claims the release's names and the chart source. The Loss is nil if it has them all.
 func (a *Attempt) Take(ctx context.Context) (*Loss, error) {
-	steps := []func(context.Context) error{a.takeRelease, a.checkSource, a.takeSource}
+	steps := []func(context.Context) error{a.takeRelease, a.takeMarked, a.checkSource, a.takeSource}
 	if a.def.Installed != a.def.Release && !a.ownsRelease() {
 		// A newcomer that is bound to lose the source must write nothing: each Lease that it
 		// took and gave up would queue it again.
-		steps = []func(context.Context) error{a.checkSource, a.takeRelease, a.takeSource}
+		steps = []func(context.Context) error{a.checkSource, a.checkMarked, a.takeRelease, a.takeMarked, a.takeSource}
 	}
 	for _, step := range steps {
 		err := step(ctx)
@@ -63,6 +73,9 @@ func (a *Attempt) Take(ctx context.Context) (*Loss, error) {
 		}
 	}
 	a.decided, a.kept = true, []Key{a.Release, a.Source}
+	if a.Marked != a.Release && !a.SkipMarked {
+		a.kept = append(a.kept, a.Marked)
+	}
 	return nil, nil
 }
 
@@ -80,7 +93,37 @@ func (a *Attempt) takeRelease(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if conflict := a.statusConflict(a.Release); conflict != nil {
+		return conflict
+	}
 	return m.Acquire(ctx, a.def, a.Release)
+}
+
+func (a *Attempt) statusConflict(key Key) *Conflict {
+	m := a.manager
+	if m.Names(a.def.Ref, key) {
+		return nil
+	}
+	return statusConflict(m.records, a.def, key, m.cache.Contenders(key.Lease))
+}
+
+// checkMarked fails with a *Conflict if the release's objects would pass for another's. It writes nothing.
+func (a *Attempt) checkMarked(ctx context.Context) error {
+	if !a.NeedsMarked() {
+		return nil
+	}
+	m := a.manager
+	if conflict := cmp.Or(m.cachedConflict(a.def.Ref, a.Marked), a.statusConflict(a.Marked)); conflict != nil {
+		return conflict
+	}
+	return m.checkTakeover(ctx, a.def.Ref, a.Marked, m.cache.Lease(a.Marked.Lease))
+}
+
+func (a *Attempt) takeMarked(ctx context.Context) error {
+	if err := a.checkMarked(ctx); err != nil || a.Marked == a.Release || a.SkipMarked {
+		return err
+	}
+	return a.manager.Acquire(ctx, a.def, a.Marked)
 }
 
 func (a *Attempt) takeSource(ctx context.Context) error {
@@ -144,18 +187,28 @@ func (a *Attempt) lose(conflict *Conflict) *Loss {
 	return loss
 }
 
-// replaceAdvice is for someone who has renamed a HelmRelease, and so has two.
-const replaceAdvice = "if this HelmRelease is to replace that one, set spec.deletionPolicy: Orphan there and then delete it; without that, deleting it uninstalls its release with its data"
+// replaceAdvice is for someone who has renamed a HelmRelease, and so has two. holder is nil if it is not watched.
+func (a *Attempt) replaceAdvice(ref model.Ref, holder *model.Def) string {
+	first := "have its deletion leave its release,"
+	switch {
+	case holder != nil:
+		first = "set " + holder.HowToOrphan() + " there"
+	case ref.API == a.def.Ref.API:
+		first = "set " + a.def.HowToOrphan() + " there"
+	}
+	return "if this HelmRelease is to replace that one, " + first + " and then delete it; without that, deleting it uninstalls its release with its data"
+}
 
 func (a *Attempt) advise(conflict *Conflict) string {
-	if conflict.Key.Kind == Chart {
-		return "have the operator's --chart-claim-scope and --exclusive-chart allow both; or " + replaceAdvice
-	}
 	holder := a.manager.cache.HelmRelease(conflict.Holder)
-	if holder != nil && a.def.IsMoving() && holder.Release == a.def.Installed {
+	replace := a.replaceAdvice(conflict.Holder, holder)
+	switch {
+	case conflict.Key.Kind == Chart:
+		return "have the operator's --chart-claim-scope and --exclusive-chart allow both; or " + replace
+	case holder != nil && a.def.IsMoving() && lastLocated(holder).Release == a.def.Installed:
 		return "each of the two asks for the release that the other has installed; give one a third releaseName first"
 	}
-	return "choose another spec.releaseName; or " + replaceAdvice
+	return "choose another spec.releaseName; or " + replace
 }
 
 // Confirm reports whether the claims that Take got still stand. A Lease may have been
@@ -168,7 +221,23 @@ func (a *Attempt) Confirm(ctx context.Context, beforeWrite bool) (bool, error) {
 			return false, err
 		}
 	}
-	return true, nil
+	taken, err := a.takenUnderAnotherID(ctx)
+	return !taken && err == nil, err
+}
+
+// takenUnderAnotherID reports whether another HelmRelease has installed the release since Take.
+// One that knows the cluster by another id has a Lease of its own, and only the records tell.
+func (a *Attempt) takenUnderAnotherID(ctx context.Context) (bool, error) {
+	owner, err := a.manager.peekOwner(ctx, a.def)
+	if err != nil || owner == nil || owner.IsRef(a.def.Ref) {
+		return false, err
+	}
+	if a.def.KubeConfig != nil {
+		return true, nil
+	}
+	ref, _ := owner.Ref()
+	rival := a.manager.cache.HelmRelease(ref)
+	return rival != nil && rival.KubeConfig != nil, nil
 }
 
 // Finish has the pass's status written, and then gives up the claims that this status no
@@ -186,6 +255,10 @@ func (a *Attempt) Finish(ctx context.Context, installed model.ReleaseID, reporte
 	keep := append(a.manager.formerSources(&after), a.kept...)
 	if !installed.IsZero() {
 		keep = append(keep, ReleaseKey(installed))
+	}
+	if !installed.IsZero() && installed == a.def.Installed {
+		// If only the target namespace has changed, the next pass gives the old name up.
+		keep = append(keep, installedKeys(a.def)...)
 	}
 	return a.manager.ReleaseExcept(ctx, a.def.Ref, keep...)
 }

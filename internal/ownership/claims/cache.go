@@ -11,12 +11,13 @@ import (
 // that is known to be held, but never grants a new one.
 type Cache interface {
 	Lease(name string) *Lease
-	// Leases returns those that are claims.
+	// Leases returns those that are claims, and whose holders are of a watched API.
 	Leases() []*Lease
 	LeasesOf(holder model.Ref) []*Lease
 	// HelmRelease returns nil for one that is absent or not watched.
 	HelmRelease(ref model.Ref) *model.Def
-	// Contenders returns at least those whose spec asks for a contested source, given its Lease.
+	// Contenders returns at least those whose spec asks for a contested source, or whose status
+	// names a release, given its Lease.
 	Contenders(lease string) []*model.Def
 	// Covers reports whether a namespace is watched. With "" it reports whether all are.
 	Covers(namespace string) bool
@@ -30,47 +31,51 @@ type HelmReleaseWatch interface {
 }
 
 const (
-	holderIndex = "holder"
-	sourceIndex = "source"
+	holderIndex    = "holder"
+	contenderIndex = "contender"
 )
 
 // watchedCache answers from the operator's watches.
 type watchedCache struct {
 	watches      *cluster.Watches
 	helmReleases HelmReleaseWatch
+	apis         []model.API
 	namespace    string
 }
 
-// NewCache indexes the watches, which must not have started yet. namespace holds the Leases.
-func NewCache(policy Policy, watches *cluster.Watches, helmReleases HelmReleaseWatch, namespace string) Cache {
-	watches.Leases.Index(holderIndex, func(lease *Lease) []string { return []string{holderIndexKey(HolderOf(lease))} })
-	helmReleases.Index(sourceIndex, func(def *model.Def) []string {
-		if key, err := policy.SourceKey(def); err == nil && key.Contested {
-			return []string{key.Lease}
+// NewCache indexes the watches, which must not have started yet. apis are those that
+// helmReleases has, and namespace holds the Leases.
+func NewCache(policy Policy, watches *cluster.Watches, helmReleases HelmReleaseWatch, apis []model.API, namespace string) Cache {
+	watches.Leases.Index(holderIndex, func(lease *Lease) []string { return []string{HolderOf(lease).Qualified()} })
+	helmReleases.Index(contenderIndex, func(def *model.Def) (leases []string) {
+		if key, err := policy.SourceKey(lastLocated(def)); err == nil && key.Contested {
+			leases = append(leases, key.Lease)
 		}
-		return nil
+		for _, key := range installedKeys(def) {
+			leases = append(leases, key.Lease)
+		}
+		return leases
 	})
-	return watchedCache{watches, helmReleases, namespace}
+	return watchedCache{watches, helmReleases, apis, namespace}
 }
-
-func holderIndexKey(holder model.Ref) string { return string(holder.API) + " " + holder.String() }
 
 func (c watchedCache) Lease(name string) *Lease { return c.watches.Leases.Get(c.namespace, name) }
 
 func (c watchedCache) Leases() []*Lease {
 	return slices.DeleteFunc(c.watches.Leases.List(), func(lease *Lease) bool {
-		return !isRelease(lease) && lease.Labels[KindLabel] != string(Chart)
+		isClaim := isRelease(lease) || lease.Labels[KindLabel] == string(Chart)
+		return !isClaim || !slices.Contains(c.apis, HolderOf(lease).API)
 	})
 }
 
 func (c watchedCache) LeasesOf(holder model.Ref) []*Lease {
-	return c.watches.Leases.ByIndex(holderIndex, holderIndexKey(holder))
+	return c.watches.Leases.ByIndex(holderIndex, holder.Qualified())
 }
 
 func (c watchedCache) HelmRelease(ref model.Ref) *model.Def { return c.helmReleases.Cached(ref) }
 
 func (c watchedCache) Contenders(lease string) []*model.Def {
-	return c.helmReleases.ByIndex(sourceIndex, lease)
+	return c.helmReleases.ByIndex(contenderIndex, lease)
 }
 
 func (c watchedCache) Covers(namespace string) bool { return c.watches.Covers(namespace) }

@@ -12,5 +12,6 @@
 //     takeover that was decided on an older spec then fails with a conflict.
 //   - A claim is given up only after the status that no longer needs it is stored.
 //   - What Helm's records say of an installed release outranks the Leases, which can be lost.
+//   - The claims of all clusters are Leases in the operator's own.
 //   - A Lease that names no API is held by a HelmRelease of Flux v1.
 package claims

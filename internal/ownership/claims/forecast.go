@@ -16,7 +16,11 @@ import (
 // API server only, because a standby has no cache. Two HelmReleases that are created
 // together both pass, and the loop decides between them.
 func (p Policy) Admit(ctx context.Context, leases coordinationclient.LeaseInterface, reader Reader, def *model.Def) (*Conflict, error) {
-	keys := []Key{ReleaseKey(def.Release)}
+	if !def.IsLocated() {
+		// Its cluster may take longer to answer than the API server waits for the webhook.
+		return nil, nil
+	}
+	keys := wantedKeys(def)
 	if source, err := p.SourceKey(def); err == nil {
 		keys = append(keys, source)
 	}
@@ -85,7 +89,9 @@ func (f *Forecast) Claim(ctx context.Context, policy Policy, reader Reader, reco
 }
 
 func (f *Forecast) grant(policy Policy, def *model.Def) {
-	f.holders[ReleaseKey(def.Release).Lease] = def.Ref
+	for _, key := range wantedKeys(def) {
+		f.holders[key.Lease] = def.Ref
+	}
 	if source, err := policy.SourceKey(def); err == nil {
 		f.holders[source.Lease] = def.Ref
 	}
@@ -96,17 +102,20 @@ func (f *Forecast) grant(policy Policy, def *model.Def) {
 func (f *Forecast) holderConflicts(ctx context.Context, reader Reader, def *model.Def) (conflicts []*Conflict, _ error) {
 	for _, scope := range []Scope{ScopeRelease, ScopeNamespace, ScopeCluster} {
 		policy := Policy{scope: scope}
-		key, _ := policy.SourceKey(def) // No Lease has the empty name of an invalid source.
+		source, _ := policy.SourceKey(def) // No Lease has the empty name of an invalid source.
+		keys := []Key{source}
 		if scope == ScopeRelease {
 			// In this scope, two HelmReleases share a source's Lease only if they share the release's.
-			key = ReleaseKey(def.Release)
+			keys = wantedKeys(def)
 		}
-		conflict, err := policy.holderConflict(ctx, reader, def.Ref, key, f.holders[key.Lease], afterPasses)
-		if err != nil {
-			return nil, err
-		}
-		if conflict != nil {
-			conflicts = append(conflicts, conflict)
+		for _, key := range keys {
+			conflict, err := policy.holderConflict(ctx, reader, def.Ref, key, f.holders[key.Lease], afterPasses)
+			if err != nil {
+				return nil, err
+			}
+			if conflict != nil {
+				conflicts = append(conflicts, conflict)
+			}
 		}
 	}
 	return conflicts, nil

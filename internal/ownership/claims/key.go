@@ -46,9 +46,44 @@ func newKey(kind Kind, what string, parts ...string) Key {
 	return Key{Kind: kind, What: what, Lease: fmt.Sprintf("helm-%s-%x", kind, sum[:16])}
 }
 
+// in returns the key of the same thing in a cluster. The cluster follows the hash, so that
+// a Lease can be matched to a HelmRelease whose cluster is not known.
+func (k Key) in(cluster string) Key {
+	if cluster != "" {
+		k.Lease += "-" + cluster
+	}
+	return k
+}
+
+// withoutCluster returns the name that a claim's Lease would have in the operator's own cluster.
+func withoutCluster(lease string) string {
+	parts := strings.SplitN(lease, "-", 4)
+	return strings.Join(parts[:min(len(parts), 3)], "-")
+}
+
 // ReleaseKey is the key of a Helm release.
 func ReleaseKey(release model.ReleaseID) Key {
-	return newKey(Release, "release "+release.String(), release.Namespace, release.Name)
+	return newKey(Release, "release "+release.Describe(), release.Namespace, release.Name).in(release.Cluster)
+}
+
+// releaseKeys returns the keys of the two names of a release: that of its records, and that by
+// which its objects know it. Two releases that shared the second would both own those objects.
+func releaseKeys(records, marked model.ReleaseID) []Key {
+	switch {
+	case records.IsZero():
+		return nil
+	case records == marked:
+		return []Key{ReleaseKey(records)}
+	}
+	return []Key{ReleaseKey(records), ReleaseKey(marked)}
+}
+
+func wantedKeys(def *model.Def) []Key { return releaseKeys(def.Release, def.Marked()) }
+
+func installedKeys(def *model.Def) []Key { return releaseKeys(def.Installed, def.InstalledMarked()) }
+
+func hasLease(keys []Key, lease string) bool {
+	return slices.ContainsFunc(keys, func(key Key) bool { return key.Lease == lease })
 }
 
 // Scope says how far a claim on a chart source excludes other HelmReleases.
@@ -118,11 +153,15 @@ func (p Policy) SourceKey(def *model.Def) (Key, error) {
 	case ScopeCluster:
 		where = "in this cluster"
 	case ScopeNamespace:
-		within, where = release.Namespace, "in namespace "+release.Namespace
+		within = def.Marked().Namespace
+		where = "in namespace " + within
 	default:
 		within, where = release.String(), "for release "+release.String()
 	}
-	key := newKey(Chart, "chart "+source+" "+where, repository, chart, within)
+	if release.Cluster != "" {
+		where = strings.TrimSpace(strings.TrimPrefix(where, "in this cluster") + " in cluster " + release.Cluster)
+	}
+	key := newKey(Chart, "chart "+source+" "+where, repository, chart, within).in(release.Cluster)
 	key.Contested = scope == ScopeCluster || scope == ScopeNamespace
 	return key, nil
 }

@@ -32,6 +32,9 @@ type Options struct {
 	Cache   Cache
 	Reader  Reader
 	Records Records
+	// PeekOwner returns the owner that the latest record of a Def's release names, or nil. It
+	// makes no request where the records are watched.
+	PeekOwner func(context.Context, *model.Def) (Owner, error)
 }
 
 // Manager takes and gives up claims. Calls for one HelmRelease must not overlap.
@@ -43,13 +46,15 @@ type Manager struct {
 	reader  Reader
 	records Records
 	held    heldLeases
+
+	peekOwner func(context.Context, *model.Def) (Owner, error)
 }
 
 // NewManager returns a Manager that knows of no claim yet.
 func NewManager(options Options) *Manager {
 	return &Manager{
 		Policy: options.Policy, shard: options.Shard, leases: options.Leases, cache: options.Cache, reader: options.Reader, records: options.Records,
-		held: heldLeases{byHolder: map[model.Ref]map[string]*Lease{}},
+		held: heldLeases{byHolder: map[model.Ref]map[string]*Lease{}}, peekOwner: options.PeekOwner,
 	}
 }
 
@@ -75,7 +80,7 @@ func (m *Manager) cachedConflict(claimant model.Ref, key Key) *Conflict {
 	if lease == nil || HolderOf(lease) == claimant || !m.stands(key.Lease, m.cache.HelmRelease(HolderOf(lease)), now) {
 		return nil
 	}
-	return &Conflict{Key: key, Holder: HolderOf(lease)}
+	return &Conflict{Key: key, Holder: HolderOf(lease), claimant: claimant}
 }
 
 // checkTakeover fails with a *Conflict if the Lease is another's, and the API server
@@ -130,6 +135,22 @@ func (m *Manager) Acquire(ctx context.Context, def *model.Def, key Key) error {
 		return fmt.Errorf("the Lease %s keeps changing while %s is claimed", key.Lease, key.What)
 	}
 	return err
+}
+
+// AcquireToRemove is Acquire for a release that is about to be uninstalled. It also fails with
+// a *Conflict if the release's objects may be those of another HelmRelease.
+func (m *Manager) AcquireToRemove(ctx context.Context, def *model.Def, release model.ReleaseID) error {
+	marked := def.Marked()
+	if release == def.Installed {
+		marked = def.InstalledMarked()
+	}
+	if marked != release {
+		key := ReleaseKey(marked)
+		if err := m.checkTakeover(ctx, def.Ref, key, m.cache.Lease(key.Lease)); err != nil {
+			return err
+		}
+	}
+	return m.Acquire(ctx, def, ReleaseKey(release))
 }
 
 func (m *Manager) needsNoWrite(lease *Lease, def *model.Def) bool {
@@ -199,10 +220,15 @@ func (m *Manager) formerSources(def *model.Def) (keys []Key) {
 	return keys
 }
 
+// Names reports, without a request, whether a claim is or has just been the HelmRelease's.
+func (m *Manager) Names(holder model.Ref, key Key) bool {
+	return names(m.cache.Lease(key.Lease), holder) || m.held.get(holder, key.Lease) != nil
+}
+
 // ReleaseExcept gives up all of a HelmRelease's claims but the given ones.
 func (m *Manager) ReleaseExcept(ctx context.Context, holder model.Ref, keep ...Key) error {
 	for _, lease := range m.leasesOf(holder) {
-		if slices.ContainsFunc(keep, func(key Key) bool { return key.Lease == lease.Name }) {
+		if hasLease(keep, lease.Name) {
 			continue
 		}
 		m.held.forget(holder, lease.Name)

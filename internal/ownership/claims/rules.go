@@ -17,10 +17,12 @@ type Conflict struct {
 	Holder model.Ref
 	// Detail is a further sentence for the user, or empty.
 	Detail string
+
+	claimant model.Ref
 }
 
 func (c *Conflict) Error() string {
-	return strings.TrimSuffix(fmt.Sprintf("%s is claimed by HelmRelease %s: %s", c.Key.What, c.Holder, c.Detail), ": ")
+	return strings.TrimSuffix(fmt.Sprintf("%s is claimed by HelmRelease %s: %s", c.Key.What, c.Holder.SeenFrom(c.claimant), c.Detail), ": ")
 }
 
 // Reason is what the status of the loser gives as its reason.
@@ -55,16 +57,48 @@ type Owner interface {
 }
 
 // Wants reports whether a HelmRelease asks for what the Lease of that name claims, or
-// has that release installed.
+// has that release installed. One with a kubeconfig is taken to be where its status says.
 func (p Policy) Wants(def *model.Def, lease string) bool {
 	if def == nil || def.IsFinalized() {
 		return false
 	}
-	if !def.Installed.IsZero() && ReleaseKey(def.Installed).Lease == lease {
+	return hasLease(installedKeys(def), lease) || p.asksFor(lastLocated(def), lease)
+}
+
+func (p Policy) asksFor(def *model.Def, lease string) bool {
+	if hasLease(wantedKeys(def), lease) {
 		return true
 	}
 	source, err := p.SourceKey(def)
-	return ReleaseKey(def.Release).Lease == lease || (err == nil && source.Lease == lease)
+	return err == nil && source.Lease == lease
+}
+
+// lastLocated returns the Def in the cluster that its status names. Only a pass follows the
+// kubeconfig, so no more is known of another HelmRelease.
+func lastLocated(def *model.Def) *model.Def {
+	if def.IsLocated() {
+		return def
+	}
+	return def.InCluster(def.Installed.Cluster)
+}
+
+// mayWant is Wants for a Lease that the HelmRelease holds. An edit of a Secret can lead it to
+// any cluster and leaves no trace in it, so it has to give up such a claim itself.
+func (p Policy) mayWant(holder *model.Def, lease string) bool {
+	return p.Wants(holder, lease) || (!holder.IsLocated() && p.asksFor(holder.InCluster(""), withoutCluster(lease)))
+}
+
+// keepsRelease reports whether the HelmRelease that a release's records name still wants it.
+// The two may know one cluster by different ids, so only a certain difference counts.
+func keepsRelease(owner *model.Def, release model.ReleaseID) bool {
+	if owner == nil || owner.IsFinalized() {
+		return false
+	}
+	same := func(own model.ReleaseID) bool {
+		unknown := !owner.IsLocated() && own.Cluster == ""
+		return own.Key() == release.Key() && (unknown || model.MayBeOneCluster(own.Cluster, release.Cluster))
+	}
+	return same(owner.Installed) || same(lastLocated(owner).Release)
 }
 
 // mayRunFormerSource reports whether a HelmRelease has a release that is not known to
@@ -96,7 +130,7 @@ func (p Policy) stands(lease string, holder *model.Def, at moment) bool {
 		return false
 	case holder.Deleting && at == afterDeletions:
 		return false
-	case p.Wants(holder, lease), isChartLease(lease) && mayRunFormerSource(holder):
+	case p.mayWant(holder, lease), isChartLease(lease) && mayRunFormerSource(holder):
 		return true
 	}
 	// Until its status has caught up, the holder may be acting on an older spec.
@@ -123,12 +157,12 @@ func (p Policy) holderConflict(ctx context.Context, reader Reader, claimant mode
 	if err != nil || !stands {
 		return nil, err
 	}
-	return &Conflict{Key: key, Holder: holder}, nil
+	return &Conflict{Key: key, Holder: holder, claimant: claimant}, nil
 }
 
 // ownerConflict returns the conflict of a claimant with the owner of the release that it
 // wants, if that release is installed and its owner still wants it. It needs no Lease.
-func (p Policy) ownerConflict(ctx context.Context, reader Reader, records Records, claimant *model.Def) (*Conflict, error) {
+func (Policy) ownerConflict(ctx context.Context, reader Reader, records Records, claimant *model.Def) (*Conflict, error) {
 	owner, err := records.OwnerOf(ctx, claimant, claimant.Release)
 	if err != nil || owner == nil || owner.IsRef(claimant.Ref) {
 		return nil, err
@@ -137,12 +171,12 @@ func (p Policy) ownerConflict(ctx context.Context, reader Reader, records Record
 	def, err := fetchOwner(ctx, reader, owner)
 	if apierrors.IsForbidden(err) {
 		holder, _ := owner.Ref()
-		return &Conflict{Key: key, Holder: holder, Detail: "this operator may not read that HelmRelease, so it takes it to be live"}, nil
+		return &Conflict{Key: key, Holder: holder, claimant: claimant.Ref, Detail: "this operator may not read that HelmRelease, so it takes it to be live"}, nil
 	}
-	if err != nil || !p.Wants(def, key.Lease) {
+	if err != nil || !keepsRelease(def, claimant.Release) {
 		return nil, err
 	}
-	return &Conflict{Key: key, Holder: def.Ref}, nil
+	return &Conflict{Key: key, Holder: def.Ref, claimant: claimant.Ref}, nil
 }
 
 // fetchOwner returns nil if the owner is gone.
@@ -162,11 +196,35 @@ func fetchOwner(ctx context.Context, reader Reader, owner Owner) (*model.Def, er
 // Leases. It returns the conflict with the first rival that more surely runs the source
 // than the claimant does, or nil.
 func (p Policy) precedenceConflict(records Records, claimant *model.Def, key Key, rivals []*model.Def) *Conflict {
-	slices.SortFunc(rivals, func(a, b *model.Def) int { return strings.Compare(a.Ref.String(), b.Ref.String()) })
+	slices.SortFunc(rivals, byRef)
 	own := precedence(records, claimant)
 	for _, rival := range rivals {
-		if rival.Ref != claimant.Ref && p.Wants(rival, key.Lease) && precedence(records, rival) > own {
-			return &Conflict{Key: key, Holder: rival.Ref}
+		if rival.Ref != claimant.Ref && p.Wants(rival, key.Lease) && precedence(records, lastLocated(rival)) > own {
+			return &Conflict{Key: key, Holder: rival.Ref, claimant: claimant.Ref}
+		}
+	}
+	return nil
+}
+
+func byRef(a, b *model.Def) int { return strings.Compare(a.Ref.Qualified(), b.Ref.Qualified()) }
+
+// statusConflict is for a release name that nobody holds, and of which Helm's records do not
+// tell: those of helm-controller name no HelmRelease, and those in another namespace are not
+// read. It returns the conflict with the first rival that has the release installed, or nil.
+func statusConflict(records Records, claimant *model.Def, key Key, rivals []*model.Def) *Conflict {
+	if hasLease(installedKeys(claimant), key.Lease) || (records.OwnedBy(claimant.Release, claimant.Ref) && key == ReleaseKey(claimant.Release)) {
+		return nil
+	}
+	slices.SortFunc(rivals, byRef)
+	for _, rival := range rivals {
+		// Without a cluster in its status, a rival with a kubeconfig may be anywhere.
+		placed := rival.IsLocated() || rival.Installed.Cluster != ""
+		if rival.Ref == claimant.Ref || rival.IsFinalized() || WasRefused(rival) || !placed || !hasLease(installedKeys(rival), key.Lease) {
+			continue
+		}
+		// Flux v1 wrote a release's name into the status whether or not it had installed it.
+		if rival.KeepsSnapshots || (rival.Installed != claimant.Release && records.OwnedBy(rival.Installed, rival.Ref)) {
+			return &Conflict{Key: key, Holder: rival.Ref, claimant: claimant.Ref}
 		}
 	}
 	return nil

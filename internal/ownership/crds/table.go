@@ -160,8 +160,13 @@ func (t *Table) write(ctx context.Context, lease *claims.Lease, encoded string) 
 // Claimant asks the API server which HelmRelease has the claim on a release. It
 // is zero if none has.
 func (t *Table) Claimant(ctx context.Context, release types.NamespacedName) (types.NamespacedName, error) {
-	holder, err := claims.Holder(ctx, t.leases, releaseKey(release))
+	holder, err := t.Holder(ctx, release)
 	return holder.Key(), err
+}
+
+// Holder is Claimant, with the HelmRelease's API.
+func (t *Table) Holder(ctx context.Context, release types.NamespacedName) (model.Ref, error) {
+	return claims.Holder(ctx, t.leases, releaseKey(release))
 }
 
 func releaseKey(release types.NamespacedName) claims.Key {
