@@ -1,6 +1,7 @@
 package chartsync
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"sync"
@@ -14,9 +15,6 @@ import (
 )
 
 const (
-	// stopGrace is how long passes get to finish applying. It fits inside the
-	// 30 s that Kubernetes gives a pod.
-	stopGrace = 20 * time.Second
 	// shortestMemory is the least time for which an unused input is kept.
 	shortestMemory = 5 * time.Minute
 	checkTimeout   = 15 * time.Second
@@ -69,6 +67,7 @@ func (l *Loop) Ready() bool { return l.ready.Load() || l.standingBy.Load() }
 // have recorded where they stand. A leader that loses its term returns an error.
 func (l *Loop) Run(ctx context.Context) error {
 	defer l.services.mirrors.Close()
+	defer l.services.sources.Close()
 	defer l.services.releases.Close()
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
@@ -81,7 +80,7 @@ func (l *Loop) Run(ctx context.Context) error {
 	})
 }
 
-// lead starts passes until ctx ends. Those under way then get stopGrace to finish, unless
+// lead starts passes until ctx ends. Those under way then get StopGrace to finish, unless
 // the term ends, which aborts them at once.
 func (l *Loop) lead(ctx, term context.Context) error {
 	work, abort := context.WithCancel(term)
@@ -92,7 +91,7 @@ func (l *Loop) lead(ctx, term context.Context) error {
 		if !wasReady {
 			abort()
 		}
-		time.AfterFunc(stopGrace, abort)
+		time.AfterFunc(cmp.Or(l.config.StopGrace, DefaultStopGrace), abort)
 	})()
 	// The watches start only now, so that they show all that the last leader wrote.
 	if err := l.services.watches.Start(work); err != nil && work.Err() == nil {

@@ -139,6 +139,7 @@ func (r *passRunner) work(ctx context.Context, slot *worker.Slot, p *pass) error
 	retry := noteFailure(ctx, p, err)
 
 	reported := p.report.Conclude(p.outcome)
+	r.metrics.Reconciled(p.def, r.clock.Since(started), reported.Ready, err)
 	if !p.claimed.IsZero() {
 		r.metrics.PassFinished(p.claimed, r.clock.Since(started), err == nil && reported.Ready.Status != metav1.ConditionFalse)
 	}

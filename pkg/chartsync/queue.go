@@ -1,19 +1,13 @@
 package chartsync
 
 import (
+	"cmp"
 	"time"
 
 	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
 
 	"github.com/helmoperator/helm-operator/internal/model"
-)
-
-// The pause after a failed pass doubles from the first of these to the second. It starts
-// short, since a pass that fails before it has stored anything is cheap to repeat.
-const (
-	firstErrorPause   = 500 * time.Millisecond
-	longestErrorPause = time.Minute
 )
 
 // Priorities in the queue. A routine pass only checks that nothing has changed, and waits for as
@@ -28,12 +22,15 @@ const (
 // last pass is still running.
 type queue struct {
 	priorityqueue.PriorityQueue[model.Ref]
+	// The pause after a failed pass doubles from the first of these to the second.
+	firstErrorPause, longestErrorPause time.Duration
 }
 
-func newQueue() queue {
+func newQueue(config Config) queue {
+	first, longest := cmp.Or(config.MinRetryDelay, DefaultMinRetryDelay), cmp.Or(config.MaxRetryDelay, DefaultMaxRetryDelay)
 	return queue{priorityqueue.New("", func(o *priorityqueue.Opts[model.Ref]) {
-		o.RateLimiter = workqueue.NewTypedItemExponentialFailureRateLimiter[model.Ref](firstErrorPause, longestErrorPause)
-	})}
+		o.RateLimiter = workqueue.NewTypedItemExponentialFailureRateLimiter[model.Ref](first, longest)
+	}), first, longest}
 }
 
 // addUrgent queues a HelmRelease ahead of those that the ticker has queued.
@@ -43,7 +40,7 @@ func (q queue) addUrgent(ref model.Ref) { q.add(ref, urgent, 0) }
 func (q queue) addUrgentAfterBackoff(ref model.Ref) {
 	var pause time.Duration
 	if failures := q.NumRequeues(ref); failures > 0 {
-		pause = min(firstErrorPause<<min(failures, 16), longestErrorPause)
+		pause = min(q.firstErrorPause<<min(failures, 16), q.longestErrorPause)
 	}
 	q.add(ref, urgent, pause)
 }

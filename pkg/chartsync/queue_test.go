@@ -11,7 +11,7 @@ import (
 )
 
 func TestWorkThatIsDueGoesBeforeLaterChanges(t *testing.T) {
-	q := newQueue()
+	q := newQueue(Config{})
 	defer q.ShutDown()
 	named := func(name string) model.Ref { return model.Ref{Namespace: "shop", Name: name} }
 	q.add(named("ticked"), routine, 0)

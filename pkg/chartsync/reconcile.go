@@ -48,14 +48,14 @@ func (r *reconciler) reconcileReleaseDef(ctx context.Context, p *pass) error {
 		return nil
 	}
 	if err := p.report.ApplyChartObject(ctx); err != nil {
-		return &failure{stage: model.StageFetchChart, err: err}
+		return chartFailure(err)
 	}
 
 	request := p.inputRequest(def, p.requestedAt)
 	from, err := r.sources.Source(ctx, request)
 	if err != nil {
 		// The clone stays, unused, so that a Secret that is away for a moment costs no mirror.
-		return &failure{stage: model.StageFetchChart, err: err}
+		return chartFailure(err)
 	}
 	p.next.onChangeOf(chartInput(from.ID))
 	clone := r.clones.get(def.Release)

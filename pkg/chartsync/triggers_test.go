@@ -18,7 +18,7 @@ var web, dependant = model.Ref{Name: "web"}, model.Ref{Name: "dependant"}
 // newTriggers must be called under synctest.
 func newTriggers(t *testing.T) *triggers {
 	made := &triggers{
-		scope: scope{shard: labels.SelectorFromSet(labels.Set{"shard": "a"})}, queue: newQueue(), subscriptions: newSubscriptions(),
+		scope: scope{shard: labels.SelectorFromSet(labels.Set{"shard": "a"})}, queue: newQueue(Config{}), subscriptions: newSubscriptions(),
 		requests: &firstSeen[userRequest]{clock: clock.RealClock{}}, convergence: &convergence{clock: clock.RealClock{}}, running: &runningPasses{},
 	}
 	t.Cleanup(made.queue.ShutDown)

@@ -122,7 +122,7 @@ func New(restConfig *rest.Config, config Config) (*Loop, error) {
 		return nil, err
 	}
 	l := &Loop{
-		config: config, services: s, elect: elect, queue: newQueue(), pool: worker.NewPool(config.Workers), running: &runningPasses{},
+		config: config, services: s, elect: elect, queue: newQueue(config), pool: worker.NewPool(config.Workers), running: &runningPasses{},
 		bindings: &bindingsRepairer{bindings: s.bindings, logger: config.Logger, due: newSignal()},
 		refreshes: &refreshForwarder{
 			leases: s.leases, leaseNamespace: config.ClaimNamespace, name: refreshLeaseName(config.Namespace, selector),
@@ -149,6 +149,7 @@ func withElection(restConfig *rest.Config, config Config, name string) (elector,
 	if err != nil {
 		return nil, nil, err
 	}
+	joined.Timing = election.Timing(config.Election)
 	fenced := rest.CopyConfig(restConfig)
 	fenced.Wrap(joined.Fence)
 	return func(ctx context.Context, onStandby func(), lead func(context.Context) error) error {
@@ -223,6 +224,7 @@ func (l *Loop) wirePasses(shard string, clones *cloneTable, metrics recorder) {
 	l.passes.forget = func(ref model.Ref) {
 		managed.clear(ref)
 		s.api.Forget(ref)
+		metrics.ForgetHelmRelease(ref)
 		requests.forget(ref)
 		dependencies.changes.forget(ref)
 		remover.finalized.forget(ref)

@@ -65,6 +65,7 @@ func convert(hr *HelmRelease, settings Settings) (*model.Def, []Problem) {
 		CreateNamespace: hr.GetInstall().CreateNamespace && spec.TargetNamespace != "",
 		ServiceAccount:  spec.ServiceAccountName,
 		DeletionPolicy:  model.DeletionUninstall,
+		Conventions:     conventions,
 		Reported:        reportedOf(hr, &hr.Status),
 
 		Chart:            chart,
@@ -78,9 +79,7 @@ func convert(hr *HelmRelease, settings Settings) (*model.Def, []Problem) {
 	if spec.Suspend {
 		def.DeletionPolicy = model.DeletionOrphan
 	}
-	if config := spec.KubeConfig; config != nil && config.SecretRef != nil {
-		def.KubeConfig = &model.KubeConfig{Secret: config.SecretRef.Name, Key: config.SecretRef.Key}
-	}
+	def.KubeConfig = kubeConfigOf(spec.KubeConfig)
 	setInstalled(def, hr)
 	setValues(def, hr)
 	setDependencies(def, hr, settings)
