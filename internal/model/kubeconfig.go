@@ -50,7 +50,7 @@ func (d *Def) IsLocated() bool { return d.KubeConfig == nil || d.KubeConfig.Loca
 func (d *Def) WithoutInstalled() *Def {
 	bare := *d
 	bare.Installed, bare.InstalledNamespace, bare.InstalledChart, bare.BoundCRDs = ReleaseID{}, "", "", nil
-	bare.Reported.History, bare.Reported.Attempt, bare.Reported.HasInventory = nil, Attempt{}, false
+	bare.Reported.History, bare.Reported.Attempt = nil, Attempt{}
 	return &bare
 }
 
