@@ -64,12 +64,24 @@ type ActionOptions struct {
 	DisableHooks bool
 	Apply        Apply
 	CRDs         CRDPolicy
+	// AppliesCRDs has the crds/ folders written by Apply.Method, so that under ServerSideApply
+	// CRDsCreate updates too. A CRD that no release has is then taken over for that, and the
+	// folders' other objects are left out.
+	AppliesCRDs bool
 	// SkipSchemaValidation leaves out the check of the values against the chart's schema.
 	SkipSchemaValidation bool
 	// TakeOwnership takes over objects that exist, unless they are another live HelmRelease's.
 	TakeOwnership bool
 	// CleanupOnFail deletes the objects that a failed attempt has created.
 	CleanupOnFail bool
+	// SpecPrefix is for messages. It stands between "spec." and the name of one of the action's fields.
+	SpecPrefix string
+}
+
+// UpdatesCRDs reports whether a CRD of the crds/ folders is written although it exists.
+// method is the one that the action has come to.
+func (o ActionOptions) UpdatesCRDs(method ApplyMethod) bool {
+	return o.CRDs == CRDsCreateReplace || (o.CRDs == CRDsCreate && o.AppliesCRDs && method == ServerSideApply)
 }
 
 // UninstallOptions say how a release is uninstalled.
@@ -86,8 +98,13 @@ type Apply struct {
 	Method ApplyMethod
 	// FieldManager is the name under which ServerSideApply owns fields.
 	FieldManager string
+	// UpdateManager is the name under which all other writes do. Empty means the program's.
+	UpdateManager string
 	// Force replaces objects whole. It goes with ClientSideApply only.
 	Force bool
+	// MethodOutranksForce has Force go unheeded where ApplyAsBefore comes to ServerSideApply.
+	// Without it, Force makes that ClientSideApply.
+	MethodOutranksForce bool
 	// SkipValidation leaves out the check against the cluster's OpenAPI schemas.
 	SkipValidation bool
 }

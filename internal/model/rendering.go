@@ -11,6 +11,15 @@ type Rendering struct {
 	AllowDNSLookups bool
 }
 
+// NamesOrigin reports whether the objects name their HelmRelease by OriginLabels. They then
+// need no annotation of the operator's for that.
+func (r Rendering) NamesOrigin() bool { return len(r.OriginLabels) > 0 }
+
+// SetsMetadata reports whether there is any label or annotation to set.
+func (r Rendering) SetsMetadata() bool {
+	return len(r.CommonLabels)+len(r.CommonAnnotations)+len(r.OriginLabels) > 0
+}
+
 // HookPostRendering is Helm 4's post-render strategy.
 type HookPostRendering string
 

@@ -9,7 +9,6 @@ import (
 
 	"github.com/helmoperator/helm-operator/internal/helm/render"
 	"github.com/helmoperator/helm-operator/internal/helm/storage"
-	"github.com/helmoperator/helm-operator/internal/kube/apply"
 	"github.com/helmoperator/helm-operator/internal/kube/hooks"
 	"github.com/helmoperator/helm-operator/internal/kube/manifest"
 	"github.com/helmoperator/helm-operator/internal/model"
@@ -58,7 +57,7 @@ func (a *attempt) checkNamespace(ctx context.Context) error {
 
 func (a *attempt) resolveValues(ctx context.Context) (err error) {
 	a.resolved, err = a.run.resolve(ctx)
-	if err != nil {
+	if err != nil || a.op.options.SkipSchemaValidation {
 		return err
 	}
 	return a.op.manager.renderer.CheckValues(ctx, a.resolved)
@@ -101,7 +100,7 @@ func (a *attempt) render(ctx context.Context) error {
 	}
 	a.release = a.nextRelease(&storage.Release{
 		Chart: a.resolved.Chart, Values: a.resolved.Values, Manifest: rendered.Manifest, Hooks: rendered.Hooks, Info: storage.Info{Notes: rendered.Notes},
-	}, a.op.options.Apply.Method)
+	}, a.op.objects.Method())
 	if a.op.action == model.Upgrade {
 		history := a.op.store.History
 		if err := a.continueFrom(ctx, history.InService(), history.Latest()); err != nil {
@@ -130,22 +129,23 @@ func (a *attempt) copyRevision(ctx context.Context, earlier storage.Revision) er
 		return fmt.Errorf("revision %d cannot be restored: %w", earlier.Version, err)
 	}
 	options := rollbackApply(op.def, stored.Release.ApplyMethod)
-	op.objects = apply.NewClient(op.clients.Dynamic, options)
+	op.objects.SetMethod(options.Method)
 	a.release = a.nextRelease(stored.Release.Copy(), options.Method)
 	a.release.Info.Description = rollbackDescription + strconv.Itoa(earlier.Version)
-	if op.def.Helm == model.Helm4 {
+	// helm-controller's Helm does not know this field, and would come to another digest of the record.
+	if op.def.Helm == model.Helm4 && !op.def.KeepsSnapshots {
 		a.release.Info.RollbackRevision = earlier.Version
 	}
 	return a.continueFrom(ctx, op.store.History.Latest(), earlier)
 }
 
-// rollbackApply says how a rollback writes. Helm 4 applies a revision by the method with
-// which it was applied the first time.
+// rollbackApply says how a rollback writes. Unless it is told a method, Helm 4 applies a
+// revision by the one with which it was applied the first time.
 func rollbackApply(def *model.Def, original model.ApplyMethod) model.Apply {
 	options := def.Rollback.Apply
 	options.Method = model.ClientSideApply
-	if def.Helm == model.Helm4 && original == model.ServerSideApply && !options.Force {
-		options.Method = model.ServerSideApply
+	if def.Helm == model.Helm4 {
+		options.Method = methodAfter(def.Rollback.Apply, original)
 	}
 	return options
 }

@@ -49,7 +49,7 @@ func (t *target) currentView(ctx context.Context) (*clusterView, error) {
 // renderRequest returns what each render of the release has in common.
 func (t *target) renderRequest(resolved *render.Resolved, view *clusterView) render.Request {
 	return render.Request{
-		Resolved: resolved, Name: t.release.Name, Namespace: t.release.Namespace, PostRenderers: t.def.PostRenderers,
+		Resolved: resolved, Name: t.release.Name, Namespace: t.release.Namespace, PostRenderers: t.def.PostRenderers, Rendering: t.def.Rendering,
 		Capabilities: view.capabilities, Lookup: view.lookup,
 	}
 }

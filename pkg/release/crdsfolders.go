@@ -32,6 +32,12 @@ func (op *operation) readCRDsFolders(ctx context.Context, resolved *render.Resol
 			return nil, fmt.Errorf("%s: %w", file.Name, err)
 		}
 		for _, o := range located {
+			if op.options.AppliesCRDs && !o.Is(manifest.CRD) {
+				continue
+			}
+			if origin := op.def.Rendering.OriginLabels; len(origin) > 0 && manifest.CheckMetadata(o) == nil {
+				o.SetLabels(manifest.Overlay(o.GetLabels(), origin))
+			}
 			if !seen.Has(o.ID()) {
 				seen, shipped = seen.Insert(o.ID()), append(shipped, o)
 			}

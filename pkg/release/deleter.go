@@ -6,12 +6,14 @@ import (
 	"slices"
 	"strings"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/helmoperator/helm-operator/internal/kube/hooks"
 	"github.com/helmoperator/helm-operator/internal/kube/manifest"
+	"github.com/helmoperator/helm-operator/internal/model"
 	"github.com/helmoperator/helm-operator/internal/ownership/objects"
 )
 
@@ -77,12 +79,20 @@ func (d *deleter) deleteIf(ctx context.Context, o *manifest.Object, allowed perm
 		if err := d.detachClaims(ctx, o, live); err != nil {
 			return err
 		}
-		if deleted, err := d.op.objects.Delete(ctx, o, live.GetUID()); !deleted {
+		if deleted, err := d.op.objects.Delete(ctx, o, live.GetUID(), d.propagationFor(live)); !deleted {
 			return err
 		}
 	}
 	d.deleted[o.ID()], d.gone = live.GetUID(), append(d.gone, o.With(live))
 	return nil
+}
+
+// propagationFor says what becomes of an object's dependents. The Def has a say in an uninstall, but not for hooks.
+func (d *deleter) propagationFor(live metav1.Object) metav1.DeletionPropagation {
+	if d.op.action != model.Uninstall || manifest.IsHook(live) {
+		return metav1.DeletePropagationBackground
+	}
+	return d.op.def.Uninstall.Propagation
 }
 
 // prune deletes what earlier revisions had and the applied manifest has not.

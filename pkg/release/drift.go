@@ -61,12 +61,14 @@ func (op *operation) watchLatest(ctx context.Context, rules drift.Rules, onChang
 	watches := op.manager.drift
 	key := watchKey{record: op.store.History.Latest().UID, account: op.clients.Account, generation: op.def.Generation}
 	if known := watches.get(op.def.Ref); known != nil && known.key == key {
+		op.followMethodOf(known.method)
 		return known.objects, nil
 	}
 	stored, err := op.latestRecord(ctx)
 	if err != nil {
 		return nil, err
 	}
+	op.followMethodOf(stored.Release.ApplyMethod)
 	stated, err := op.read(ctx, stored.Release.Manifest, manifest.AlreadyApplied)
 	if err != nil {
 		return nil, err
@@ -74,7 +76,7 @@ func (op *operation) watchLatest(ctx context.Context, rules drift.Rules, onChang
 	watched, err := drift.Watch(ctx, watches.cache, op.clients, stated, rules, onChange)
 	if err == nil {
 		// The old ones end only now, so that the watches which both revisions need stay open.
-		watches.replace(op.def.Ref, &watchedRevision{key, watched})
+		watches.replace(op.def.Ref, &watchedRevision{key, watched, stored.Release.ApplyMethod})
 	}
 	return watched, err
 }
@@ -91,6 +93,7 @@ type driftWatches struct {
 type watchedRevision struct {
 	key     watchKey
 	objects []*drift.Watched
+	method  model.ApplyMethod
 }
 
 type watchKey struct {

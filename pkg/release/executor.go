@@ -136,9 +136,16 @@ func (x *liveExecutor) awaitReady(ctx context.Context) error {
 	if !op.options.Wait {
 		return nil
 	}
+	health, err := op.healthChecks()
+	if err != nil {
+		return err
+	}
 	waiter, check := op.waiter(), readiness.Legacy(op.clients)
-	if op.def.WaitStrategy == model.WaitKStatus {
-		check = waiter.KStatus
+	switch {
+	case op.def.WaitStrategy == model.WaitKStatus:
+		check = waiter.KStatus(op.options.WaitForJobs, health)
+	case op.options.WaitForJobs:
+		check = waiter.WithJobs(check)
 	}
 	return waiter.Ready(ctx, x.applied.all, check, op.timeout)
 }

@@ -97,8 +97,18 @@ func (h hookCluster) recreate(ctx context.Context, o *manifest.Object, live *uns
 }
 
 func (h hookCluster) Await(ctx context.Context, created []*manifest.Object) error {
-	for _, o := range manifest.Filter(created, wait.RunsToCompletion) {
-		if err := h.op.awaitHook(ctx, o); err != nil {
+	health, err := h.op.healthChecks()
+	if err != nil {
+		return err
+	}
+	for _, o := range created {
+		switch waiter := h.op.waiter(); {
+		case health.Cover(o):
+			err = waiter.Ready(ctx, []*manifest.Object{o}, waiter.KStatus(true, health), h.op.timeout)
+		case wait.RunsToCompletion(o):
+			err = h.op.awaitHook(ctx, o)
+		}
+		if err != nil {
 			return err
 		}
 	}

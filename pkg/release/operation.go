@@ -89,6 +89,36 @@ func (op *operation) waiter() wait.Waiter {
 	return waiter
 }
 
+// healthChecks returns those that count under the Def's wait strategy.
+func (op *operation) healthChecks() (wait.HealthChecks, error) {
+	if op.def.WaitStrategy != model.WaitKStatus {
+		return nil, nil
+	}
+	return wait.CompileHealthChecks(op.def.HealthChecks)
+}
+
+// followMethodOf settles how the action writes, now that the latest record is known. A test or
+// a repair makes no revision, so where the Def leaves a choice it goes by that record too.
+func (op *operation) followMethodOf(latest model.ApplyMethod) {
+	makesNoRevision := op.action == model.Test || op.action == repairAction
+	options := op.options.Apply
+	if makesNoRevision && options.MethodOutranksForce {
+		options.Method = model.ApplyAsBefore
+	}
+	op.objects.SetMethod(methodAfter(options, latest))
+}
+
+// methodAfter returns the method that options come to after a revision which was applied by before.
+func methodAfter(options model.Apply, before model.ApplyMethod) model.ApplyMethod {
+	switch {
+	case options.Method == model.ClientSideApply || options.Method == model.ServerSideApply:
+		return options.Method
+	case before == model.ServerSideApply && (!options.Force || options.MethodOutranksForce):
+		return model.ServerSideApply
+	}
+	return model.ClientSideApply
+}
+
 // read returns a manifest's objects, which the caller must not change. Those that are to be
 // applied are validated.
 func (op *operation) read(ctx context.Context, text string, purpose manifest.Purpose) ([]*manifest.Object, error) {
@@ -120,6 +150,9 @@ func (op *operation) readPrevious(ctx context.Context) error {
 		stored, err := op.store.Load(ctx, each.Version)
 		if err != nil {
 			return err
+		}
+		if each.Version == history.Latest().Version {
+			op.followMethodOf(stored.Release.ApplyMethod)
 		}
 		stated, err := op.read(ctx, stored.Release.Manifest, manifest.AlreadyApplied)
 		if err != nil {

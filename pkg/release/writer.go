@@ -52,9 +52,9 @@ func (w *writer) withHelmsMarks(o *manifest.Object) *manifest.Object {
 }
 
 // annotate adds the operator's own marks: the HelmRelease on an object that has Helm's
-// marks, and the release on a CRD.
+// marks and no origin labels, and the release on a CRD.
 func (w *writer) annotate(o *manifest.Object) {
-	if manifest.MarkedRelease(o) == w.op.release {
+	if manifest.MarkedRelease(o) == w.op.release && !w.op.def.Rendering.NamesOrigin() {
 		manifest.Annotate(o, map[string]string{manifest.AntecedentAnnotation: objects.Antecedent(w.op.def.Ref.Key())})
 	}
 	if o.Is(manifest.CRD) {

@@ -2,19 +2,23 @@ package fluxv2
 
 import (
 	"cmp"
+	"fmt"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	"github.com/fluxcd/pkg/apis/kustomize"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/utils/ptr"
 
+	"github.com/helmoperator/helm-operator/internal/kube/manifest"
+	"github.com/helmoperator/helm-operator/internal/kube/wait"
 	"github.com/helmoperator/helm-operator/internal/model"
 )
 
 // The labels by which each object of a release names its HelmRelease.
 const (
-	originNameLabel      = "helm.toolkit.fluxcd.io/name"
-	originNamespaceLabel = "helm.toolkit.fluxcd.io/namespace"
+	originNameLabel      = manifest.OriginNameLabel
+	originNamespaceLabel = manifest.OriginNamespaceLabel
 )
 
 var propagations = map[string]metav1.DeletionPropagation{
@@ -30,23 +34,23 @@ func setActionOptions(def *model.Def, hr *HelmRelease, settings Settings) {
 	}
 	def.Install = model.ActionOptions{
 		Timeout: install.GetTimeout(timeout).Duration, Wait: !install.DisableWait, WaitForJobs: !install.DisableWaitForJobs, DisableHooks: install.DisableHooks,
-		Apply: model.Apply{Method: installMethod, FieldManager: controllerName, SkipValidation: install.DisableOpenAPIValidation},
-		CRDs:  model.CRDPolicy(cmp.Or(install.CRDs, helmv2.Create)), SkipSchemaValidation: install.DisableSchemaValidation, TakeOwnership: !install.DisableTakeOwnership,
+		Apply: applyOf(installMethod, false, install.DisableOpenAPIValidation), AppliesCRDs: true, SpecPrefix: "install.",
+		CRDs: model.CRDPolicy(cmp.Or(install.CRDs, helmv2.Create)), SkipSchemaValidation: install.DisableSchemaValidation, TakeOwnership: !install.DisableTakeOwnership,
 	}
 	def.Upgrade = model.ActionOptions{
 		Timeout: upgrade.GetTimeout(timeout).Duration, Wait: !upgrade.DisableWait, WaitForJobs: !upgrade.DisableWaitForJobs, DisableHooks: upgrade.DisableHooks,
-		Apply: model.Apply{Method: methodOf(upgrade.ServerSideApply), FieldManager: controllerName, Force: upgrade.Force, SkipValidation: upgrade.DisableOpenAPIValidation},
-		CRDs:  model.CRDPolicy(cmp.Or(upgrade.CRDs, helmv2.Create)), SkipSchemaValidation: upgrade.DisableSchemaValidation, TakeOwnership: !upgrade.DisableTakeOwnership,
+		Apply: applyOf(methodOf(upgrade.ServerSideApply), upgrade.Force, upgrade.DisableOpenAPIValidation), AppliesCRDs: true, SpecPrefix: "upgrade.",
+		CRDs: model.CRDPolicy(cmp.Or(upgrade.CRDs, helmv2.Create)), SkipSchemaValidation: upgrade.DisableSchemaValidation, TakeOwnership: !upgrade.DisableTakeOwnership,
 		CleanupOnFail: upgrade.CleanupOnFail,
 	}
 	def.Rollback.ActionOptions = model.ActionOptions{
 		Timeout: rollback.GetTimeout(timeout).Duration, Wait: !rollback.DisableWait, WaitForJobs: !rollback.DisableWaitForJobs, DisableHooks: rollback.DisableHooks,
-		Apply: model.Apply{Method: methodOf(rollback.ServerSideApply), FieldManager: controllerName, Force: rollback.Force}, CleanupOnFail: rollback.CleanupOnFail,
+		Apply: applyOf(methodOf(rollback.ServerSideApply), rollback.Force, false), CleanupOnFail: rollback.CleanupOnFail,
 	}
 	def.Uninstall = model.UninstallOptions{
 		ActionOptions: model.ActionOptions{
 			Timeout: uninstall.GetTimeout(timeout).Duration, Wait: !uninstall.DisableWait, DisableHooks: uninstall.DisableHooks,
-			Apply: model.Apply{Method: model.ServerSideApply, FieldManager: controllerName},
+			Apply: applyOf(model.ServerSideApply, false, false),
 		},
 		KeepHistory: uninstall.KeepHistory, Propagation: propagations[uninstall.GetDeletionPropagation()],
 	}
@@ -60,6 +64,27 @@ func setActionOptions(def *model.Def, hr *HelmRelease, settings Settings) {
 		def.HealthChecks = append(def.HealthChecks, model.HealthCheck{
 			APIVersion: check.APIVersion, Kind: check.Kind, InProgress: check.InProgress, Failed: check.Failed, Current: check.Current,
 		})
+	}
+}
+
+// checkActions returns what would keep every install and upgrade from succeeding.
+func checkActions(def *model.Def) error {
+	if name := def.Ref.Name; len(name) > validation.LabelValueMaxLength {
+		return fmt.Errorf("the HelmRelease's name has %d characters, and the label %s on each of its objects can hold %d: give it a shorter name, and keep the release with spec.releaseName",
+			len(name), originNameLabel, validation.LabelValueMaxLength)
+	}
+	if _, err := wait.CompileHealthChecks(def.HealthChecks); err != nil {
+		return reasonError{model.ReasonInvalidCELExpression, err}
+	}
+	return nil
+}
+
+// applyOf has every write made under helm-controller's name. That controller can then remove
+// each field again, if the release is handed back to it.
+func applyOf(method model.ApplyMethod, force, skipValidation bool) model.Apply {
+	return model.Apply{
+		Method: method, FieldManager: controllerName, UpdateManager: controllerName,
+		Force: force, MethodOutranksForce: true, SkipValidation: skipValidation,
 	}
 }
 

@@ -94,13 +94,13 @@ func (c helm4Chart) render(ctx context.Context, in inputs, r revision, lookup lo
 	if err != nil {
 		return nil, err
 	}
-	files, err := engine.RenderWithClientProvider(c.chart, scope, lookup)
+	files, err := c.runTemplates(ctx, scope, lookup, r.Rendering.AllowDNSLookups)
 	if err != nil {
 		return nil, err
 	}
 	notes := takeNotes(files, c.chart.Name())
-	// Helm 4 post-renders before it sorts, so hooks are post-rendered too.
-	files, err = postRenderFiles(ctx, files, in.PostRenderers)
+	// Helm 4 post-renders before it sorts, so hooks can be post-rendered too.
+	files, err = postRendering{in.PostRenderers, r.Rendering}.run(ctx, files)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", postRenderFailed, err)
 	}
@@ -110,6 +110,14 @@ func (c helm4Chart) render(ctx context.Context, in inputs, r revision, lookup lo
 	}
 	result.Notes = notes
 	return result, nil
+}
+
+func (c helm4Chart) runTemplates(ctx context.Context, scope common.Values, lookup lookupProvider, allowDNS bool) (map[string]string, error) {
+	if !allowDNS {
+		return engine.RenderWithClientProvider(c.chart, scope, lookup)
+	}
+	// An Engine whose options are set cannot be given clients, so it gets the whole function.
+	return engine.Engine{EnableDNS: true, CustomTemplateFuncs: map[string]any{"lookup": lookup.templateFunc}}.RenderWithContext(ctx, c.chart, scope)
 }
 
 func helm4Capabilities(r revision) *common.Capabilities {

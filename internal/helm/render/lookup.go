@@ -23,6 +23,15 @@ func (p lookupProvider) GetClientFor(apiVersion, kind string) (dynamic.Namespace
 	return lookupClient{find: p, query: lookupQuery{APIVersion: apiVersion, Kind: kind}}, true, nil
 }
 
+// templateFunc is `lookup` itself. Like Helm's, it gives an empty map for what does not exist.
+func (p lookupProvider) templateFunc(apiVersion, kind, namespace, name string) (map[string]any, error) {
+	found, err := p(lookupQuery{apiVersion, kind, namespace, name})
+	if found == nil {
+		return map[string]any{}, err
+	}
+	return found, err
+}
+
 // lookupClient has the three methods of a client that `lookup` calls.
 type lookupClient struct {
 	dynamic.NamespaceableResourceInterface

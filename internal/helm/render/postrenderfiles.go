@@ -31,19 +31,76 @@ type fileObject struct {
 	object *unstructured.Unstructured
 }
 
-// postRenderFiles post-renders as Helm 4 does by default: the objects of all templates,
-// hooks included, go in as one stream, and come out sorted into their templates again.
-func postRenderFiles(ctx context.Context, files map[string]string, specs []model.PostRenderer) (map[string]string, error) {
-	if !slices.ContainsFunc(specs, func(spec model.PostRenderer) bool { return spec.Kustomize != nil }) {
+// postRendering is all that is done to the output of Helm 4's templates.
+type postRendering struct {
+	specs []model.PostRenderer
+	model.Rendering
+}
+
+func (p postRendering) usesKustomize() bool {
+	return slices.ContainsFunc(p.specs, func(spec model.PostRenderer) bool { return spec.Kustomize != nil })
+}
+
+// run takes and returns the output of each template. By default the objects of all templates,
+// hooks included, are post-rendered as one stream.
+func (p postRendering) run(ctx context.Context, files map[string]string) (map[string]string, error) {
+	switch {
+	case !p.usesKustomize() && !p.SetsMetadata():
 		return files, nil
+	case p.Hooks != model.HooksSeparate && p.Hooks != model.HooksLeftOut:
+		return p.runOn(ctx, files, "")
 	}
-	objects, err := parseFiles(ctx, files)
+	hookFiles, otherFiles, err := partHooks(files)
+	if err == nil && p.Hooks == model.HooksSeparate {
+		hookFiles, err = p.runOn(ctx, hookFiles, "hooks-")
+	}
 	if err != nil {
 		return nil, err
 	}
+	otherFiles, err = p.runOn(ctx, otherFiles, "manifests-")
+	for file, text := range otherFiles {
+		appendDocuments(hookFiles, file, text)
+	}
+	return hookFiles, err
+}
+
+// partHooks parts the output of each template into its hooks and its other documents.
+func partHooks(files map[string]string) (hookFiles, otherFiles map[string]string, err error) {
+	hooks, others, err := releaseutil.SortManifests(files, nil, releaseutil.InstallOrder)
+	hookFiles, otherFiles = map[string]string{}, map[string]string{}
+	for _, hook := range hooks {
+		appendDocuments(hookFiles, hook.Path, hook.Manifest)
+	}
+	for _, other := range others {
+		appendDocuments(otherFiles, other.Name, other.Content)
+	}
+	return hookFiles, otherFiles, err
+}
+
+func appendDocuments(files map[string]string, file, text string) {
+	if earlier, has := files[file]; has {
+		text = earlier + "\n---\n" + text
+	}
+	files[file] = text
+}
+
+// runOn post-renders files as one stream, and sorts the objects into their templates again.
+// stream goes into the name of the file for an object that has lost track of its template.
+func (p postRendering) runOn(ctx context.Context, files map[string]string, stream string) (map[string]string, error) {
+	parse := manifest.Parse
+	if p.SetsMetadata() {
+		parse = parseAsKustomize
+	}
+	objects, err := parseFiles(ctx, files, parse)
+	if err != nil {
+		return nil, err
+	}
+	if !p.usesKustomize() {
+		return p.writeWithMetadata(objects)
+	}
 	var changed []*yaml.RNode
-	for _, stream := range streamsOf(objects) {
-		text, err := postRender(ctx, stream, specs)
+	for _, text := range streamsOf(objects) {
+		text, err := postRender(ctx, text, p.specs)
 		if err != nil {
 			return nil, err
 		}
@@ -53,10 +110,21 @@ func postRenderFiles(ctx context.Context, files map[string]string, specs []model
 		}
 		changed = append(changed, nodes...)
 	}
-	return sortIntoFiles(changed)
+	files, err = sortIntoFiles(changed, stream)
+	if err != nil || !p.SetsMetadata() {
+		return files, err
+	}
+	objects, err = parseFiles(ctx, files, parse)
+	if err != nil {
+		return nil, err
+	}
+	return p.writeWithMetadata(objects)
 }
 
-func parseFiles(ctx context.Context, files map[string]string) (objects []fileObject, err error) {
+// parser reads the objects of a YAML document.
+type parser func(context.Context, string) ([]*unstructured.Unstructured, error)
+
+func parseFiles(ctx context.Context, files map[string]string, parse parser) (objects []fileObject, err error) {
 	for _, file := range slices.Sorted(maps.Keys(files)) {
 		if strings.HasPrefix(path.Base(file), "_") {
 			continue
@@ -66,7 +134,7 @@ func parseFiles(ctx context.Context, files map[string]string) (objects []fileObj
 		sort.Sort(releaseutil.BySplitManifestsOrder(order))
 		for _, key := range order {
 			// Parse names this source in its errors.
-			parsed, err := manifest.Parse(ctx, "# Source: "+file+"\n"+documents[key])
+			parsed, err := parse(ctx, "# Source: "+file+"\n"+documents[key])
 			if err != nil {
 				return nil, err
 			}
@@ -123,13 +191,13 @@ func (o fileObject) annotated() map[string]any {
 	return content
 }
 
-func sortIntoFiles(nodes []*yaml.RNode) (map[string]string, error) {
+func sortIntoFiles(nodes []*yaml.RNode, stream string) (map[string]string, error) {
 	byFile := map[string][]*yaml.RNode{}
 	for i, node := range nodes {
 		file := node.GetAnnotations()[fileAnnotation]
 		if file == "" {
 			// A patch has replaced the annotations. This is Helm's name for such an object.
-			file = fmt.Sprintf("generated-by-postrender-%d.yaml", i)
+			file = fmt.Sprintf("generated-by-postrender-%s%d.yaml", stream, i)
 		}
 		if err := node.PipeE(yaml.ClearAnnotation(fileAnnotation)); err != nil {
 			return nil, err

@@ -49,6 +49,7 @@ type revision struct {
 	IsInstall       bool
 	Capabilities    Capabilities
 	Variant         int
+	Rendering       model.Rendering
 }
 
 // fetched is the text at a URL, or the reason why it could not be had.

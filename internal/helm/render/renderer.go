@@ -93,7 +93,7 @@ func (r *Renderer) Render(ctx context.Context, request Request) (*Result, error)
 	}
 	t, err := newTask(request.Resolved, &revision{
 		Name: request.Name, Namespace: request.Namespace, Number: request.Revision, IsInstall: request.IsInstall,
-		Capabilities: request.Capabilities, Variant: request.Variant,
+		Capabilities: request.Capabilities, Variant: request.Variant, Rendering: request.Rendering,
 	}, request.PostRenderers)
 	if err != nil {
 		return nil, err

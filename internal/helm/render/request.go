@@ -19,6 +19,8 @@ type Request struct {
 	// Lookup may be nil. Templates then find no object.
 	Lookup        Lookup
 	PostRenderers []model.PostRenderer
+	// Rendering counts under Helm 4 only.
+	Rendering model.Rendering
 	// Variant is 0 for a render that will be applied or shown.
 	//
 	// Other variants serve to compare a render with one that Helm stored. A record does

@@ -1,6 +1,7 @@
 package apply
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -21,14 +22,16 @@ import (
 type Client struct {
 	dynamic dynamic.Interface
 	options model.Apply
-	dryRun  []string
+	// method stands in for that of the options. The Clients that are made from this one share it.
+	method *model.ApplyMethod
+	dryRun []string
 	// unknownFields names the fields that the API server has dropped from a write.
 	unknownFields sets.Set[string]
 }
 
 // NewClient returns a Client that writes as the options say.
 func NewClient(client dynamic.Interface, options model.Apply) *Client {
-	return &Client{dynamic: client, options: options, unknownFields: sets.New[string]()}
+	return &Client{dynamic: client, options: options, method: &options.Method, unknownFields: sets.New[string]()}
 }
 
 // DryRun returns a Client whose writes the API server judges, and does not store.
@@ -45,8 +48,14 @@ func (c *Client) Unforced() *Client {
 	return &unforced
 }
 
+// Method is how the Client writes. It takes model.ApplyAsBefore for client-side apply.
+func (c *Client) Method() model.ApplyMethod { return *c.method }
+
+// SetMethod changes how this Client writes, and those that were made from it.
+func (c *Client) SetMethod(method model.ApplyMethod) { *c.method = method }
+
 // IsServerSide reports whether the Client uses server-side apply.
-func (c *Client) IsServerSide() bool { return c.options.Method == model.ServerSideApply }
+func (c *Client) IsServerSide() bool { return *c.method == model.ServerSideApply }
 
 // UnknownFields lists the fields that the API server did not know, and so dropped.
 func (c *Client) UnknownFields() []string { return sets.List(c.unknownFields) }
@@ -89,7 +98,7 @@ func (c *Client) Post(ctx context.Context, o *manifest.Object) (created *unstruc
 	}
 	// A create conflicts when it races another for a ResourceQuota.
 	err = retry.RetryOnConflict(retry.DefaultRetry, func() error {
-		created, err = c.API(o).Create(c.noteUnknownFields(ctx, o), o.Unstructured, metav1.CreateOptions{DryRun: c.dryRun})
+		created, err = c.API(o).Create(c.noteUnknownFields(ctx, o), o.Unstructured, metav1.CreateOptions{FieldManager: c.options.UpdateManager, DryRun: c.dryRun})
 		return err
 	})
 	return created, cluster.RequestError(err, "creating %s", o.ID())
@@ -134,7 +143,7 @@ func (c *Client) updateClientSide(ctx context.Context, change Change) (*unstruct
 
 // Patch sends a patch. The error is the API server's own, for the caller to explain.
 func (c *Client) Patch(ctx context.Context, o *manifest.Object, patch Patch) (*unstructured.Unstructured, error) {
-	return c.API(o).Patch(c.noteUnknownFields(ctx, o), o.GetName(), patch.Type, patch.Data, metav1.PatchOptions{DryRun: c.dryRun})
+	return c.API(o).Patch(c.noteUnknownFields(ctx, o), o.GetName(), patch.Type, patch.Data, metav1.PatchOptions{FieldManager: c.options.UpdateManager, DryRun: c.dryRun})
 }
 
 // Replace puts an object in the place of the live one.
@@ -143,7 +152,7 @@ func (c *Client) Replace(ctx context.Context, o *manifest.Object, live *unstruct
 	replacement.SetUID(live.GetUID())
 	err = retry.RetryOnConflict(retry.DefaultRetry, func() error {
 		replacement.SetResourceVersion(live.GetResourceVersion())
-		replaced, err = c.API(o).Update(c.noteUnknownFields(ctx, o), replacement, metav1.UpdateOptions{DryRun: c.dryRun})
+		replaced, err = c.API(o).Update(c.noteUnknownFields(ctx, o), replacement, metav1.UpdateOptions{FieldManager: c.options.UpdateManager, DryRun: c.dryRun})
 		if apierrors.IsConflict(err) {
 			live = c.reread(ctx, o, live)
 		}
@@ -163,10 +172,11 @@ func (c *Client) reread(ctx context.Context, o *manifest.Object, older *unstruct
 	return newer
 }
 
-// Delete deletes the object with that UID. deleted is false if it was gone already.
-func (c *Client) Delete(ctx context.Context, o *manifest.Object, uid types.UID) (deleted bool, err error) {
+// Delete deletes the object with that UID. deleted is false if it was gone already. An empty
+// propagation means background.
+func (c *Client) Delete(ctx context.Context, o *manifest.Object, uid types.UID, propagation metav1.DeletionPropagation) (deleted bool, err error) {
 	options := metav1.NewPreconditionDeleteOptions(string(uid))
-	options.PropagationPolicy, options.DryRun = new(metav1.DeletePropagationBackground), c.dryRun
+	options.PropagationPolicy, options.DryRun = new(cmp.Or(propagation, metav1.DeletePropagationBackground)), c.dryRun
 	err = c.API(o).Delete(ctx, o.GetName(), *options)
 	if apierrors.IsNotFound(err) || apierrors.IsConflict(err) {
 		return false, nil

@@ -25,8 +25,8 @@ import (
 const beforeFirstApply = "before-first-apply"
 
 // formerManagers may have written what a release's manifest says: this operator, Flux v1,
-// which had the same name, and the Helm CLI.
-var formerManagers = sets.New(cluster.FieldManager, "helm", beforeFirstApply)
+// which had the same name, the Helm CLI, and Flux 2.
+var formerManagers = sets.New(cluster.FieldManager, "helm", "helm-controller", beforeFirstApply)
 
 // Repair sends a patch that puts fields of the wanted object back. Under server-side apply it
 // then returns those fields to the applying manager. A `helm upgrade` by hand would otherwise

@@ -14,8 +14,8 @@ import (
 	"sigs.k8s.io/structured-merge-diff/v6/value"
 )
 
-// helmManagers write what a manifest says: this operator, Flux v1 and the Helm CLI.
-var helmManagers = sets.New("helm-operator", "helm")
+// helmManagers write what a manifest says: this operator, Flux v1, the Helm CLI and Flux 2.
+var helmManagers = sets.New("helm-operator", "helm", "helm-controller")
 
 // Edit is a field that is not as the manifest has it.
 type Edit struct {

@@ -24,6 +24,12 @@ const (
 	ResourcePolicyAnnotation   = "helm.sh/resource-policy"
 )
 
+// The labels by which Flux 2 names the HelmRelease behind an object.
+const (
+	OriginNameLabel      = "helm.toolkit.fluxcd.io/name"
+	OriginNamespaceLabel = "helm.toolkit.fluxcd.io/namespace"
+)
+
 // The annotations that the operator adds.
 const (
 	// AntecedentAnnotation names the HelmRelease behind an object, as Flux v1 did.

@@ -37,6 +37,14 @@ func Parse(ctx context.Context, manifest string) ([]*unstructured.Unstructured, 
 	}
 }
 
+// Objects is Parse for one document that has been decoded already.
+func Objects(ctx context.Context, content map[string]any) ([]*unstructured.Unstructured, error) {
+	if len(content) == 0 {
+		return nil, nil
+	}
+	return appendDocument(ctx, nil, content)
+}
+
 func appendDocument(ctx context.Context, documents []*unstructured.Unstructured, content map[string]any) (_ []*unstructured.Unstructured, err error) {
 	document := &unstructured.Unstructured{Object: content}
 	if document.GetAPIVersion() == "" || document.GetKind() == "" {

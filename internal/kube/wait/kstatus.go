@@ -11,21 +11,61 @@ import (
 	"github.com/helmoperator/helm-operator/internal/kube/manifest"
 )
 
-// KStatus is the Check of Helm 4. It also knows custom resources, by their conditions and
-// their observedGeneration.
-func (w Waiter) KStatus(ctx context.Context, o *manifest.Object) (Readiness, error) {
-	live, err := w.Objects.API(o).Get(ctx, o.GetName(), metav1.GetOptions{})
-	if apierrors.IsNotFound(err) {
-		return Readiness{Ready: IsMeantToVanish(o), Reason: "it does not exist"}, nil
-	} else if err != nil {
-		return Readiness{}, err
+// KStatus returns the Check of Helm 4. It also knows custom resources, by their conditions and
+// their observedGeneration. A Job has only to start, unless withJobs is set.
+func (w Waiter) KStatus(withJobs bool, health HealthChecks) Check {
+	return func(ctx context.Context, o *manifest.Object) (Readiness, error) {
+		live, err := w.Objects.API(o).Get(ctx, o.GetName(), metav1.GetOptions{})
+		if apierrors.IsNotFound(err) {
+			return Readiness{Ready: IsMeantToVanish(o), Reason: "it does not exist"}, nil
+		} else if err != nil {
+			return Readiness{}, err
+		}
+		return judge(ctx, o.With(live), withJobs, health), nil
 	}
-	return readinessOf(live), nil
+}
+
+func judge(ctx context.Context, live *manifest.Object, withJobs bool, health HealthChecks) Readiness {
+	switch {
+	case health.Cover(live) && !isPaused(live.Unstructured):
+		return health.find(live.ID().Kind).judge(ctx, live.Unstructured)
+	case withJobs && live.Is(manifest.Job):
+		return jobReadiness(live)
+	}
+	return readinessOf(live.Unstructured)
+}
+
+// WithJobs returns a Check that waits for Jobs to be complete, and leaves all else to others.
+func (w Waiter) WithJobs(others Check) Check {
+	jobs := w.KStatus(true, nil)
+	return func(ctx context.Context, o *manifest.Object) (Readiness, error) {
+		if o.Is(manifest.Job) {
+			return jobs(ctx, o)
+		}
+		return others(ctx, o)
+	}
+}
+
+// jobReadiness calls a suspended Job ready, since it does not run until someone resumes it.
+func jobReadiness(live *manifest.Object) Readiness {
+	var run completion
+	run.see(live)
+	switch {
+	case manifest.Field(live.Object, "spec", "suspend") == true:
+		return Readiness{Ready: true}
+	case run.failure != "":
+		return Readiness{Failed: true, Reason: "it " + run.failure}
+	}
+	return Readiness{Ready: run.finished, Reason: "it is not complete"}
+}
+
+// isPaused reports whether an object is a Deployment that makes no progress until someone resumes it.
+func isPaused(live *unstructured.Unstructured) bool {
+	return manifest.IDOf(live).Kind == manifest.Deployment && manifest.Field(live.Object, "spec", "paused") == true
 }
 
 func readinessOf(live *unstructured.Unstructured) Readiness {
-	if manifest.IDOf(live).Kind == manifest.Deployment && manifest.Field(live.Object, "spec", "paused") == true {
-		// It makes no progress until someone resumes it.
+	if isPaused(live) {
 		return Readiness{Ready: true}
 	}
 	result, err := kstatus.Compute(live)
