@@ -29,6 +29,8 @@ type gitSpec struct {
 	// Logins holds only those that name their hosts. A bare password would go to
 	// any repository that the chart chose to depend on.
 	Logins map[string][]byte
+	// Ignore is nil unless .sourceignore files, and then these patterns, leave files out of the chart.
+	Ignore *string
 }
 
 func (r *Resolver) gitSource(ctx context.Context, request Request, pullSecret map[string][]byte, keys []string) (Source, error) {
@@ -47,6 +49,9 @@ func (r *Resolver) gitSource(ctx context.Context, request Request, pullSecret ma
 	}
 	if from.Semver != "" {
 		spec.Ref = mirror.Ref{Semver: from.Semver}
+	}
+	if chart.Direct != nil {
+		spec.Ignore = &chart.Direct.Ignore
 	}
 	spec.Logins = hostLogins(pullSecret)
 	spec.Dir, err = address.Path(from.Path)
@@ -106,9 +111,12 @@ func (g *gitOrigin) chart(ctx context.Context, notBefore time.Time) (Chart, erro
 	if err := g.advance(ctx, commit, notBefore); err != nil {
 		return Chart{}, fmt.Errorf("chart %s in %s at %.7s: %w", g.Dir, g.remote, commit.Hash.String(), err)
 	}
-	return Chart{Chart: g.latest, Revision: commit.Hash.String(), Outage: g.outage, readFile: func(name string) ([]byte, error) {
-		return readBeside(chartbuild.Commit(g.follower.Tree(commit)), g.Dir, name)
-	}}, nil
+	readerIn := func(dir string) func(string) ([]byte, error) {
+		return func(name string) ([]byte, error) {
+			return readBeside(chartbuild.Commit(g.follower.Tree(commit)), dir, name)
+		}
+	}
+	return Chart{Chart: g.latest, Revision: commit.Hash.String(), Outage: g.outage, readFile: readerIn(g.Dir), readFromRoot: readerIn(".")}, nil
 }
 
 func readBeside(tree chartbuild.Tree, dir, name string) ([]byte, error) {
@@ -177,7 +185,11 @@ func (g *gitOrigin) assemble(ctx context.Context, commit *git.Commit, notBefore 
 		}
 	}
 	tree := g.follower.Tree(commit)
-	assembled, err := chartbuild.FromTree(chartbuild.Commit(tree), g.Dir, fetch, chartbuild.AllowPadding(g.SkipDigestCheck))
+	files := chartbuild.Commit(tree)
+	if g.Ignore != nil {
+		files = chartbuild.Ignoring(files, *g.Ignore)
+	}
+	assembled, err := chartbuild.FromTree(files, g.Dir, fetch, chartbuild.AllowPadding(g.SkipDigestCheck))
 	if err == nil {
 		g.latest, g.footprint, g.floating = assembled, tree.Footprint(), moving
 	}

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"time"
+
+	"github.com/helmoperator/helm-operator/internal/model"
 )
 
 // Source says in full where a chart comes from. Resolver.Open starts to follow it.
@@ -35,12 +37,18 @@ type origin interface {
 // must also fill in ChartSource.Name, which is what the source is claimed by. Sharing
 // among releases and the fallback during an outage then apply to the kind as they are.
 func (r *Resolver) Source(ctx context.Context, request Request) (Source, error) {
+	if object := request.Def.Chart.Object; object != nil {
+		return r.objectSource(ctx, request, *object)
+	}
 	keys, err := r.verificationKeys(ctx, request)
 	if err != nil {
 		return Source{}, err
 	}
 	chart := request.Def.Chart
 	pullSecret, err := r.credentials(ctx, request, chart.PullSecret)
+	if err == nil {
+		pullSecret, err = r.withCertificates(ctx, request, pullSecret)
+	}
 	if err != nil {
 		return Source{}, err
 	}
@@ -49,6 +57,28 @@ func (r *Resolver) Source(ctx context.Context, request Request) (Source, error) 
 		return r.gitSource(ctx, request, pullSecret, keys)
 	case chart.Packaged != nil:
 		return r.packageSource(ctx, chart, pullSecret, keys)
+	case chart.OCI != nil:
+		return r.ociSource(ctx, chart, pullSecret)
+	case chart.Artifact != nil:
+		return r.artifactSource(*chart.Artifact)
 	}
 	return Source{}, errors.New("the HelmRelease names no chart source")
+}
+
+// objectSource returns the source that an object in the cluster stands for at present.
+func (r *Resolver) objectSource(ctx context.Context, request Request, object model.ChartObject) (Source, error) {
+	located, watched, err := r.Objects.Locate(ctx, object, func(read model.ChartObject) { request.Reading(ObjectOf(read)) })
+	if !watched && request.Unwatched != nil {
+		request.Unwatched()
+	}
+	if err != nil {
+		return Source{}, err
+	}
+	def := *request.Def
+	def.Chart, request.Def = located, &def
+	source, err := r.Source(ctx, request)
+	if err != nil || located.Direct == nil {
+		return source, err
+	}
+	return r.directSource(request, source, *located.Direct), nil
 }

@@ -17,16 +17,21 @@ import (
 	"github.com/helmoperator/helm-operator/internal/model"
 )
 
-// The kinds of Object.
+// The kinds of Object that hold data.
 const (
 	Secret    = "Secret"
 	ConfigMap = "ConfigMap"
 )
 
-// Object names a Secret or a ConfigMap.
+// Object names a Secret, a ConfigMap or a source object.
 type Object struct{ Kind, Namespace, Name string }
 
 func (o Object) String() string { return o.Kind + " " + o.Namespace + "/" + o.Name }
+
+// ObjectOf returns the name of a source object.
+func ObjectOf(object model.ChartObject) Object {
+	return Object{object.Kind, object.Namespace, object.Name}
+}
 
 // absent marks an input that definitely does not exist. `optional` excuses no other error.
 type absent struct{ error }
@@ -39,6 +44,8 @@ type objectBody struct {
 	uid             types.UID
 	resourceVersion string
 	data            map[string][]byte
+	// binaryData is that of a ConfigMap. Its keys are in data too.
+	binaryData map[string][]byte
 }
 
 // objectKey names an object as one account sees it.
@@ -49,13 +56,16 @@ type objectKey struct {
 
 // readerOf picks the account that reads an object. In the HelmRelease's own namespace that
 // is the operator's: whoever can write a HelmRelease there can name any of the namespace's
-// accounts anyway. Elsewhere it is the release's.
+// accounts anyway. Elsewhere it is the release's, but for the Secrets of a source object:
+// the HelmRelease does not choose those, and source-controller would read them with its own rights.
 func (r *Resolver) readerOf(request Request, object Object) (*cluster.Clients, error) {
 	switch {
 	case object.Namespace == request.Def.Ref.Namespace:
 		return r.Accounts.Operator, nil
 	case r.OwnNamespaceOnly:
 		return nil, fmt.Errorf("the operator runs with --no-cross-namespace-refs: put it in namespace %s", request.Def.Ref.Namespace)
+	case request.Def.Chart.Direct != nil:
+		return r.Accounts.Operator, nil
 	}
 	return r.Accounts.For(request.Def), nil
 }
@@ -107,7 +117,7 @@ func get(ctx context.Context, reader *cluster.Clients, object Object) (objectBod
 	if err != nil {
 		return objectBody{}, unlessNotFound(err)
 	}
-	body.resourceVersion = configMap.ResourceVersion
+	body.resourceVersion, body.binaryData = configMap.ResourceVersion, configMap.BinaryData
 	// kubectl files UTF-16 text under binaryData.
 	maps.Copy(body.data, configMap.BinaryData)
 	for key, text := range configMap.Data {

@@ -21,6 +21,7 @@ func (r *Resolver) packageSource(ctx context.Context, source model.ChartSource, 
 	if err != nil {
 		return Source{}, err
 	}
+	repository = withAccess(repository, source.Direct)
 	return Source{
 		URL: redact.URLs(repository.String()), Ref: cmp.Or(chart.Version, "its newest version"),
 		ID: transport.Fingerprint(repository.ID(), chart.Name, chart.Version, keys, source.SkipDigestCheck),

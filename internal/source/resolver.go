@@ -1,6 +1,7 @@
 package source
 
 import (
+	"context"
 	"sync"
 	"time"
 
@@ -35,13 +36,15 @@ type Resolver struct {
 	OnChange func(id string)
 
 	// Objects finds what the source objects in the cluster say. It is nil if no Def names one.
-	Objects Objects
+	Objects   Objects
+	Artifacts ArtifactOptions
 
 	// Clock tells how old a Secret, a ConfigMap or a document is.
 	Clock clock.PassiveClock
 
 	objects   memo.Table[objectKey, objectBody]
 	documents memo.Table[string, []byte]
+	artifacts memo.Table[string, *chartbuild.Chart]
 
 	mu   sync.Mutex
 	open map[string]*sharedSource
@@ -49,6 +52,9 @@ type Resolver struct {
 
 // Objects are the objects in the cluster that say where charts come from.
 type Objects interface {
+	// Locate returns where the chart of an object is now. It tells reading of each object just
+	// before it reads it. With or without an error, it reports whether all of those are watched.
+	Locate(ctx context.Context, object model.ChartObject, reading func(model.ChartObject)) (_ model.ChartSource, watched bool, _ error)
 	Close()
 }
 
@@ -64,26 +70,35 @@ type Request struct {
 	Def *model.Def
 	// NotBefore is the oldest that any input may be.
 	NotBefore time.Time
-	// Reading is told of each Secret and ConfigMap just before it is read.
+	// Reading is told of each Secret, ConfigMap and source object just before it is read.
 	Reading func(Object)
+	// Unwatched, if set, is called if no watch would tell of a change to a source object.
+	Unwatched func()
+	// Again, if set, is told when the source is next due to be looked at.
+	Again func(in time.Duration)
 }
 
 // Expire forgets what nobody has asked for since the given time.
 func (r *Resolver) Expire(unusedSince time.Time) {
 	r.objects.Expire(unusedSince)
 	r.documents.Expire(unusedSince)
+	r.artifacts.Expire(unusedSince)
 	r.Repositories.Expire(unusedSince)
 }
 
 // Chart is an assembled chart and where it came from.
 type Chart struct {
 	*chartbuild.Chart
-	// Revision is the commit, or the chart's version.
+	// Revision is the commit, the chart's version, or the revision of an artifact.
 	Revision string
+	// OCIDigest is set for a source whose digest is tracked.
+	OCIDigest string
 	// Outage is set if the source is down, and this is the last chart that it gave.
 	Outage error
 	// readFile reads a path from the chart's folder, or fails with fs.ErrNotExist.
 	readFile func(name string) ([]byte, error)
+	// readFromRoot is readFile from the top of a git repository, and nil for other sources.
+	readFromRoot func(name string) ([]byte, error)
 }
 
 // ChartFiles returns a Chart that has nothing but files, for Values to read.

@@ -7,17 +7,20 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"github.com/helmoperator/helm-operator/internal/base/textfile"
 	"io/fs"
 	"maps"
 	"net/url"
+	"reflect"
 	"slices"
 	"strings"
 	"time"
 	"unicode/utf8"
 
+	"k8s.io/apimachinery/pkg/runtime"
+
 	"github.com/helmoperator/helm-operator/internal/base/address"
 	"github.com/helmoperator/helm-operator/internal/base/redact"
+	"github.com/helmoperator/helm-operator/internal/base/textfile"
 	"github.com/helmoperator/helm-operator/internal/model"
 	"github.com/helmoperator/helm-operator/internal/source/transport"
 	"github.com/helmoperator/helm-operator/internal/source/values"
@@ -44,24 +47,22 @@ type Values struct {
 
 // Values merges a HelmRelease's values: its sources in order, and then the inline ones.
 func (r *Resolver) Values(ctx context.Context, request Request, chart Chart) (Values, error) {
-	var (
-		salt  strings.Builder
-		stack valueStack
-	)
+	inline, inlineErr := inlineValues(request.Def.InlineValues)
+	var salt strings.Builder
+	stack := valueStack{inline: inline}
 	for _, source := range request.Def.ValuesFrom {
 		from, err := r.layerOf(ctx, request, chart, source, &salt)
 		if err != nil {
 			return Values{}, err
 		}
-		if err := stack.add(ctx, from, source.TargetPath); err != nil {
+		if err := stack.add(ctx, from, source); err != nil {
 			return Values{}, fmt.Errorf("values from %s: %w", from.name, err)
 		}
 	}
-	inline, err := inlineValues(request.Def.InlineValues)
-	if err != nil {
-		return Values{}, err
+	if inlineErr != nil {
+		return Values{}, inlineErr
 	}
-	if err := stack.finish(inline); err != nil {
+	if err := stack.finish(); err != nil {
 		return Values{}, err
 	}
 	redact.From(ctx).AddSensitive(stack.merged)
@@ -83,23 +84,30 @@ func inlineValues(encoded []byte) (inline map[string]any, err error) {
 
 // valueStack merges the sources of values, each over those before it.
 type valueStack struct {
-	merged   map[string]any
-	targeted []targetedValue
-	warnings []string
+	merged, inline map[string]any
+	// targeted has the sources that were set as one string, and set those with the syntax of --set.
+	targeted, set []targetedValue
+	warnings      []string
 }
 
 // targetedValue is the content of a source that has a targetPath.
-type targetedValue struct{ source, path, content string }
+type targetedValue struct {
+	source, path, content string
+	literal               bool
+}
 
-func (s *valueStack) add(ctx context.Context, from layer, targetPath string) error {
+func (s *valueStack) add(ctx context.Context, from layer, source model.ValuesSource) error {
 	content, err := from.read()
 	if _, missing := errors.AsType[absent](err); missing && from.optional {
 		return nil
 	} else if err != nil {
 		return err
 	}
-	if targetPath != "" {
-		return s.addAt(ctx, from, targetPath, content)
+	switch {
+	case source.TargetPath != "" && source.Syntax == model.AsString:
+		return s.addAt(ctx, from, source.TargetPath, content)
+	case source.TargetPath != "":
+		return s.setAt(ctx, from, targetedValue{from.name, source.TargetPath, string(content), source.Syntax == model.AsSetLiteral})
 	}
 	if len(bytes.TrimSpace(textfile.Decode(content))) == 0 {
 		s.warn(from.name, "it is empty, so the chart's defaults apply in its place; if that is meant, write {} in it")
@@ -122,16 +130,47 @@ func (s *valueStack) addAt(ctx context.Context, from layer, path string, content
 	if len(content) == 0 {
 		s.warn(from.name, "it is empty, so "+path+" is set to an empty string")
 	}
-	s.targeted = append(s.targeted, targetedValue{from.name, path, string(content)})
+	s.targeted = append(s.targeted, targetedValue{source: from.name, path: path, content: string(content)})
 	s.merged, err = values.Set(s.merged, path, string(content))
 	return err
+}
+
+// setAt does what helm-controller does, since other values would have another digest and be an upgrade.
+// It merges the inline values in, and sets the path in place. Where the way to the path leads through
+// a map that only the inline values have, that writes into those, and so outlasts their second merge in
+// finish. Anywhere else the inline values win.
+func (s *valueStack) setAt(ctx context.Context, from layer, value targetedValue) error {
+	if from.secret {
+		redact.From(ctx).Add(value.content)
+		// The content may lose its quotes, or be split at its commas.
+		alone := map[string]any{}
+		_ = values.SetInPlace(alone, value.path, value.content, value.literal) // The call below reports it.
+		redact.From(ctx).AddAll(alone)
+	}
+	if !utf8.ValidString(value.content) {
+		s.warn(from.name, "it is not UTF-8 text, so some of its bytes are replaced: store it in base64")
+	}
+	s.set = append(s.set, value)
+	s.merged = values.Merge(s.merged, s.inline)
+	return values.SetInPlace(s.merged, value.path, value.content, value.literal)
+}
+
+// warnOfOverridden tells of each value with the syntax of --set that setting it again would bring back.
+func (s *valueStack) warnOfOverridden() {
+	for _, each := range s.set {
+		again := runtime.DeepCopyJSON(s.merged)
+		if values.SetInPlace(again, each.path, each.content, each.literal) != nil || !reflect.DeepEqual(again, s.merged) {
+			s.warn(each.source, "it is not used, because spec.values or a later entry also sets "+each.path)
+		}
+	}
 }
 
 // finish lays the inline values on top. A list replaces the one below it whole,
 // and with it what a targetPath had put there, so such values are set again. The
 // last goes first, since it wins where two have one path.
-func (s *valueStack) finish(inline map[string]any) (err error) {
-	s.merged = values.Merge(s.merged, inline)
+func (s *valueStack) finish() (err error) {
+	s.merged = values.Merge(s.merged, s.inline)
+	s.warnOfOverridden()
 	for _, each := range slices.Backward(s.targeted) {
 		switch values.PlaceOf(s.merged, each.path) {
 		case values.FreeInList:
@@ -181,6 +220,9 @@ func (r *Resolver) keyLayer(ctx context.Context, request Request, kind string, r
 		body, err := r.read(ctx, request, object)
 		salt.WriteString(string(body.uid))
 		content, found := body.data[key]
+		if _, binary := body.binaryData[key]; binary && ref.IgnoreBinaryData {
+			return nil, absent{errors.New("the key is in binaryData, and only data is read: save the file as UTF-8")}
+		}
 		if err == nil && !found {
 			err = absent{fmt.Errorf("no such key (keys: %s)", cmp.Or(strings.Join(slices.Sorted(maps.Keys(body.data)), ", "), "none"))}
 		}

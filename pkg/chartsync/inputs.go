@@ -26,10 +26,16 @@ func readInputs(ctx context.Context, sources *source.Resolver, request source.Re
 		return inputs{}, chartFailure(err)
 	}
 	values, err := sources.Values(ctx, request, chart)
+	if err != nil {
+		return inputs{chart: chart}, &failure{stage: model.StageValues, err: err}
+	}
 	return inputs{
 		chart: chart, warnings: values.Warnings,
-		request: release.Request{Def: request.Def, Chart: chart.Chart, Values: values.Merged, Salt: values.Salt},
-	}, err
+		request: release.Request{
+			Def: request.Def, Chart: chart.Chart, ChartName: chart.Name(), ChartVersion: chart.Version(), OCIDigest: chart.OCIDigest,
+			Values: values.Merged, Salt: values.Salt,
+		},
+	}, nil
 }
 
 // chartFailure is the failure of a pass that did not get its chart.
@@ -42,9 +48,9 @@ func chartFailure(err error) *failure {
 }
 
 // inputRequest asks for the inputs of def, which may be another HelmRelease than the pass's
-// own. The pass subscribes to each Secret and ConfigMap that is read for it.
+// own. The pass subscribes to each object that is read for it.
 func (p *pass) inputRequest(def *model.Def, notBefore time.Time) source.Request {
-	return source.Request{Def: def, NotBefore: notBefore, Reading: func(object source.Object) {
+	return source.Request{Def: def, NotBefore: notBefore, Unwatched: p.next.poll, Again: p.next.in, Reading: func(object source.Object) {
 		p.next.onChangeOf(objectInput(object))
 		p.next.pollUnlessWatched(object.Namespace)
 	}}
@@ -55,7 +61,10 @@ func noteChart(ctx context.Context, p *pass, from source.Source, chart source.Ch
 	if chart.Chart == nil {
 		return
 	}
-	p.outcome.Chart = &model.FetchedChart{URL: from.URL, Ref: from.Ref, Revision: chart.Revision}
+	p.outcome.Chart = &model.FetchedChart{
+		URL: from.URL, Ref: from.Ref, Revision: chart.Revision,
+		Name: chart.Name(), Version: chart.Version(), AppVersion: chart.AppVersion(), OCIDigest: chart.OCIDigest,
+	}
 	if chart.Outage != nil {
 		noteOutage(ctx, p, chart.Outage)
 	}
@@ -65,6 +74,10 @@ func noteChart(ctx context.Context, p *pass, from source.Source, chart source.Ch
 func noteOutage(ctx context.Context, p *pass, cause error) {
 	if p.outcome.Chart == nil {
 		p.outcome.Chart = &model.FetchedChart{}
+		if history := p.def.Reported.History; len(history) > 0 {
+			last := history[0]
+			p.outcome.Chart = &model.FetchedChart{Name: last.ChartName, Version: last.ChartVersion, AppVersion: last.AppVersion, OCIDigest: last.OCIDigest}
+		}
 	}
 	p.outcome.Chart.Outage = redact.From(ctx).Scrub(cause.Error())
 	// Nothing tells when a chart repository is back.

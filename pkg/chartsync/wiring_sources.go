@@ -1,11 +1,14 @@
 package chartsync
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
 	"time"
 
+	"github.com/helmoperator/helm-operator/internal/api/fluxv2"
+	"github.com/helmoperator/helm-operator/internal/model"
 	"github.com/helmoperator/helm-operator/internal/source"
 	"github.com/helmoperator/helm-operator/internal/source/chartrepo"
 	"github.com/helmoperator/helm-operator/internal/source/transport"
@@ -34,9 +37,33 @@ func (s *services) openSources(config Config) (err error) {
 		MaxAge:     config.SyncInterval / 2,
 		DefaultRef: config.GitDefaultRef, UpdateDependencies: config.UpdateChartDeps,
 	}
+	s.connectFluxSources(config)
 	s.sources.Repositories, err = chartrepo.NewClient(chartrepo.Options{
 		Network: s.sources.Network, Logger: config.Logger, Imports: config.RepositoryImports, MaxAge: s.sources.MaxAge,
 		CacheDir: filepath.Join(config.CacheDir, "charts"), CacheSize: config.ChartCacheSize, WithholdImportedCredentials: config.NoCrossNamespaceRefs,
 	})
 	return err
+}
+
+// connectFluxSources lets the resolver read Flux 2's source objects and their artifacts.
+func (s *services) connectFluxSources(config Config) {
+	settings := config.FluxV2
+	settings.NoCrossNamespaceRefs = config.NoCrossNamespaceRefs
+	objects := fluxv2.NewSources(s.accounts.Operator, s.watches, fluxv2.SourcesOptions{
+		Settings: settings, Namespace: config.Namespace, ReadOnly: config.planOnly, Clock: s.clock,
+		// A pass subscribes to a source object under this name.
+		OnChange: func(object model.ChartObject) { s.onChartChange(source.ObjectOf(object).String()) },
+	})
+	if adapter, found := s.api.adapters[model.FluxV2].(fluxV2); found {
+		adapter.Sources = objects
+	}
+	s.sources.Objects = objects
+	s.sources.Artifacts = source.ArtifactOptions{
+		Attempts: cmp.Or(settings.HTTPAttempts, fluxv2.DefaultHTTPAttempts), Timeout: cmp.Or(settings.HTTPTimeout, fluxv2.DefaultHTTPTimeout),
+		ControllerHost: os.Getenv("SOURCE_CONTROLLER_LOCALHOST"), WatcherHost: os.Getenv("SOURCE_WATCHER_LOCALHOST"), ViaAPIServer: config.planOnly,
+	}
+	if config.planOnly {
+		// Someone is waiting for the answer.
+		s.sources.Artifacts.Attempts = 1
+	}
 }

@@ -27,8 +27,6 @@ type Settings struct {
 	// ControllerNamespace is where helm-controller runs, or ran. Its Leases are looked for there.
 	ControllerNamespace string
 
-	ArtifactSettings
-
 	// These are the feature gates of the same names.
 	UseHelm3Defaults           bool
 	DefaultToRetryOnFailure    bool

@@ -1,13 +1,182 @@
 package fluxv2
 
-import "time"
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
 
-// ArtifactSettings are helm-controller's flags and variables for downloading artifacts.
-type ArtifactSettings struct {
-	// HTTPRetry is how often a failed download is tried again at once. HTTPTimeout limits each try; zero means 30s.
-	HTTPRetry   int
-	HTTPTimeout time.Duration
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/utils/clock"
+
+	"github.com/helmoperator/helm-operator/internal/base/memo"
+	"github.com/helmoperator/helm-operator/internal/base/worker"
+	"github.com/helmoperator/helm-operator/internal/cluster"
+	"github.com/helmoperator/helm-operator/internal/model"
+)
+
+var sourceGroup = schema.GroupVersion{Group: "source.toolkit.fluxcd.io", Version: "v1"}
+
+var sourceResources = map[string]schema.GroupVersionResource{
+	kindHelmChart:        sourceGroup.WithResource("helmcharts"),
+	kindOCIRepository:    sourceGroup.WithResource("ocirepositories"),
+	kindExternalArtifact: sourceGroup.WithResource("externalartifacts"),
+	kindGitRepository:    sourceGroup.WithResource("gitrepositories"),
+	kindHelmRepository:   sourceGroup.WithResource("helmrepositories"),
 }
 
-// Sources reads Flux's source objects.
-type Sources struct{}
+const (
+	// refusalMemory is how long the operator goes by a refusal to let it list a kind.
+	refusalMemory = time.Minute
+	// watchPatience bounds the wait for a watch to have its first listing, or to show a write.
+	watchPatience = 10 * time.Second
+)
+
+var errNotServed = errors.New("the cluster does not serve that kind at " + sourceGroup.String() + ": install the CRDs of source-controller")
+
+// SourcesOptions configure Sources.
+type SourcesOptions struct {
+	Settings
+	// Namespace limits the watches; "" means all.
+	Namespace string
+	// ReadOnly is for a plan, in which no HelmChart is applied.
+	ReadOnly bool
+	// OnChange is told of each object that may now give another chart.
+	OnChange func(model.ChartObject)
+	Clock    clock.PassiveClock
+}
+
+// Sources reads Flux's source objects. It starts to watch a kind when a HelmRelease first
+// names it, so that a kind which is not installed, or not allowed, troubles only its users.
+type Sources struct {
+	options SourcesOptions
+	clients *cluster.Clients
+	watches *cluster.Watches
+	// lifetime ends with Close.
+	lifetime context.Context
+	stop     context.CancelFunc
+
+	// started has the watch on each kind, or nil if the operator may not list it. running has those that are not nil.
+	started memo.Table[string, *cluster.Watch[*sourceObject]]
+	running sync.Map // string -> *cluster.Watch[*sourceObject]
+	// requested has the time at which an object's annotation last asked for a reconciliation.
+	requested sync.Map // model.ChartObject -> time.Time
+	// amended has the HelmCharts to whose spec someone else has added.
+	amended sync.Map // model.ChartObject -> amendment
+}
+
+// NewSources sends no request.
+func NewSources(clients *cluster.Clients, watches *cluster.Watches, options SourcesOptions) *Sources {
+	s := &Sources{options: options, clients: clients, watches: watches}
+	s.started.Clock = options.Clock
+	s.lifetime, s.stop = context.WithCancel(context.Background())
+	return s
+}
+
+// Close stops the watches.
+func (s *Sources) Close() { s.stop() }
+
+// get returns an object, or nil if there is none. It makes a request only if the object is not watched.
+func (s *Sources) get(ctx context.Context, key model.ChartObject) (_ *sourceObject, watched bool, _ error) {
+	watch, err := s.watchOn(ctx, key)
+	if err != nil {
+		return nil, false, fmt.Errorf("reading %s: %w", key, err)
+	}
+	if watch != nil {
+		return watch.Get(key.Namespace, key.Name), true, nil
+	}
+	object, err := s.fetch(ctx, key)
+	return object, false, err
+}
+
+// fetch reads an object from the API server. It returns nil if there is none.
+func (s *Sources) fetch(ctx context.Context, key model.ChartObject) (*sourceObject, error) {
+	found, err := s.clients.Dynamic.Resource(sourceResources[key.Kind]).Namespace(key.Namespace).Get(ctx, key.Name, metav1.GetOptions{})
+	if apierrors.IsNotFound(err) {
+		return nil, nil
+	} else if err != nil {
+		return nil, fmt.Errorf("reading %s: %w", key, err)
+	}
+	return sourceObjectOf(found), nil
+}
+
+// watchOn returns the watch that has the object if it exists, or nil if there is no such watch.
+func (s *Sources) watchOn(ctx context.Context, key model.ChartObject) (watch *cluster.Watch[*sourceObject], err error) {
+	if !s.watches.Covers(key.Namespace) {
+		return nil, nil
+	}
+	if running, found := s.running.Load(key.Kind); found {
+		watch = running.(*cluster.Watch[*sourceObject])
+	} else {
+		watch, err = s.started.Get(ctx, key.Kind, s.options.Clock.Now().Add(-refusalMemory),
+			func(ctx context.Context, last *cluster.Watch[*sourceObject]) (*cluster.Watch[*sourceObject], error) {
+				if last != nil {
+					return last, nil
+				}
+				return s.startWatch(ctx, key.Kind)
+			})
+	}
+	if watch == nil || !watch.Running() {
+		return nil, err
+	}
+	return watch, nil
+}
+
+// startWatch returns nil without an error if the operator may not list the kind.
+func (s *Sources) startWatch(ctx context.Context, kind string) (*cluster.Watch[*sourceObject], error) {
+	resource := sourceResources[kind]
+	_, err := s.clients.Dynamic.Resource(resource).Namespace(s.options.Namespace).List(ctx, metav1.ListOptions{Limit: 1})
+	switch {
+	case apierrors.IsForbidden(err):
+		return nil, nil
+	case apierrors.IsNotFound(err):
+		return nil, errNotServed
+	case err != nil:
+		return nil, err
+	}
+	client := s.watches.Clients().Dynamic.Resource(resource).Namespace(s.options.Namespace)
+	watch := cluster.NewConvertingWatch(resource.Resource, &unstructured.Unstructured{}, client, "", sourceObjectOf)
+	watch.OnChange(s.changed)
+	go watch.Run(s.lifetime)
+	awaitWatch(ctx, watch.Running)
+	s.running.Store(kind, watch)
+	return watch, nil
+}
+
+// awaitWatch gives a watch time to get somewhere. The caller must be right even if it has not.
+func awaitWatch(ctx context.Context, done func() bool) {
+	_ = worker.Wait(ctx, func(ctx context.Context) error {
+		return wait.PollUntilContextTimeout(ctx, 5*time.Millisecond, watchPatience, true, func(context.Context) (bool, error) { return done(), nil })
+	})
+}
+
+func (s *Sources) changed(before, after *sourceObject) {
+	key := cmp.Or(after, before).key()
+	switch {
+	case after == nil:
+		s.requested.Delete(key)
+		s.amended.Delete(key)
+	case before == nil:
+	case s.options.DirectSources && before.requestedAt != after.requestedAt:
+		s.requested.Store(key, s.options.Clock.Now())
+	case !after.differsFrom(before):
+		return
+	}
+	s.options.OnChange(key)
+}
+
+func (o *sourceObject) key() model.ChartObject {
+	return model.ChartObject{Kind: o.Kind, Namespace: o.Namespace, Name: o.Name}
+}
+
+// keyOf returns a ChartObject that is equal for all who name the object.
+func keyOf(object model.ChartObject) model.ChartObject {
+	object.Template = nil
+	return object
+}

@@ -16,16 +16,19 @@ import (
 	"helm.sh/helm/v3/pkg/chart"
 	"helm.sh/helm/v3/pkg/chart/loader"
 	"helm.sh/helm/v3/pkg/chartutil"
+	"sigs.k8s.io/yaml"
 )
 
 // File is a file of a chart, named from the chart's folder.
 type File = loader.BufferedFile
 
 // Chart is a chart with all of its subcharts. It never changes, and charts with
-// the same content are the same object.
+// the same content share their memory.
 type Chart struct {
 	files  []File
 	digest string
+	// version differs from that in Chart.yaml after WithVersion.
+	name, version, appVersion string
 }
 
 // interned finds the Chart with a digest for as long as anyone holds it.
@@ -40,7 +43,7 @@ func newChart(files []File) (*Chart, error) {
 			return same, nil
 		}
 	}
-	loaded, err := assembled.Load()
+	loaded, err := load(files)
 	if err != nil {
 		return nil, err
 	}
@@ -50,14 +53,41 @@ func newChart(files []File) (*Chart, error) {
 	if err := checkDependencies(loaded); err != nil {
 		return nil, err
 	}
+	assembled.name, assembled.version, assembled.appVersion = loaded.Name(), loaded.Metadata.Version, loaded.Metadata.AppVersion
 	pointer := weak.Make(assembled)
 	interned.Store(assembled.digest, pointer)
 	runtime.AddCleanup(assembled, func(digest string) { interned.CompareAndDelete(digest, pointer) }, assembled.digest)
 	return assembled, nil
 }
 
-// Digest covers the name and content of every file.
+// Digest covers the name and content of every file, and a version that WithVersion gave.
 func (c *Chart) Digest() string { return c.digest }
+
+// Name is that in the chart's metadata.
+func (c *Chart) Name() string { return c.name }
+
+// Version is that in the metadata of the loaded chart.
+func (c *Chart) Version() string { return c.version }
+
+// AppVersion is that in the chart's metadata.
+func (c *Chart) AppVersion() string { return c.appVersion }
+
+// WithVersion returns the chart with another version in its metadata. The two share their files.
+func (c *Chart) WithVersion(version string) *Chart {
+	changed := *c
+	changed.version, changed.digest = version, digestOf([]File{{Name: c.digest, Data: []byte(version)}})
+	return &changed
+}
+
+// WithValues returns the chart with other default values, and the version in its Chart.yaml.
+func (c *Chart) WithValues(defaults map[string]any) (*Chart, error) {
+	encoded, err := yaml.Marshal(defaults)
+	if err != nil {
+		return nil, err
+	}
+	files := slices.DeleteFunc(slices.Clone(c.files), func(file File) bool { return file.Name == chartutil.ValuesfileName })
+	return newChart(append(files, File{Name: chartutil.ValuesfileName, Data: encoded}))
+}
 
 // File returns the content of one of the chart's files.
 func (c *Chart) File(name string) ([]byte, bool) {
@@ -69,7 +99,13 @@ func (c *Chart) File(name string) ([]byte, bool) {
 }
 
 // Load returns a copy for one use: Helm's actions change the chart they get.
-func (c *Chart) Load() (*chart.Chart, error) { return load(c.files) }
+func (c *Chart) Load() (*chart.Chart, error) {
+	loaded, err := load(c.files)
+	if err == nil {
+		loaded.Metadata.Version = c.version
+	}
+	return loaded, err
+}
 
 func load(files []File) (*chart.Chart, error) {
 	copies := make([]*File, len(files))

@@ -31,13 +31,7 @@ func (c *Client) resolveInRegistry(ctx context.Context, registry Repository, nam
 			return found, err
 		}
 	}
-	versions, fetchErr := c.tags.Get(ctx, registry.id+name, notBefore, func(ctx context.Context, last []string) ([]string, error) {
-		versions, err := c.listVersions(ctx, registry, name)
-		if last != nil {
-			c.noteOutage(registry, err)
-		}
-		return versions, err
-	})
+	versions, fetchErr := c.versionsIn(ctx, registry, name, notBefore)
 	if refused(fetchErr) {
 		return nil, fetchErr
 	}
@@ -50,6 +44,17 @@ func (c *Client) resolveInRegistry(ctx context.Context, registry Repository, nam
 		return nil, transport.NoOutage(err)
 	}
 	return found.withOutage(fetchErr), nil
+}
+
+// versionsIn returns the last good listing with an error.
+func (c *Client) versionsIn(ctx context.Context, registry Repository, name string, notBefore time.Time) ([]string, error) {
+	return c.tags.Get(ctx, registry.id+name, notBefore, func(ctx context.Context, last []string) ([]string, error) {
+		versions, err := c.listVersions(ctx, registry, name)
+		if last != nil {
+			c.noteOutage(registry, err)
+		}
+		return versions, err
+	})
 }
 
 func (c *Client) listVersions(ctx context.Context, registry Repository, name string) (versions []string, err error) {
@@ -110,13 +115,13 @@ func (c *Client) withRegistry(ctx context.Context, registry Repository, name str
 		}),
 	}
 	err = fn(session.Context, repository)
-	if errors.Is(err, http.ErrSchemeMismatch) && transport.IsLoopback(registry.url.Hostname()) {
+	if errors.Is(err, http.ErrSchemeMismatch) && (registry.access.PlainHTTP || transport.IsLoopback(registry.url.Hostname())) {
 		// Like Docker, allow plain HTTP for a registry on this machine.
 		repository.PlainHTTP = true
 		err = fn(session.Context, repository)
 	}
 	if errors.Is(err, auth.ErrBasicCredentialNotFound) {
-		return errors.New("the registry wants a login: set spec.chart.chartPullSecret")
+		return errors.New("the registry wants a login: set " + cmp.Or(registry.access.LoginField, "spec.chart.chartPullSecret"))
 	}
 	if status, ok := errors.AsType[*errcode.ErrorResponse](err); ok {
 		err = transport.OutageIfDown(err, status.StatusCode)

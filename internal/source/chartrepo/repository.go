@@ -29,6 +29,7 @@ type Repository struct {
 	credentials transport.Credentials
 	// dockerConfig has the logins for the registries that an index may point to.
 	dockerConfig []byte
+	access       Access
 	id           string
 }
 

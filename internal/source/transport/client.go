@@ -27,7 +27,7 @@ type Credentials struct {
 	CA, Cert, Key []byte
 	SkipVerify    bool
 	// AnyOrigin sends the credentials to every origin. Only pass_credentials_all, in a
-	// repositories.yaml that the operator imports, sets it.
+	// repositories.yaml that the operator imports, and a HelmRepository's passCredentials set it.
 	AnyOrigin bool
 	// OnChallenge is for a registry, whose challenge says where a login goes. The
 	// session then sends none, and leaves that to its caller.
