@@ -14,6 +14,26 @@ image:
   pullPolicy: IfNotPresent
   pullSecret: ""
 
+# The HelmReleases to act on: flux-v1 (helm.fluxcd.io/v1), flux-v2 (helm.toolkit.fluxcd.io/v2) or both.
+# Flux 2's CRDs come from Flux. With flux-v2 alone, install with --skip-crds.
+apis: [flux-v1]
+# The next four are for flux-v2.
+# Where Flux's controllers run. It must exist.
+fluxNamespace: flux-system
+# artifact takes charts from source-controller. direct has the operator fetch them.
+fluxSources: artifact
+# Where Events are posted, such as http://notification-controller.flux-system.svc.cluster.local./
+eventsAddr: ""
+# helm-controller's feature gates, such as {ExternalArtifact: true}.
+featureGates: {}
+
+# What the kubeconfig of a HelmRelease for another cluster may do.
+insecureKubeConfig:
+  # Run a program in the operator's container, with the operator's rights.
+  exec: false
+  # Skip the check of the server's certificate.
+  tls: false
+
 # One pod acts, and the others stand by.
 replicaCount: 2
 leaderElection:
@@ -129,7 +149,12 @@ networkPolicy:
   # Who may reach the admission webhook: give the API server's addresses. Empty means anyone.
   admissionFrom: []
   # Egress rules. Empty means no limit. Allow DNS, the API server and every chart source.
+  # With flux-v2, a rule for artifacts and Events is added.
   egress: []
+  # With flux-v2, whether Flux's own NetworkPolicies close fluxNamespace. If so, and even without
+  # `enabled`, the chart lets the operator through them. auto looks in the cluster, which
+  # `helm template` cannot: there, set true or false.
+  flux: auto
 
 prometheus:
   # Adds the prometheus.io/scrape annotations to the pods.

@@ -61,26 +61,30 @@ groups:
           description: "{{ $value | humanizePercentage }} of the git fetches of {{ $labels.namespace }}/{{ $labels.job }} fail."
 
       # Ready would swing between false and unknown with each retry, and holds for a suspended release too.
+      # Under Flux 2 it is also false while a healthy release waits, so a retry is told by what has failed.
       - alert: HelmReleaseNotReady
         expr: |-
-          max by (namespace, job, target_namespace, release_name) (
+          max by (namespace, job, target_cluster, target_namespace, release_name) (
             flux_helm_operator_release_condition_info{job=~".*helm-operator.*", condition="Reconciling"}
           ) == 1
-          unless on (namespace, job, target_namespace, release_name) (
+          unless on (namespace, job, target_cluster, target_namespace, release_name) (
             flux_helm_operator_release_held_info{job=~".*helm-operator.*"}
-            unless on (namespace, job, target_namespace, release_name)
-            flux_helm_operator_release_condition_info{job=~".*helm-operator.*", condition="Ready"} == -1
+            unless on (namespace, job, target_cluster, target_namespace, release_name) (
+              flux_helm_operator_release_condition_info{job=~".*helm-operator.*", condition="Ready"} == -1
+              and on (namespace, job, target_cluster, target_namespace, release_name)
+              flux_helm_operator_release_condition_info{job=~".*helm-operator.*", condition=~"Released|TestSuccess"} == -1
+            )
           )
         for: 15m
         labels:
           severity: warning
         annotations:
           summary: A release does not become ready.
-          description: "Release {{ $labels.target_namespace }}/{{ $labels.release_name }} has been in progress or retrying for 15 minutes."
+          description: "Release {{ $labels.target_namespace }}/{{ $labels.release_name }}{{ with $labels.target_cluster }} in the cluster {{ . }}{{ end }} has been in progress or retrying for 15 minutes."
 
       - alert: HelmReleaseStalled
         expr: |-
-          max by (namespace, job, target_namespace, release_name) (
+          max by (namespace, job, target_cluster, target_namespace, release_name) (
             flux_helm_operator_release_condition_info{job=~".*helm-operator.*", condition="Stalled"}
           ) == 1
         for: 5m
@@ -88,11 +92,11 @@ groups:
           severity: warning
         annotations:
           summary: A release has failed and is not retried.
-          description: "Release {{ $labels.target_namespace }}/{{ $labels.release_name }} needs a change to its chart or its HelmRelease."
+          description: "Release {{ $labels.target_namespace }}/{{ $labels.release_name }}{{ with $labels.target_cluster }} in the cluster {{ . }}{{ end }} needs a change to its chart or its HelmRelease."
 
       - alert: HelmReleaseDrifted
         expr: |-
-          max by (namespace, job, target_namespace, release_name) (
+          max by (namespace, job, target_cluster, target_namespace, release_name) (
             flux_helm_operator_release_condition_info{job=~".*helm-operator.*", condition="Drifted"}
           ) == 1
         for: 15m
@@ -100,7 +104,7 @@ groups:
           severity: warning
         annotations:
           summary: A release's objects are not as its manifest says.
-          description: "Release {{ $labels.target_namespace }}/{{ $labels.release_name }} has had drift for 15 minutes."
+          description: "Release {{ $labels.target_namespace }}/{{ $labels.release_name }}{{ with $labels.target_cluster }} in the cluster {{ . }}{{ end }} has had drift for 15 minutes."
 
       # A HelmRelease that lost a release name has no series of its own.
       - alert: HelmReleaseConflict

@@ -22,7 +22,7 @@
   "workers" $v.workers
 -}}
 {{- $args := list -}}
-{{- range $name, $value := $flags -}}
+{{- range $name, $value := merge $flags (include "helm-operator.fluxFlags" . | fromYaml) -}}
   {{- if $value }}{{ $args = append $args (printf "--%s=%v" $name $value) }}{{ end -}}
 {{- end -}}
 {{- range $v.exclusiveCharts -}}

@@ -38,12 +38,36 @@ subjects:
 
 {{/* Releases are made as the tenants' accounts, so the operator only watches and reports. */}}
 {{- define "helm-operator.rules.tenants" -}}
+{{- if include "helm-operator.fluxV1" . }}
 - apiGroups: [helm.fluxcd.io]
   resources: [helmreleases]
   verbs: [get, list, watch, patch]
 - apiGroups: [helm.fluxcd.io]
   resources: [helmreleases/status]
   verbs: [patch]
+{{- else }}
+{{- /* A claim may be held by a HelmRelease of Flux v1, and is stale only if that is gone. */}}
+- apiGroups: [helm.fluxcd.io]
+  resources: [helmreleases]
+  verbs: [get, list]
+{{- end }}
+{{- if include "helm-operator.fluxV2" . }}
+- apiGroups: [helm.toolkit.fluxcd.io]
+  resources: [helmreleases]
+  verbs: [get, list, watch, patch]
+- apiGroups: [helm.toolkit.fluxcd.io]
+  resources: [helmreleases/status]
+  verbs: [patch]
+- apiGroups: [helm.toolkit.fluxcd.io]
+  resources: [helmreleases/finalizers]
+  verbs: [update]
+- apiGroups: [source.toolkit.fluxcd.io]
+  resources: [buckets, externalartifacts, gitrepositories, helmcharts, helmrepositories, ocirepositories]
+  verbs: [get, list, watch]
+- apiGroups: [source.toolkit.fluxcd.io]
+  resources: [helmcharts]
+  verbs: [create, patch, delete]
+{{- end }}
 - apiGroups: [""]
   resources: [secrets, configmaps, namespaces]
   verbs: [get, list, watch]
@@ -77,6 +101,13 @@ subjects:
   resources: [secrets]
   verbs: [create]
 {{- end }}
+{{- end }}
+
+{{/* The operator leaves alone what a running helm-controller has, and tells that from its Leases. */}}
+{{- define "helm-operator.rules.flux" -}}
+- apiGroups: [coordination.k8s.io]
+  resources: [leases]
+  verbs: [get, list, watch]
 {{- end }}
 
 {{- define "helm-operator.rules.admission" -}}

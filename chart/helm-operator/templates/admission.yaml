@@ -47,7 +47,12 @@ webhooks:
         kubernetes.io/metadata.name: {{ quote . }}
     {{- end }}
     rules:
+      {{- if include "helm-operator.fluxV1" . }}
       - {apiGroups: [helm.fluxcd.io], apiVersions: [v1], resources: [helmreleases], operations: [CREATE]}
+      {{- end }}
+      {{- if include "helm-operator.fluxV2" . }}
+      - {apiGroups: [helm.toolkit.fluxcd.io], apiVersions: [v2], resources: [helmreleases], operations: [CREATE]}
+      {{- end }}
   {{- /* An operator for one namespace has no say over the cluster's CRDs. */}}
   {{- if .Values.clusterRole.create }}
   - name: crds.helm.fluxcd.io

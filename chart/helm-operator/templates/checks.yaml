@@ -4,6 +4,10 @@
 {{- fail "without an election every replica would act: set replicaCount to 1, or leaderElection.enabled to true" }}
 {{- end }}
 
+{{- if and (not (include "helm-operator.fluxV2" .)) (or .Values.eventsAddr .Values.featureGates (eq (.Values.fluxSources | default "") "direct")) }}
+{{- fail "eventsAddr, featureGates and fluxSources are for the HelmReleases of Flux 2: add flux-v2 to apis" }}
+{{- end }}
+
 {{- if regexMatch "(^|/)fluxcd/helm-operator:1\\." (include "helm-operator.image" .) }}
 {{- fail "image.repository and image.tag name Flux v1's image, which this chart cannot run: set them to an image of this operator" }}
 {{- end }}

@@ -1,5 +1,12 @@
 {{- $policy := .Values.networkPolicy -}}
-{{- if $policy.enabled -}}
+{{- $flux := include "helm-operator.fluxNamespace" . -}}
+{{- /* In Flux's namespace, its policies would keep the API server from the webhook, and httpFrom from the routes. */ -}}
+{{- if or $policy.enabled (and (eq $flux .Release.Namespace) (include "helm-operator.fluxIsIsolated" .)) -}}
+{{- $egress := and $policy.enabled $policy.egress -}}
+{{- with and $egress (include "helm-operator.fluxServers" .) -}}
+  {{- $peer := dict "namespaceSelector" (dict "matchLabels" (dict "kubernetes.io/metadata.name" $flux)) "podSelector" (fromYaml .) -}}
+  {{- $egress = append $egress (dict "ports" (list (dict "port" 9090)) "to" (list $peer)) -}}
+{{- end -}}
 {{- $ingress := list -}}
 {{- /* A rule with no peers would let everyone in. */ -}}
 {{- with $policy.httpFrom -}}
@@ -17,12 +24,12 @@ spec:
   podSelector:
     matchLabels:
       {{- include "helm-operator.selectorLabels" . | nindent 6 }}
-  policyTypes: [Ingress{{ if $policy.egress }}, Egress{{ end }}]
+  policyTypes: [Ingress{{ if $egress }}, Egress{{ end }}]
   {{- with $ingress }}
   ingress:
     {{- toYaml . | nindent 4 }}
   {{- end }}
-  {{- with $policy.egress }}
+  {{- with $egress }}
   egress:
     {{- toYaml . | nindent 4 }}
   {{- end }}

@@ -11,6 +11,9 @@
 {{- /* Releases of one name in several namespaces may share a claim namespace. */}}
 {{- $claims := printf "%s-claims-%s" $name .Release.Namespace }}
 {{ include "helm-operator.grant" (dict "root" . "name" $claims "namespace" (.Values.claimNamespace | default .Release.Namespace) "rules" (include "helm-operator.rules.claims" .)) }}
+{{- if include "helm-operator.fluxV2" . }}
+{{ include "helm-operator.grant" (dict "root" . "name" (include "helm-operator.nameInFlux" .) "namespace" (include "helm-operator.fluxNamespace" .) "rules" (include "helm-operator.rules.flux" .)) }}
+{{- end }}
 {{- if include "helm-operator.issuesCertificate" . }}
 {{ include "helm-operator.grant" (dict "root" . "name" (include "helm-operator.admissionName" .) "rules" (include "helm-operator.rules.admission" .)) }}
 {{- end }}
