@@ -1,6 +1,7 @@
 package main
 
 import (
+	"io"
 	"strings"
 	"testing"
 
@@ -8,6 +9,10 @@ import (
 	"helm.sh/helm/v3/pkg/action"
 	"helm.sh/helm/v3/pkg/chart/loader"
 	"helm.sh/helm/v3/pkg/chartutil"
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
+	"sigs.k8s.io/yaml"
 )
 
 // renderChart is `helm template` on the operator's chart.
@@ -55,10 +60,65 @@ func TestChartRendersItsValuesOrRefusesThem(t *testing.T) {
 		`helm: {versions: v2}`:                                        "versions",
 		`git: {pollInterval: 5 minutes}`:                              "pollInterval",
 		`git: {ssh: {known_hosts: "g\0i\0t\0"}}`:                      "save it as UTF-8",
+		`apis: [flux-v3]`:                                             "apis",
+		`apis: []`:                                                    "apis",
+		`fluxSources: direct`:                                         "add flux-v2 to apis",
+		`{apis: [flux-v2], featureGates: {OOMWatch: "on"}}`:           "featureGates",
 		// YAML reads this as the number 83.
 		`configureRepositories: {repositories: [{name: a, url: b, password: 0123}]}`: "password",
 	} {
 		_, err := renderChart(t, values)
 		require.ErrorContains(t, err, complaint, values)
 	}
+}
+
+// chartObjects renders the chart, and decodes the objects of one kind.
+func chartObjects[T any](t *testing.T, values, kind string) (objects []T) {
+	manifest, err := renderChart(t, values)
+	require.NoError(t, err)
+	for document := range strings.SplitSeq(manifest, "---\n") {
+		if strings.Contains(document, "\nkind: "+kind+"\n") {
+			var object T
+			require.NoError(t, yaml.UnmarshalStrict([]byte(document), &object))
+			objects = append(objects, object)
+		}
+	}
+	return objects
+}
+
+func TestChartPassesFlagsForFluxV2ThatTheOperatorTakes(t *testing.T) {
+	deployment := chartObjects[appsv1.Deployment](t, `{apis: [flux-v2], fluxSources: direct, fluxNamespace: gitops, eventsAddr: "http://127.0.0.1:1/",
+		featureGates: {ExternalArtifact: true, AllowDNSLookups: false}, insecureKubeConfig: {tls: true}}`, "Deployment")[0]
+	o, err := parseFlags(deployment.Spec.Template.Spec.Containers[0].Args, noEnvironment, io.Discard)
+	require.NoError(t, err)
+	settings := o.loop.FluxV2
+	require.Equal(t, []any{[]string{"flux-v2"}, "gitops", "http://127.0.0.1:1/"}, []any{o.loop.APIs, settings.ControllerNamespace, settings.EventsAddr})
+	require.True(t, settings.DirectSources && settings.ExternalArtifact && o.loop.InsecureKubeConfigTLS)
+	require.False(t, settings.AllowDNSLookups || o.loop.InsecureKubeConfigExec)
+	require.Equal(t, []string{":3030"}, addresses(o))
+}
+
+func TestChartGetsTheOperatorThroughFluxsNetworkPolicies(t *testing.T) {
+	policies := func(values string) map[string]networkingv1.NetworkPolicySpec {
+		byNamespace := map[string]networkingv1.NetworkPolicySpec{}
+		for _, policy := range chartObjects[networkingv1.NetworkPolicy](t, "{apis: [flux-v2], "+values+"}", "NetworkPolicy") {
+			byNamespace[policy.Namespace] = policy.Spec
+		}
+		return byNamespace
+	}
+	require.Empty(t, policies(""), "a policy would close pods of Flux that are open")
+	require.Empty(t, policies("fluxSources: direct, networkPolicy: {flux: true}"), "the operator calls none of them")
+
+	outside := policies(`eventsAddr: "http://127.0.0.1:1/", networkPolicy: {flux: true, enabled: true, egress: [{ports: [{port: 53}]}]}`)
+	inFlux, own := outside["flux-system"], outside["default"]
+	require.Equal(t, []string{"source-controller", "source-watcher", "notification-controller"}, inFlux.PodSelector.MatchExpressions[0].Values)
+	require.Equal(t, own.PodSelector, *inFlux.Ingress[0].From[0].PodSelector)
+	require.Equal(t, "default", inFlux.Ingress[0].From[0].NamespaceSelector.MatchLabels[corev1.LabelMetadataName])
+	require.Len(t, own.Egress, 2)
+	require.Equal(t, inFlux.PodSelector, *own.Egress[1].To[0].PodSelector)
+	require.Equal(t, inFlux.Ingress[0].Ports, own.Egress[1].Ports)
+
+	inside := policies("fluxNamespace: default, networkPolicy: {flux: true}, admissionWebhook: {enabled: true}")
+	require.Len(t, inside, 1)
+	require.Equal(t, "admission", inside["default"].Ingress[1].Ports[0].Port.StrVal)
 }

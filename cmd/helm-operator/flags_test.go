@@ -68,9 +68,11 @@ func TestEveryFlagInTheHelpIsDocumented(t *testing.T) {
 	require.NotContains(t, help.String(), "tiller")
 	page, err := os.ReadFile("../../docs/operator.md")
 	require.NoError(t, err)
+	fluxPage, err := os.ReadFile("../../docs/flux2-flags.md")
+	require.NoError(t, err)
 	flags := regexp.MustCompile(`--[a-z-]+`).FindAllString(help.String(), -1)
 	require.NotEmpty(t, flags)
 	for _, flag := range flags {
-		require.True(t, strings.Contains(string(page), "`"+flag+"`"), flag)
+		require.True(t, strings.Contains(string(page)+string(fluxPage), "`"+flag+"`"), flag)
 	}
 }

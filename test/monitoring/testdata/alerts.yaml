@@ -188,6 +188,8 @@ tests:
         values: -1x30
       - series: 'flux_helm_operator_release_held_info{namespace="flux", job="helm-operator", instance="a", reason="OutsideWindow", target_namespace="shop", release_name="broken"}'
         values: 1x30
+      - series: 'flux_helm_operator_release_condition_info{namespace="flux", job="helm-operator", instance="a", condition="Released", target_namespace="shop", release_name="broken"}'
+        values: -1x30
     alert_rule_test:
       - alertname: HelmReleaseNotReady
         eval_time: 20m
@@ -196,6 +198,28 @@ tests:
             exp_annotations:
               summary: A release does not become ready.
               description: Release shop/broken has been in progress or retrying for 15 minutes.
+
+  - name: a Flux 2 object waits for a dependency, and a release of the same name in another cluster is retrying
+    interval: 1m
+    input_series:
+      - series: 'flux_helm_operator_release_condition_info{namespace="flux", job="helm-operator", instance="a", condition="Reconciling", target_namespace="shop", release_name="web"}'
+        values: 1x30
+      - series: 'flux_helm_operator_release_condition_info{namespace="flux", job="helm-operator", instance="a", condition="Ready", target_namespace="shop", release_name="web"}'
+        values: -1x30
+      - series: 'flux_helm_operator_release_condition_info{namespace="flux", job="helm-operator", instance="a", condition="Released", target_namespace="shop", release_name="web"}'
+        values: 1x30
+      - series: 'flux_helm_operator_release_held_info{namespace="flux", job="helm-operator", instance="a", reason="DependencyNotReady", target_namespace="shop", release_name="web"}'
+        values: 1x30
+      - series: 'flux_helm_operator_release_condition_info{namespace="flux", job="helm-operator", instance="a", condition="Reconciling", target_cluster="edge", target_namespace="shop", release_name="web"}'
+        values: 1x30
+    alert_rule_test:
+      - alertname: HelmReleaseNotReady
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: {severity: warning, namespace: flux, job: helm-operator, target_cluster: edge, target_namespace: shop, release_name: web}
+            exp_annotations:
+              summary: A release does not become ready.
+              description: Release shop/web in the cluster edge has been in progress or retrying for 15 minutes.
 
   - name: one release has drift, and another has none
     interval: 1m
