@@ -13,7 +13,6 @@ import (
 	"github.com/spf13/pflag"
 	"k8s.io/client-go/rest"
 
-	"github.com/helmoperator/helm-operator/internal/api/fluxv1"
 	"github.com/helmoperator/helm-operator/internal/cluster"
 	"github.com/helmoperator/helm-operator/internal/ownership/admission"
 	"github.com/helmoperator/helm-operator/pkg/chartsync"
@@ -35,7 +34,7 @@ func (o *admissionOptions) addFlags(flags *pflag.FlagSet) {
 }
 
 // serve starts the webhook, if it is wanted.
-func (o *admissionOptions) serve(ctx context.Context, judge admission.Judge, restConfig *rest.Config, config chartsync.Config) (stop func(), err error) {
+func (o *admissionOptions) serve(ctx context.Context, loop *chartsync.Loop, restConfig *rest.Config, config chartsync.Config) (stop func(), err error) {
 	if o.listen == "" {
 		return func() {}, nil
 	}
@@ -48,7 +47,7 @@ func (o *admissionOptions) serve(ctx context.Context, judge admission.Judge, res
 		return nil, fmt.Errorf("set --admission-listen to a free address: %w", err)
 	}
 	server := &http.Server{
-		Handler: admission.Handler(judge, fluxv1.Decode), ReadHeaderTimeout: 10 * time.Second, ReadTimeout: time.Minute,
+		Handler: admission.Handler(loop, loop.Decode), ReadHeaderTimeout: 10 * time.Second, ReadTimeout: time.Minute,
 		TLSConfig: &tls.Config{GetCertificate: func(*tls.ClientHelloInfo) (*tls.Certificate, error) { return certificate() }},
 	}
 	// Without it the API server lets everything pass, and the loop decides.

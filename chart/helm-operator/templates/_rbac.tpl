@@ -67,6 +67,10 @@ subjects:
 - apiGroups: [source.toolkit.fluxcd.io]
   resources: [helmcharts]
   verbs: [create, patch, delete]
+{{- /* A release whose account is gone cannot be uninstalled, and is left. */}}
+- apiGroups: [""]
+  resources: [serviceaccounts]
+  verbs: [get]
 {{- end }}
 - apiGroups: [""]
   resources: [secrets, configmaps, namespaces]
