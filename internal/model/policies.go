@@ -158,7 +158,10 @@ type DriftDetection struct {
 	// Repair also undoes the differences.
 	Repair bool
 	Ignore []IgnoreRule
-	// OverrideManagers names the field managers whose fields a repair takes over.
+	// ExemptBy, if set, is the label or annotation that exempts an object with the value "disabled".
+	ExemptBy string
+	// OverrideManagers has the beginnings of the names of field managers. A field that only
+	// those have set is drift even if the manifest does not have it.
 	OverrideManagers []string
 }
 

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -32,7 +33,8 @@ type objectWriter interface {
 // applier writes the objects of one manifest.
 type applier struct {
 	writer objectWriter
-	rules  *objects.Rules
+	// conflictOver says whose a live object is, unless the release may write it.
+	conflictOver func(context.Context, manifest.ID, metav1.Object) (*objects.ConflictError, error)
 	// absent holds the objects that are known not to exist. If one has appeared since, its create says so.
 	absent sets.Set[manifest.ID]
 	// skipsOthers leaves out an object that is someone else's. It is for a rollback, whose
@@ -43,8 +45,8 @@ type applier struct {
 // applied is a manifest's objects in the server's form, as far as they were written.
 type applied struct {
 	all []*manifest.Object
-	// updated holds those that existed before.
-	updated []*manifest.Object
+	// updated holds those that existed before, and created the others.
+	updated, created []*manifest.Object
 }
 
 // pairing is an object of the manifest, and what the cluster has under its name.
@@ -82,6 +84,8 @@ func (a applier) apply(ctx context.Context, wanted []*manifest.Object) (applied,
 			result.all[each.index] = each.wanted.With(stored)
 			if existed {
 				result.updated = append(result.updated, result.all[each.index])
+			} else {
+				result.created = append(result.created, result.all[each.index])
 			}
 		}
 	}
@@ -101,7 +105,7 @@ func (a applier) pair(ctx context.Context, wanted []*manifest.Object) (pairings 
 				return nil, err
 			}
 		}
-		free, err := a.isFree(o, each.live)
+		free, err := a.isFree(ctx, o, each.live)
 		if err != nil {
 			return nil, err
 		}
@@ -114,11 +118,14 @@ func (a applier) pair(ctx context.Context, wanted []*manifest.Object) (pairings 
 }
 
 // isFree reports whether the release may write an object.
-func (a applier) isFree(o *manifest.Object, live *unstructured.Unstructured) (bool, error) {
+func (a applier) isFree(ctx context.Context, o *manifest.Object, live *unstructured.Unstructured) (bool, error) {
 	if live == nil {
 		return true, nil
 	}
-	conflict := a.rules.Conflict(o.ID(), live)
+	conflict, err := a.conflictOver(ctx, o.ID(), live)
+	if err != nil {
+		return false, err
+	}
 	if conflict == nil || a.skipsOthers {
 		return conflict == nil, nil
 	}
@@ -153,7 +160,7 @@ func (a applier) applyOne(ctx context.Context, each pairing, repeated bool) (sto
 		if err != nil {
 			return nil, false, err
 		}
-		if free, err := a.isFree(o, live); !free {
+		if free, err := a.isFree(ctx, o, live); !free {
 			return nil, false, err
 		}
 	}

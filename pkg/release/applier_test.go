@@ -101,7 +101,10 @@ func TestApplier(t *testing.T) {
 		for word := range strings.FieldsSeq(test.manifest) {
 			wanted = append(wanted, named(word))
 		}
-		a := applier{writer: writer, rules: &objects.Rules{Release: applying}, absent: sets.New(named(test.believedAbsent).ID()), skipsOthers: test.skipsOthers}
+		conflictOver := func(_ context.Context, id manifest.ID, live metav1.Object) (*objects.ConflictError, error) {
+			return (&objects.Rules{Release: applying}).Conflict(id, live), nil
+		}
+		a := applier{writer: writer, conflictOver: conflictOver, absent: sets.New(named(test.believedAbsent).ID()), skipsOthers: test.skipsOthers}
 		_, err := a.apply(t.Context(), wanted)
 		require.Equal(t, test.writes, strings.Join(writer.writes, ", "), name)
 		if test.err == "" {

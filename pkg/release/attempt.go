@@ -3,6 +3,8 @@ package release
 import (
 	"context"
 	"fmt"
+	"maps"
+	"slices"
 	"strconv"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -44,15 +46,29 @@ func (a *attempt) newDeleter() *deleter {
 
 // checkNamespace fails an install early, with advice, if it would have nowhere to go.
 func (a *attempt) checkNamespace(ctx context.Context) error {
-	def, namespace := a.op.def, a.op.release.Namespace
-	if a.op.action != model.Install || def.CreateNamespace || namespace == def.Ref.Namespace {
+	op, def := a.op, a.op.def
+	if op.action != model.Install {
 		return nil
 	}
-	ending, err := a.op.manager.clients.NamespaceEnding(ctx, namespace)
-	if ending {
-		return fmt.Errorf("namespace %s does not exist, or is being deleted: create it, or set spec.createNamespace", namespace)
+	advice := map[string]string{op.store.ID.Namespace: "create it, or change spec.storageNamespace"}
+	advice[op.release.Namespace] = "create it, or set spec." + op.options.SpecPrefix + "createNamespace"
+	if def.CreateNamespace {
+		delete(advice, op.release.Namespace)
 	}
-	return err
+	if def.KubeConfig == nil {
+		// The HelmRelease itself is proof of that one.
+		delete(advice, def.Ref.Namespace)
+	}
+	for _, namespace := range slices.Sorted(maps.Keys(advice)) {
+		ending, err := op.manager.clients.NamespaceEnding(ctx, namespace)
+		if err != nil {
+			return err
+		}
+		if ending {
+			return fmt.Errorf("namespace %s does not exist, or is being deleted: %s", namespace, advice[namespace])
+		}
+	}
+	return nil
 }
 
 func (a *attempt) resolveValues(ctx context.Context) (err error) {

@@ -14,10 +14,12 @@ import (
 
 	"github.com/helmoperator/helm-operator/internal/helm/compare"
 	"github.com/helmoperator/helm-operator/internal/helm/render"
+	"github.com/helmoperator/helm-operator/internal/kube/apply"
 	"github.com/helmoperator/helm-operator/internal/kube/hooks"
 	"github.com/helmoperator/helm-operator/internal/kube/manifest"
 	"github.com/helmoperator/helm-operator/internal/model"
 	"github.com/helmoperator/helm-operator/internal/ownership/crds"
+	"github.com/helmoperator/helm-operator/internal/ownership/objects"
 )
 
 // readCRDsFolders returns the objects in the crds/ folders of a chart and its enabled
@@ -120,7 +122,7 @@ func (op *operation) hookCRDs(ctx context.Context, all []*hooks.Hook) (bindings 
 // applyShipped applies one object of a crds/ folder. lacksOwner is set for a CRD that the Def
 // asks to replace, and that was left as it is because no release owns it.
 func (w *writer) applyShipped(ctx context.Context, o *manifest.Object) (lacksOwner bool, err error) {
-	op, replaces := w.op, w.op.options.CRDs == model.CRDsCreateReplace
+	op, replaces := w.op, w.op.updatesCRDs()
 	if !o.Is(manifest.CRD) {
 		return false, w.createShippedOnce(ctx, o)
 	}
@@ -131,21 +133,38 @@ func (w *writer) applyShipped(ctx context.Context, o *manifest.Object) (lacksOwn
 	case crd.Ownership == crds.Absent:
 		crd.Live, err = w.createShipped(ctx, o)
 	case crd.Ownership == crds.Owned && replaces:
-		w.annotate(o)
-		crd.Live, err = op.objects.Replace(ctx, o, crd.Live)
+		crd.Live, err = w.updateShipped(ctx, op.objects, o, crd.Live)
 	}
 	if err != nil || crd.Live == nil {
 		return false, err
 	}
 	switch owner := crds.OwnerOf(crd.Live); {
 	case crd.Ownership == crds.Owned || owner == op.release.String():
-	case owner == crds.Outsider && replaces:
+	case owner == crds.Outsider && replaces && !op.options.AppliesCRDs:
 		lacksOwner = true
 	case !sameDefinition(o.Unstructured, crd.Live):
-		op.warn(ctx, EventCRDDiffers, "%s differs from the one in the chart, and is used as it is: its owner is %s", o.ID(), cmp.Or(owner, "no release"))
+		op.warn(ctx, EventCRDDiffers, "%s differs from the one in the chart, and is used as it is: its owner is %s", o.ID(), describeOwner(crd.Live))
 	}
 	w.wrote(crd.Live)
 	return lacksOwner, nil
+}
+
+// updateShipped makes a live CRD what a crds/ folder says.
+func (w *writer) updateShipped(ctx context.Context, client *apply.Client, o *manifest.Object, live *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+	w.annotate(o)
+	if w.op.options.AppliesCRDs && client.IsServerSide() {
+		// No record has the earlier forms, so the wanted one says which fields are the release's.
+		return client.Update(ctx, apply.Change{Wanted: o, Live: live, Earlier: []*manifest.Object{o}})
+	}
+	return client.Replace(ctx, o, live)
+}
+
+// describeOwner completes "its owner is", for a CRD.
+func describeOwner(crd *unstructured.Unstructured) string {
+	if origin := objects.OriginOf(crd); !origin.IsZero() && crds.OwnerOf(crd) == crds.Outsider {
+		return "HelmRelease " + origin.String()
+	}
+	return cmp.Or(crds.OwnerOf(crd), "no release")
 }
 
 // createShippedOnce is for the other objects that some charts keep in crds/. Helm creates
@@ -177,7 +196,7 @@ func (w *writer) createShipped(ctx context.Context, o *manifest.Object) (*unstru
 // warnOfUnreplaced tells how to hand over the CRDs that the Def asks to replace and that name
 // no owner. Helm and Flux v1 create them so, and they may as well be someone else's.
 func (op *operation) warnOfUnreplaced(ctx context.Context, names []string) {
-	if len(names) > 0 {
+	if len(names) > 0 && !op.options.AppliesCRDs {
 		op.warn(ctx, EventCRDDiffers, "spec.crds is CreateReplace, but the CRDs' owner is no release, so they are used as they are. "+
 			"To have the next upgrade replace them, hand them over: kubectl annotate crd %s %s=%s",
 			strings.Join(names, " "), crds.OwnerAnnotation, op.release)

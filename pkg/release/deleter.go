@@ -39,7 +39,7 @@ type deleter struct {
 func (op *operation) newDeleter(purpose objects.Purpose, wanted []*manifest.Object, revisionHooks []*hooks.Hook) *deleter {
 	d := &deleter{
 		op:              op,
-		rules:           objects.Deletion{Rules: op.rules, Purpose: purpose, Hooks: revisionHooks, Events: hookEvents(op.action), Created: op.created},
+		rules:           objects.Deletion{Rules: op.rules, Purpose: purpose, Hooks: revisionHooks, Events: op.events(), Created: op.created},
 		namespacesInUse: sets.New[string](), deleted: map[manifest.ID]types.UID{}, kept: map[manifest.ID]string{},
 	}
 	for _, o := range wanted {

@@ -48,6 +48,7 @@ func (w *writer) driftChecker(rules drift.Rules) drift.Checker {
 	op := w.op
 	return drift.Checker{
 		Objects: op.objects, Release: op.release, Rules: rules, Repair: op.def.Drift.Repair,
+		ExemptBy: op.def.Drift.ExemptBy, OverrideManagers: op.def.Drift.OverrideManagers,
 		FirstPause: op.manager.options.RetryBackoff, Clock: op.manager.options.Clock,
 		Recreate: func(ctx context.Context, o *manifest.Object) error {
 			_, err := w.create(ctx, o)

@@ -95,7 +95,7 @@ func (x *dryRun) recordPending(ctx context.Context) error {
 
 func (x *dryRun) runHooks(ctx context.Context, event hooks.Event) error {
 	for _, hook := range hooks.Select(x.attempt.release.Hooks, event) {
-		if x.planned.Has(hook) {
+		if x.planned.Has(hook) || !x.attempt.op.runs(hook) {
 			continue
 		}
 		x.planned.Insert(hook)
@@ -112,7 +112,7 @@ func (x *dryRun) runHooks(ctx context.Context, event hooks.Event) error {
 func (x *dryRun) apply(ctx context.Context) (err error) {
 	// claimObjects has planned the CRDs.
 	others := manifest.Filter(x.attempt.objects, func(o *manifest.Object) bool { return !o.Is(manifest.CRD) })
-	x.applied, err = applier{writer: x, rules: x.attempt.op.rules}.apply(ctx, others)
+	x.applied, err = applier{writer: x, conflictOver: x.attempt.op.conflictOver}.apply(ctx, others)
 	return err
 }
 
@@ -151,6 +151,9 @@ func (x *dryRun) create(ctx context.Context, o *manifest.Object) (*unstructured.
 }
 
 func (x *dryRun) update(ctx context.Context, o *manifest.Object, live *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+	if op := x.attempt.op; op.options.TakeOwnership && op.rules.Conflict(o.ID(), live) != nil {
+		x.plan.Notes = append(x.plan.Notes, redact.From(ctx).Scrub(o.ID().String())+" exists, and is taken over")
+	}
 	o = x.writer.withHelmsMarks(o)
 	x.writer.annotate(o)
 	change := x.writer.change(o, live)
@@ -182,9 +185,9 @@ func (x *dryRun) planCRD(ctx context.Context, crd *crds.Binding) error {
 	case crd.Ownership == crds.Foreign && crd.Templated:
 		return x.conflict(binder.ConflictOver(crd))
 	case crd.Ownership == crds.Foreign && crd.Live != nil:
-		x.plan.Notes = append(x.plan.Notes, fmt.Sprintf("%s is used as it is: its owner is %s", crd.ID(), cmp.Or(crds.OwnerOf(crd.Live), "no release")))
+		x.plan.Notes = append(x.plan.Notes, fmt.Sprintf("%s is used as it is: its owner is %s", crd.ID(), describeOwner(crd.Live)))
 		return nil
-	case crd.Ownership == crds.Foreign, crd.Ownership != crds.Absent && !crd.Templated && op.options.CRDs != model.CRDsCreateReplace:
+	case crd.Ownership == crds.Foreign, crd.Ownership != crds.Absent && !crd.Templated && !op.updatesCRDs():
 		return nil
 	}
 	x.pending.noteDefinition(crd.Unstructured)
@@ -196,8 +199,7 @@ func (x *dryRun) planCRD(ctx context.Context, crd *crds.Binding) error {
 		_, err := x.update(ctx, crd.Object, crd.Live)
 		return err
 	}
-	x.writer.annotate(crd.Object)
-	after, refusal := x.client.Replace(ctx, crd.Object, crd.Live)
+	after, refusal := x.writer.updateShipped(ctx, x.client, crd.Object, crd.Live)
 	if refusal != nil {
 		after = crd.Unstructured
 	}

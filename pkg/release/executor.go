@@ -3,8 +3,10 @@ package release
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/helmoperator/helm-operator/internal/base/worker"
@@ -92,7 +94,11 @@ func (x *liveExecutor) checkFree(ctx context.Context, wanted []*manifest.Object)
 			x.absent.Insert(o.ID())
 			continue
 		}
-		if conflict := op.rules.Conflict(o.ID(), live); conflict != nil {
+		conflict, err := op.conflictOver(ctx, o.ID(), live)
+		if err != nil {
+			return err
+		}
+		if conflict != nil {
 			return conflict
 		}
 		x.inherits = x.inherits || op.rules.IsInherited(live)
@@ -111,7 +117,7 @@ func (x *liveExecutor) runHooks(ctx context.Context, event hooks.Event) error {
 
 func (x *liveExecutor) apply(ctx context.Context) (err error) {
 	op := x.attempt.op
-	applier := applier{writer: x.writer, rules: op.rules, absent: x.absent, skipsOthers: op.action == model.Rollback}
+	applier := applier{writer: x.writer, conflictOver: op.conflictOver, absent: x.absent, skipsOthers: op.action == model.Rollback}
 	x.applied, err = applier.apply(ctx, x.attempt.objects)
 	if err != nil {
 		return err
@@ -150,6 +156,27 @@ func (x *liveExecutor) awaitReady(ctx context.Context) error {
 	return waiter.Ready(ctx, x.applied.all, check, op.timeout)
 }
 
+// deleteCreated follows a failure, and deletes the manifest's objects that the attempt has
+// created, if the Def says so. As under Helm, a rollback does that only if it could not apply them.
+func (x *liveExecutor) deleteCreated(ctx context.Context, failedStep string, failure error) {
+	op := x.attempt.op
+	if !op.options.CleanupOnFail || isInterruption(ctx, failure) || (op.action == model.Rollback && failedStep != applyStep) {
+		return
+	}
+	for _, o := range slices.Backward(x.applied.created) {
+		if op.manager.options.ProtectData && isOfDataKind(o) {
+			x.deleter.kept[o.ID()] = protectedReason
+			continue
+		}
+		err := x.deleter.deleteIf(ctx, o, func(live *unstructured.Unstructured) (bool, error) {
+			return live.GetUID() == o.GetUID() && x.deleter.rules.Allows(o.ID(), live), nil
+		})
+		if err != nil {
+			op.warn(ctx, EventPruneRefused, "the failed %s has created %s, which could not be deleted: %v", op.action, o.ID(), err)
+		}
+	}
+}
+
 // execute runs an attempt's steps, and records a failure among them. A failure that the record
 // holds is no error: the next decision deals with it.
 func (x *liveExecutor) execute(ctx context.Context, steps []step) error {
@@ -162,6 +189,7 @@ func (x *liveExecutor) execute(ctx context.Context, steps []step) error {
 		// If only the last write failed, it may still have been made. The next sync finds out.
 		if err != nil && !x.completed {
 			recordErr = x.recordFailed(ctx, failedStep, err)
+			x.deleteCreated(ctx, failedStep, err)
 		}
 		x.deleter.warnOfKept(ctx)
 	}

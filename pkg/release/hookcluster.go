@@ -64,7 +64,11 @@ func (h hookCluster) createOver(ctx context.Context, o *manifest.Object, taken e
 	}
 	if o.Is(manifest.CRD) {
 		// Helm never deletes these, and Helm 3 can therefore run one only once.
-		if conflict := op.rules.Conflict(o.ID(), live); conflict != nil {
+		conflict, err := op.conflictOver(ctx, o.ID(), live)
+		if err != nil {
+			return nil, err
+		}
+		if conflict != nil {
 			return nil, conflict
 		}
 		return h.writer.updateAsIs(ctx, op.objects.Unforced(), o, live)

@@ -1,6 +1,7 @@
 package release
 
 import (
+	"cmp"
 	"context"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -20,6 +21,13 @@ func (op *operation) hookConflict(ctx context.Context, id manifest.ID, live meta
 	if conflict := op.rules.HookConflict(id, live); conflict != nil {
 		return conflict
 	}
+	holder, err := op.otherAlive(ctx, objects.OriginOf(live))
+	if err != nil {
+		return err
+	}
+	if !holder.IsZero() {
+		return objects.HeldBy(holder, id, live)
+	}
 	owner, err := op.liveHookOwner(ctx, id, live)
 	if owner.Name == "" || err != nil {
 		return err
@@ -31,14 +39,19 @@ func (op *operation) hookConflict(ctx context.Context, id manifest.ID, live meta
 // zero if that release is gone, or if no release beside the object has such a hook.
 func (op *operation) liveHookOwner(ctx context.Context, id manifest.ID, live metav1.Object) (nobody types.NamespacedName, err error) {
 	if marked := manifest.HookOwnerOf(live); marked.Name != "" {
-		gone, err := op.isGone(ctx, marked)
+		gone, err := op.isGone(ctx, marked, live)
 		if gone {
 			return nobody, nil
 		}
 		return marked, err
 	}
 	// Helm and Flux v1 do not mark their hooks, so the records of the other releases have to tell.
-	others, err := op.othersIn(ctx, id.Namespace)
+	recordsIn := id.Namespace
+	if !objects.OriginOf(live).IsZero() || op.store.ID.Namespace != op.release.Namespace {
+		// Where records are kept apart from their objects, the other release's may be too.
+		recordsIn = metav1.NamespaceAll
+	}
+	others, err := op.othersIn(ctx, recordsIn)
 	if apierrors.IsForbidden(err) {
 		others, err = op.othersIn(ctx, op.store.ID.Namespace)
 	}
@@ -52,8 +65,12 @@ func (op *operation) liveHookOwner(ctx context.Context, id manifest.ID, live met
 		} else if err != nil {
 			return nobody, err
 		}
-		if hook, _ := hooks.Find(stored.Release.Hooks, id, other.release.Namespace); hook != nil {
-			return other.release, nil
+		owner := other.release
+		if recordsIn != id.Namespace {
+			owner.Namespace = cmp.Or(stored.Release.Namespace, owner.Namespace)
+		}
+		if hook, _ := hooks.Find(stored.Release.Hooks, id, owner.Namespace); hook != nil {
+			return owner, nil
 		}
 	}
 	return nobody, nil

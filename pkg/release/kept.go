@@ -15,6 +15,7 @@ import (
 
 	"github.com/helmoperator/helm-operator/internal/cluster"
 	"github.com/helmoperator/helm-operator/internal/kube/manifest"
+	"github.com/helmoperator/helm-operator/internal/model"
 	"github.com/helmoperator/helm-operator/internal/ownership/objects"
 )
 
@@ -23,6 +24,10 @@ import (
 func (d *deleter) reasonToKeep(ctx context.Context, o *manifest.Object, live *unstructured.Unstructured) (string, error) {
 	// A hook, or the clean-up of an install, may delete the claim that it has only just made.
 	justMade := (manifest.IsHook(live) || d.rules.Purpose == objects.CleanUp) && d.op.created.Has(live.GetUID())
+	if d.rules.Purpose == objects.CleanUp && d.op.def.Remediation != nil && d.op.manager.options.ProtectData {
+		// A remediation may come long after the install, and the claim may have been in use since.
+		justMade = justMade && manifest.IsHook(live)
+	}
 	switch {
 	case live.GetDeletionTimestamp() != nil:
 		return "", nil
@@ -30,12 +35,38 @@ func (d *deleter) reasonToKeep(ctx context.Context, o *manifest.Object, live *un
 		return d.whyDataStays(), nil
 	case !manifest.IsHook(live) && deletionDestroysData(live) && d.rules.Previous.IsUnknownToHelm(o.ID()):
 		return "it may hold data, and after a failed attempt Helm would leave it too", nil
+	case d.wasTakenOver(o.ID(), live):
+		return "it may have been there before the failed attempt took it over", nil
 	case o.Is(manifest.Namespace):
 		return d.namespaceUse(ctx, o.GetName())
 	case o.Is(manifest.CRD):
 		return d.crdUse(ctx, live)
 	}
 	return "", nil
+}
+
+// wasTakenOver reports whether the action undoes an attempt that may have found an object in
+// place. The object has the release's marks by now, so only its age can tell.
+func (d *deleter) wasTakenOver(id manifest.ID, live metav1.Object) bool {
+	op := d.op
+	if (!op.def.Install.TakeOwnership && !op.def.Upgrade.TakeOwnership) || len(op.earlier) == 0 || manifest.IsHook(live) || op.created.Has(live.GetUID()) {
+		return false
+	}
+	made := live.GetCreationTimestamp().Time
+	if d.rules.Purpose == objects.CleanUp {
+		// The times are in whole seconds, and a doubt keeps the object.
+		return !made.After(op.earlier[len(op.earlier)-1].began)
+	}
+	if op.action != model.Rollback || d.rules.Previous.IsDeployed(id) {
+		return false
+	}
+	hasIt := func(o *manifest.Object) bool { return o.ID() == id }
+	for _, attempt := range slices.Backward(op.earlier) {
+		if slices.ContainsFunc(attempt.objects, hasIt) {
+			return made.Before(attempt.began)
+		}
+	}
+	return false
 }
 
 // deletionDestroysData reports whether deleting this very object can destroy data.
@@ -53,6 +84,9 @@ func (d *deleter) namespaceUse(ctx context.Context, name string) (string, error)
 	op, def := d.op, d.op.def
 	if d.rules.Purpose != objects.Uninstall && (name == op.release.Namespace || name == op.store.ID.Namespace || d.namespacesInUse.Has(name)) {
 		return "this release still uses it", nil
+	}
+	if op.action == model.Uninstall && def.Uninstall.KeepHistory && name == op.store.ID.Namespace {
+		return "it holds the release's history, which is to be kept", nil
 	}
 	if !def.Deleting && slices.Contains([]string{def.Ref.Namespace, def.Release.Namespace, def.TargetNamespace}, name) {
 		return "this HelmRelease still uses it", nil
@@ -160,7 +194,7 @@ func (d *deleter) wantedBy(ctx context.Context, id manifest.ID, live metav1.Obje
 		return nobody, nil
 	}
 	// Hooks outlive their release.
-	gone, err := d.op.isGone(ctx, hookOwner)
+	gone, err := d.op.isGone(ctx, hookOwner, live)
 	if gone {
 		return nobody, nil
 	}

@@ -19,6 +19,8 @@ import (
 type Options struct {
 	Logger   log.Logger
 	Bindings *crds.Table
+	// Home has the operator's clients in its own cluster, for a Manager of another cluster.
+	Home *cluster.Clients
 	// RetryBackoff is the pause before the first retry of a failed action.
 	RetryBackoff time.Duration
 	// LogDiffs logs what each upgrade changes in the manifest.

@@ -46,6 +46,8 @@ type operation struct {
 type earlierManifest struct {
 	storage.Revision
 	objects []*manifest.Object
+	// began is when its record was created, by the API server's clock.
+	began time.Time
 }
 
 type parsedKey struct {
@@ -59,7 +61,7 @@ func (t *target) newOperation(action model.Action) *operation {
 		target: t, action: action, options: options, timeout: options.Timeout,
 		objects: apply.NewClient(t.clients.Dynamic, options.Apply),
 		locator: manifest.NewLocator(t.clients.Discovery, t.release.Namespace),
-		rules:   &objects.Rules{Release: t.release, HelmRelease: t.def.Ref.Key(), BoundCRDs: t.def.BoundCRDs},
+		rules:   &objects.Rules{Release: t.release, HelmRelease: t.def.Ref, BoundCRDs: t.def.BoundCRDs},
 		parsed:  map[parsedKey][]*manifest.Object{},
 	}
 	if action == model.Test {
@@ -79,7 +81,18 @@ func hookEvents(action model.Action) []hooks.Event {
 	}[action]
 }
 
-func (op *operation) runs(hook *hooks.Hook) bool { return hook.RunsOn(hookEvents(op.action)...) }
+// events returns those whose hooks the action runs under its options. Tests cannot be disabled so.
+func (op *operation) events() []hooks.Event {
+	if op.options.DisableHooks && op.action != model.Test {
+		return nil
+	}
+	return hookEvents(op.action)
+}
+
+func (op *operation) runs(hook *hooks.Hook) bool { return hook.RunsOn(op.events()...) }
+
+// updatesCRDs reports whether the action writes a CRD of crds/ that exists already.
+func (op *operation) updatesCRDs() bool { return op.options.UpdatesCRDs(op.objects.Method()) }
 
 func (op *operation) waiter() wait.Waiter {
 	waiter := wait.Waiter{Clients: op.clients, Objects: op.objects}
@@ -173,7 +186,7 @@ func (op *operation) readPrevious(ctx context.Context) error {
 			revision.DeployedAt = each.WrittenAt
 		}
 		previous.Add(revision)
-		op.earlier = append(op.earlier, earlierManifest{each, stated})
+		op.earlier = append(op.earlier, earlierManifest{each, stated, stored.Meta.CreationTimestamp.Time})
 		if each.Succeeded() && !stored.Unreadable {
 			break
 		}

@@ -20,7 +20,11 @@ func (m *Manager) OwnerOf(ctx context.Context, def *model.Def, release model.Rel
 	if err != nil || !history.IsInstalled() || history.Latest().Owner != (storage.Owner{}) {
 		return history.Current().Latest().Owner, err
 	}
-	return m.newTarget(def, release, history, nil).owner(ctx)
+	t, _, err := m.installedTarget(ctx, def, release, history, nil)
+	if err != nil {
+		return storage.Owner{}, err
+	}
+	return t.owner(ctx)
 }
 
 // owner goes by Helm's record. If that names nobody, Flux v1's annotation on the objects may.

@@ -81,7 +81,7 @@ func (p *Plan) addConflict(conflict *objects.ConflictError) {
 
 // Plan works out what Sync would do, if no gate held it. It changes nothing.
 func (m *Manager) Plan(ctx context.Context, request Request) (*Plan, error) {
-	r, err := m.newRun(ctx, request, nil)
+	r, err := m.newRunAfterMove(ctx, request)
 	if err != nil {
 		return nil, err
 	}
@@ -123,6 +123,9 @@ func (r *run) dryRun(ctx context.Context, beforeMove bool) (*Plan, error) {
 // isDeployed reports whether the requested release needs no new revision.
 func (r *run) isDeployed(ctx context.Context) (bool, error) {
 	latest := r.store.History.Latest()
+	if r.want.isForced(r.store.History) {
+		return false, nil
+	}
 	if latest.Status != storage.Deployed || r.want.made(latest) || r.mismatch {
 		return latest.Status == storage.Deployed && r.want.made(latest) && latest.Digest == r.want.digest && !r.mismatch, nil
 	}

@@ -21,10 +21,10 @@ import (
 const protectedReason = "the operator runs with --protect-data"
 
 // whyDataStays says why the action has to leave claims, volumes and namespaces in place,
-// or returns "". No approval comes before a rollback, a test or a deletion.
+// or returns "". No approval comes before a rollback, a test, a remediation or a deletion.
 func (d *deleter) whyDataStays() string {
 	op := d.op
-	unasked := op.action == model.Rollback || op.action == model.Test || (d.rules.Purpose == objects.Uninstall && op.def.Deleting)
+	unasked := op.action == model.Rollback || op.action == model.Test || (d.rules.Purpose == objects.Uninstall && (op.def.Deleting || !op.isUnwanted))
 	switch {
 	case d.rules.Purpose == objects.CleanUp:
 		return "the clean-up of a failed install removes only what that install made"
@@ -114,7 +114,7 @@ func (d *deleter) detachClaims(ctx context.Context, o *manifest.Object, live *un
 	}
 	if deletesClaims(live) {
 		retain := []byte(`{"spec":{"persistentVolumeClaimRetentionPolicy":{"whenDeleted":"Retain"}}}`)
-		if _, err := d.op.objects.API(o).Patch(ctx, o.GetName(), types.MergePatchType, retain, metav1.PatchOptions{}); err != nil {
+		if _, err := d.op.objects.API(o).Patch(ctx, o.GetName(), types.MergePatchType, retain, metav1.PatchOptions{FieldManager: d.op.objects.UpdateManager()}); err != nil {
 			return cluster.RequestError(err, "keeping the claims of %s", o.ID())
 		}
 	}

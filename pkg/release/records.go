@@ -30,6 +30,7 @@ const (
 	// rollbackDescription is followed by the number of the revision that was restored.
 	rollbackDescription     = "Rollback to "
 	uninstallingDescription = "Deletion in progress (or silently failed)"
+	uninstalledDescription  = "Uninstallation complete"
 )
 
 var recordWordsOf = map[model.Action]recordWords{

@@ -40,7 +40,17 @@ func (m *Manager) Remove(ctx context.Context, def *model.Def, release model.Rele
 	if err != nil {
 		return Removal{}, err
 	}
-	t := m.newTarget(def, release, history, observer)
+	t, replaced, err := m.installedTarget(ctx, def, release, history, observer)
+	if err != nil || (replaced && !def.Deleting) {
+		return Removal{}, err
+	}
+	hooksHaveNoPlace := ending
+	if !ending && t.release.Namespace != release.Namespace {
+		hooksHaveNoPlace, err = m.clients.NamespaceEnding(ctx, t.release.Namespace)
+		if err != nil {
+			return Removal{}, err
+		}
+	}
 	if len(history) > 0 {
 		if obstacle, err := t.whyNotOurs(ctx); err != nil {
 			return Removal{}, err
@@ -48,7 +58,7 @@ func (m *Manager) Remove(ctx context.Context, def *model.Def, release model.Rele
 			return Removal{Warning: fmt.Sprintf("release %s was left in place: %s", release, obstacle)}, nil
 		}
 		// A namespace that is being deleted lets no hook be created.
-		if err := t.uninstall(ctx, objects.Uninstall, !ending); err != nil && len(t.store.History) > 0 {
+		if err := t.uninstall(ctx, objects.Uninstall, !hooksHaveNoPlace); err != nil && len(t.store.History) > 0 && !t.isUninstalled {
 			return Removal{}, actionError(model.Uninstall, err)
 		} else if err != nil {
 			return Removal{Uninstalled: true, Warning: fmt.Sprintf("release %s was uninstalled, but: %s", release, redact.From(ctx).Scrub(err.Error()))}, nil
@@ -56,7 +66,9 @@ func (m *Manager) Remove(ctx context.Context, def *model.Def, release model.Rele
 	}
 	removal := Removal{Uninstalled: t.store.HasChanged()}
 	// The namespace may have taken some records, or all, before the operator came to read them.
-	if ending && history.Latest().Status != storage.Deployed {
+	// If only the records move, the marks are those of the new release too, and cannot tell the two apart.
+	isAmbiguous := !def.Deleting && release != def.Release && t.release == def.Marked().Key()
+	if ending && history.Latest().Status != storage.Deployed && !isAmbiguous {
 		removal.Warning, err = t.deleteByMarks(ctx)
 	}
 	return removal, err
@@ -76,7 +88,7 @@ func (t *target) whyNotOurs(ctx context.Context) (string, error) {
 	return "", nil
 }
 
-// deleteByMarks deletes the objects that a release has outside its own namespace, which it
+// deleteByMarks deletes the objects that a release has outside the namespace of its records, which it
 // finds by their labels and annotations. It is for a release whose records went with that
 // namespace. CRDs and namespaces hold others' data, so they are only reported.
 func (t *target) deleteByMarks(ctx context.Context) (warning string, err error) {
@@ -112,7 +124,7 @@ func (t *target) deleteByMarks(ctx context.Context) (warning string, err error) 
 func (t *target) markedElsewhere(ctx context.Context, kind cluster.Resource) (marked []*manifest.Object, err error) {
 	items, err := t.listUncontrolled(ctx, kind, metav1.NamespaceAll, manifest.ManagedByHelm)
 	for _, item := range items {
-		ours := manifest.MarkedRelease(&item) == t.release && objects.AntecedentOf(&item) == t.def.Ref.Key() && len(item.OwnerReferences) == 0
+		ours := manifest.MarkedRelease(&item) == t.release && slices.Contains(objects.HelmReleasesOf(&item), t.def.Ref) && len(item.OwnerReferences) == 0
 		if ours && item.Namespace != t.store.ID.Namespace {
 			marked = append(marked, manifest.Named(kind, item.Namespace, item.Name))
 		}

@@ -80,7 +80,7 @@ func (w *writer) restoreLatest(ctx context.Context) error {
 	if err := w.binder.Bind(ctx, crds.Templated(wanted...)); err != nil {
 		return err
 	}
-	applier := applier{writer: w, rules: op.rules}
+	applier := applier{writer: w, conflictOver: op.conflictOver}
 	pairings, err := applier.pair(ctx, wanted)
 	if err != nil {
 		return err

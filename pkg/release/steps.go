@@ -21,6 +21,9 @@ type step struct {
 	run  func(context.Context) error
 }
 
+// applyStep is the name of the step that writes the manifest's objects.
+const applyStep = "apply"
+
 // executor does the steps that change something. liveExecutor does them in the cluster, and
 // dryRun notes what they would do. The other steps are the attempt's own, and only read.
 type executor interface {
@@ -72,7 +75,7 @@ func writeSteps(action model.Action, x executor) []step {
 	return []step{
 		{"pending record", x.recordPending},
 		hookStep(events[0], x.runHooks),
-		{"apply", x.apply},
+		{applyStep, x.apply},
 		{"prune", x.prune},
 		{"wait", x.awaitReady},
 		hookStep(events[1], x.runHooks),

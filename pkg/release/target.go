@@ -2,13 +2,10 @@ package release
 
 import (
 	"context"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/go-kit/log"
 	"github.com/go-kit/log/level"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 
@@ -30,6 +27,11 @@ type target struct {
 	// observer is nil in a call that changes nothing.
 	observer ActionObserver
 	logger   log.Logger
+
+	// isUnwanted is set if the HelmRelease is done with the release: it is deleted, or names another.
+	isUnwanted bool
+	// isUninstalled is set once this call has seen an uninstall through.
+	isUninstalled bool
 
 	// values holds the values that the caller has read for the release, if it has.
 	values map[string]any
@@ -53,6 +55,29 @@ func (m *Manager) newTarget(def *model.Def, id model.ReleaseID, history storage.
 	return t
 }
 
+// installedTarget is newTarget for a release that the HelmRelease is done with. Its objects are
+// where the status says, which the Def may no longer do. replaced is set if the status is out of
+// date, and the records already are those of the release that has taken that one's place.
+func (m *Manager) installedTarget(ctx context.Context, def *model.Def, id model.ReleaseID, history storage.History, observer ActionObserver) (t *target, replaced bool, err error) {
+	t = m.newTarget(def, id, history, observer)
+	t.isUnwanted = true
+	if id != def.Installed || def.InstalledNamespace == "" {
+		return t, false, nil
+	}
+	if id == def.Release && history.IsInstalled() {
+		stored, err := t.latestRecord(ctx)
+		if err != nil {
+			return nil, false, err
+		}
+		if !stored.Unreadable && stored.Release.Namespace != def.InstalledNamespace {
+			return t, true, nil
+		}
+		replaced = !stored.Unreadable && def.InstalledChart != "" && stored.Release.Chart.Name() != def.InstalledChart
+	}
+	t.release.Namespace = def.InstalledNamespace
+	return t, replaced, nil
+}
+
 func (t *target) loaded(ctx context.Context, record *storage.Record) {
 	if record.Unreadable {
 		_ = level.Warn(t.logger).Log("msg", "a record of the release cannot be decoded", "secret", record.Meta.Name)
@@ -70,38 +95,4 @@ func (t *target) latestRecord(ctx context.Context) (*storage.Record, error) {
 // isCopy reports whether a record was written for another namespace than the release's.
 func (t *target) isCopy(stored *storage.Record) bool {
 	return stored.Release.Namespace != "" && stored.Release.Namespace != t.release.Namespace
-}
-
-// neighbour names a release of the same cluster, as an object's annotations name it.
-func (t *target) neighbour(release types.NamespacedName) model.ReleaseID {
-	return model.ReleaseID{Cluster: t.store.ID.Cluster, Namespace: release.Namespace, Name: release.Name}
-}
-
-// isGone reports whether another release is neither claimed nor installed. This
-// HelmRelease's own claim on its former name does not count.
-func (t *target) isGone(ctx context.Context, release types.NamespacedName) (bool, error) {
-	holder, err := t.manager.options.Bindings.Claimant(ctx, release)
-	if apierrors.IsForbidden(err) {
-		return false, nil
-	}
-	if err != nil || (holder.Name != "" && holder != t.def.Ref.Key()) {
-		return false, cluster.ReadError(err, "reading the claim on release %s", release)
-	}
-	history, err := t.manager.index.Read(ctx, t.neighbour(release))
-	if apierrors.IsForbidden(err) {
-		return false, nil
-	}
-	return err == nil && !history.IsInstalled(), err
-}
-
-// othersIn returns the other releases that are installed in a namespace, sorted by name.
-func (t *target) othersIn(ctx context.Context, namespace string) (others []*target, err error) {
-	histories, err := t.manager.index.InstalledIn(ctx, namespace)
-	for name, history := range histories {
-		if name != t.store.ID.Key() {
-			others = append(others, t.manager.newTarget(t.def, t.neighbour(name), history, nil))
-		}
-	}
-	slices.SortFunc(others, func(a, b *target) int { return strings.Compare(a.release.Name, b.release.Name) })
-	return others, err
 }

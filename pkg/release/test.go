@@ -30,12 +30,16 @@ func (r *run) test(ctx context.Context) error {
 		return err
 	}
 	tested, started := stored.Release.Copy(), r.now()
+	if r.def.KeepsSnapshots {
+		forgetTestRuns(tested.Hooks)
+	}
+	selected := slices.DeleteFunc(slices.Clone(tested.Hooks), func(hook *hooks.Hook) bool { return !r.def.Test.Runs(hook.Name) })
 	cluster := hookCluster{op: op, writer: op.newWriter(), deleter: op.newDeleter(objects.Prune, nil, nil)}
 	defer cluster.writer.close()
 	defer cluster.deleter.warnOfKept(ctx)
 	record := func(ctx context.Context) error { return r.store.Update(ctx, tested, nil) }
 	_, failure := runSteps(ctx, r.logger, []step{hookStep(hooks.Test, func(ctx context.Context, event hooks.Event) error {
-		return cluster.run(ctx, tested.Hooks, event, record)
+		return cluster.run(ctx, selected, event, record)
 	})})
 	// The record shows how each test went, as `helm status` expects.
 	recordErr := record(ctx)
@@ -45,7 +49,7 @@ func (r *run) test(ctx context.Context) error {
 		return actionError(model.Test, cmp.Or(failure, recordErr))
 	}
 	if r.def.Test.Cleanup {
-		if err := cluster.deleter.deleteTests(ctx, tested.Hooks); err != nil {
+		if err := cluster.deleter.deleteTests(ctx, selected); err != nil {
 			_ = level.Warn(r.logger).Log("msg", "the test objects were not deleted", "err", redact.From(ctx).Message(err.Error()))
 		}
 	}
@@ -55,9 +59,18 @@ func (r *run) test(ctx context.Context) error {
 	return r.checkCleanUp(ctx)
 }
 
+// forgetTestRuns keeps an earlier run of a test, which a rollback may have copied, from passing for one of this round.
+func forgetTestRuns(all []*hooks.Hook) {
+	for _, hook := range all {
+		if slices.Equal(hook.Events, []hooks.Event{hooks.Test}) {
+			hook.LastRun = hooks.Execution{}
+		}
+	}
+}
+
 func (r *run) testedLabels(ctx context.Context, labels storage.Labels, failure error) storage.Labels {
 	if labels.AttemptKey != r.want.attemptKey {
-		labels.AttemptKey, labels.Failures = r.want.attemptKey, 0
+		labels.AttemptKey, labels.Failures, labels.InstallFailures = r.want.attemptKey, 0, 0
 	}
 	if labels.Action == model.Rollback {
 		// It holds what is wanted now, and no longer stands for a failure.

@@ -25,14 +25,16 @@ type uninstall struct {
 	release *storage.Release
 	stated  []*manifest.Object
 	hooks   hookCluster
-	// hookFailure is the failure of a post-delete hook, which does not keep the records.
-	hookFailure error
+	// waitFailure is that of the wait for the objects to go, and hookFailure that of a
+	// post-delete hook. As under Helm, neither keeps the uninstall from ending.
+	waitFailure, hookFailure error
 }
 
-// uninstall removes the release. If it fails and the history is empty, only a post-delete hook has failed.
+// uninstall removes the release. If it fails and has set isUninstalled, only the wait or a
+// post-delete hook has failed.
 func (t *target) uninstall(ctx context.Context, purpose objects.Purpose, withHooks bool) error {
 	op := t.newOperation(model.Uninstall)
-	u := &uninstall{op: op, purpose: purpose, withHooks: withHooks, before: t.store.History.Latest()}
+	u := &uninstall{op: op, purpose: purpose, withHooks: withHooks && !op.options.DisableHooks, before: t.store.History.Latest()}
 	u.hooks = hookCluster{op: op, writer: op.newWriter(), resumed: u.before.Outcome.IsUninstall()}
 	defer u.hooks.writer.close()
 	steps := uninstallSteps(u)
@@ -42,7 +44,8 @@ func (t *target) uninstall(ctx context.Context, purpose objects.Purpose, withHoo
 	}
 	started := t.now()
 	_, err := runSteps(ctx, t.logger, steps)
-	err = cmp.Or(u.hookFailure, err)
+	t.isUninstalled = err == nil
+	err = cmp.Or(u.hookFailure, err, u.waitFailure)
 	if u.hooks.deleter != nil {
 		u.hooks.deleter.warnOfKept(ctx)
 	}
@@ -111,10 +114,30 @@ func (u *uninstall) deleteObjects(ctx context.Context) error {
 		return err
 	}
 	doomed, err := u.op.read(ctx, ordered, manifest.AlreadyApplied)
+	deleter := u.hooks.deleter
+	deletedByHooks := len(deleter.gone)
 	for _, o := range doomed {
-		err = cmp.Or(err, u.hooks.deleter.deleteOwned(ctx, o))
+		err = cmp.Or(err, deleter.deleteOwned(ctx, o))
 	}
-	return err
+	if err != nil || !u.op.options.Wait {
+		return err
+	}
+	return u.awaitGone(ctx, deleter.gone[deletedByHooks:])
+}
+
+// awaitGone fails only if the wait is interrupted. It leaves out the namespaces of the
+// HelmRelease and of the records: the one cannot go before this uninstall has ended, and the other must not.
+func (u *uninstall) awaitGone(ctx context.Context, deleted []*manifest.Object) error {
+	op := u.op
+	awaited := manifest.Filter(deleted, func(o *manifest.Object) bool {
+		return !o.Is(manifest.Namespace) || (o.GetName() != op.def.Ref.Namespace && o.GetName() != op.store.ID.Namespace)
+	})
+	err := op.waiter().AllGone(ctx, awaited, op.timeout)
+	if err != nil && isInterruption(ctx, err) {
+		return err
+	}
+	u.waitFailure = err
+	return nil
 }
 
 // runPostDeleteHooks lets the uninstall go on after a hook that fails, as Helm does. After one
@@ -132,10 +155,34 @@ func (u *uninstall) runPostDeleteHooks(ctx context.Context, event hooks.Event) e
 
 // deleteRecords deletes the latest record last, since it says how far the uninstall has come.
 func (u *uninstall) deleteRecords(ctx context.Context) error {
+	if u.op.def.Uninstall.KeepHistory {
+		return u.recordUninstalled(ctx)
+	}
 	for _, revision := range u.op.store.History {
 		if err := u.op.store.Delete(ctx, revision); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// recordUninstalled leaves the records as `helm uninstall --keep-history` does.
+func (u *uninstall) recordUninstalled(ctx context.Context) error {
+	store := u.op.store
+	if !store.History.IsInstalled() {
+		return nil
+	}
+	for _, old := range store.History {
+		if old.Status != storage.Deployed {
+			continue
+		}
+		if err := store.SetStatus(ctx, old.Version, storage.Superseded, "", nil); err != nil {
+			return err
+		}
+	}
+	// The next install starts afresh, and has the plan id that it would have with no records.
+	labels := store.History.Latest().Labels
+	labels.Outcome, labels.Leftovers, labels.Approvals = "", "", 0
+	u.release.Info.Status, u.release.Info.Description = storage.Uninstalled, uninstalledDescription
+	return store.Update(ctx, u.release, &labels)
 }

@@ -34,7 +34,8 @@ func (op *operation) newWriter() *writer {
 		op: op,
 		binder: &crds.Binder{
 			Table: op.manager.options.Bindings, Clients: op.clients, Objects: op.objects, Rules: op.rules,
-			IsUpgrade: op.action == model.Upgrade, IsGone: op.isGone, Bound: func(name string) { op.bound = append(op.bound, name) },
+			IsUpgrade: op.action == model.Upgrade, IsGone: op.isGone, TakesOver: op.takesOverCRD, OriginLabels: op.def.Rendering.OriginLabels,
+			Bound: func(name string) { op.bound = append(op.bound, name) },
 		},
 		newCRDs: &wait.NewCRDs{Discovery: op.clients.Discovery, NotServed: func(ctx context.Context, name schema.GroupResource) {
 			op.warn(ctx, EventCRDNotServed, "the CRD %s is not served: see its conditions", name)

@@ -113,7 +113,8 @@ func testPolicyOf(hr *HelmRelease) model.TestPolicy {
 
 func driftDetectionOf(spec helmv2.DriftDetection, settings Settings) model.DriftDetection {
 	detection := model.DriftDetection{
-		Detect: spec.MustDetectChanges(), Repair: spec.Mode == helmv2.DriftDetectionEnabled, OverrideManagers: settings.OverrideManagers,
+		Detect: spec.MustDetectChanges(), Repair: spec.Mode == helmv2.DriftDetectionEnabled, ExemptBy: helmv2.DriftDetectionMetadataKey,
+		OverrideManagers: settings.OverrideManagers,
 	}
 	for _, rule := range spec.Ignore {
 		detection.Ignore = append(detection.Ignore, model.IgnoreRule{Paths: rule.Paths, Target: selectorOf(rule.Target)})

@@ -57,6 +57,9 @@ func (c *Client) SetMethod(method model.ApplyMethod) { *c.method = method }
 // IsServerSide reports whether the Client uses server-side apply.
 func (c *Client) IsServerSide() bool { return *c.method == model.ServerSideApply }
 
+// UpdateManager is the field manager of all writes but a server-side apply. Empty means the program's.
+func (c *Client) UpdateManager() string { return c.options.UpdateManager }
+
 // UnknownFields lists the fields that the API server did not know, and so dropped.
 func (c *Client) UnknownFields() []string { return sets.List(c.unknownFields) }
 

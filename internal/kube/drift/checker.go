@@ -22,6 +22,9 @@ type Checker struct {
 	Release types.NamespacedName
 	Rules   Rules
 	Repair  bool
+	// ExemptBy and OverrideManagers are those of model.DriftDetection.
+	ExemptBy         string
+	OverrideManagers []string
 	// Recreate makes a deleted object again.
 	Recreate func(context.Context, *manifest.Object) error
 	// FirstPause starts the back-off of a repair that is refused, or undone again and again.

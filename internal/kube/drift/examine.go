@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
@@ -43,9 +44,13 @@ func (c Checker) examine(ctx context.Context, watched *Watched, cached []byte) (
 	if err := wanted.UnmarshalJSON(watched.stated); err != nil {
 		return nil, err
 	}
+	if c.isExempt(wanted) {
+		return nil, nil
+	}
 	ignored := c.Rules.For(wanted.Unstructured)
 	manifest.Mark(wanted, c.Release)
-	if cached != nil && seen.UnmarshalJSON(cached) == nil {
+	// The cached copy does not tell who has set a field.
+	if len(c.OverrideManagers) == 0 && cached != nil && seen.UnmarshalJSON(cached) == nil {
 		patch, err := apply.ThreeWay(nil, enforced(wanted, seen, ignored), seen)
 		if err == nil && (patch.IsEmpty() || differenceID(seen, patch) == watched.harmless) {
 			return nil, nil
@@ -57,6 +62,8 @@ func (c Checker) examine(ctx context.Context, watched *Watched, cached []byte) (
 		return nil, cluster.ReadError(err, "reading %s", watched.id)
 	case live == nil:
 		return c.missing(ctx, wanted), nil
+	case c.isExempt(live):
+		return nil, nil
 	case live.GetDeletionTimestamp() != nil:
 		return &objectDrift{text: watched.id.String() + " is being deleted"}, nil
 	}
@@ -65,7 +72,15 @@ func (c Checker) examine(ctx context.Context, watched *Watched, cached []byte) (
 	}
 	drifted, harmless, err := c.edited(ctx, enforced(wanted, live, ignored), live)
 	watched.harmless = cmp.Or(harmless, watched.harmless)
-	return drifted, err
+	if drifted != nil || err != nil {
+		return drifted, err
+	}
+	return c.added(ctx, wanted, live, ignored)
+}
+
+func (c Checker) isExempt(o metav1.Object) bool {
+	const exempt = "disabled"
+	return c.ExemptBy != "" && (strings.EqualFold(o.GetLabels()[c.ExemptBy], exempt) || strings.EqualFold(o.GetAnnotations()[c.ExemptBy], exempt))
 }
 
 // enforced returns the part of a manifest's object that the live one must have.
@@ -133,13 +148,21 @@ func (c Checker) edited(ctx context.Context, wanted *manifest.Object, live *unst
 	if len(edits) == 0 {
 		return nil, difference, nil
 	}
+	return c.driftOf(ctx, wanted, patch, edits), "", nil
+}
+
+// driftOf returns the drift that a patch undoes, or nil if there are no edits.
+func (c Checker) driftOf(ctx context.Context, wanted *manifest.Object, patch apply.Patch, edits []Edit) *objectDrift {
+	if len(edits) == 0 {
+		return nil
+	}
 	drifted := &objectDrift{text: describeEdits(wanted.ID(), edits), repair: func() error {
 		return cluster.RequestError(c.Objects.Repair(ctx, wanted, patch), "updating it")
 	}}
 	for _, edit := range edits {
 		drifted.fields = append(drifted.fields, edit.Path.String())
 	}
-	return drifted, "", nil
+	return drifted
 }
 
 func describeEdits(id manifest.ID, edits []Edit) string {

@@ -81,3 +81,30 @@ func (w Waiter) Gone(ctx context.Context, o *manifest.Object, uid types.UID, tim
 	}
 	return err
 }
+
+// AllGone is Gone for several objects at once. It takes their last live forms.
+func (w Waiter) AllGone(ctx context.Context, deleted []*manifest.Object, timeout time.Duration) error {
+	if len(deleted) == 0 {
+		return nil
+	}
+	progress := w.beginProgress("the deletion of %s to finish")
+	err := Poll(ctx, timeout, func(ctx context.Context) (bool, error) {
+		var left []*manifest.Object
+		for _, o := range deleted {
+			live, err := w.Objects.Get(ctx, o)
+			if err != nil {
+				return false, err
+			}
+			if live != nil && live.GetUID() == o.GetUID() {
+				left = append(left, o)
+			}
+		}
+		deleted = left
+		progress.note(ctx, left...)
+		return len(left) == 0, nil
+	})
+	if errors.Is(err, ErrTimedOut) {
+		return fmt.Errorf("still there %s after their deletion: %s: check their finalizers", timeout, manifest.Names(deleted))
+	}
+	return err
+}

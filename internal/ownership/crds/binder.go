@@ -27,7 +27,7 @@ const (
 	Absent Ownership = iota
 	// Owned is the release's own.
 	Owned
-	// Orphaned belongs to a release that is gone, and may be taken over.
+	// Orphaned may be taken over: its release is gone, or TakesOver says so.
 	Orphaned
 	// Foreign belongs to another release, or to none.
 	Foreign
@@ -68,8 +68,12 @@ type Binder struct {
 	// IsUpgrade spares the action a CRD in crds/ that it cannot use, since an upgrade by Helm
 	// would not even look at it.
 	IsUpgrade bool
-	// IsGone reports whether another release is neither claimed nor installed.
-	IsGone func(context.Context, types.NamespacedName) (bool, error)
+	// IsGone reports whether the release that a live CRD names is neither claimed nor installed.
+	IsGone func(context.Context, types.NamespacedName, metav1.Object) (bool, error)
+	// TakesOver reports whether the action may have a CRD that would otherwise be Foreign.
+	TakesOver func(context.Context, *Binding) (bool, error)
+	// OriginLabels name the HelmRelease, if its API does that by labels.
+	OriginLabels map[string]string
 	// Bound hears of each CRD that is found or made the release's own.
 	Bound func(name string)
 
@@ -93,6 +97,10 @@ func (b *Binder) Note(crd *Binding) {
 // its own on one from a crds/ folder or a hook.
 func (b *Binder) Annotate(crd *manifest.Object) {
 	marks := map[string]string{OwnerAnnotation: b.Rules.Release.String()}
+	if len(b.OriginLabels) > 0 && manifest.MarkedRelease(crd) == b.Rules.Release {
+		// Helm's marks say as much, and helm-controller would take any more for drift.
+		marks[OwnerAnnotation] = ""
+	}
 	if known := b.Get(crd.GetName()); known != nil && known.cameFromCRDsFolder() {
 		marks[manifest.FromCRDsFolderAnnotation] = "true"
 	}
@@ -192,6 +200,9 @@ func (b *Binder) tryBind(ctx, action context.Context, crds []*Binding) error {
 
 // ConflictOver says whose a Foreign CRD is.
 func (b *Binder) ConflictOver(crd *Binding) *objects.ConflictError {
+	if origin := objects.OriginOf(crd.Live); !origin.IsZero() {
+		return objects.HeldBy(origin, crd.ID(), crd.Live)
+	}
 	return cmp.Or(b.Rules.Conflict(crd.ID(), crd.Live), &objects.ConflictError{Object: crd.ID()})
 }
 
@@ -225,17 +236,24 @@ func (b *Binder) Inspect(ctx context.Context, crd *Binding) error {
 		crd.Ownership = Owned
 		return nil
 	}
-	owner := OwnerOf(live)
-	// Other tools keep their records elsewhere, so their releases only seem to be gone.
-	madeByOperator := live.GetAnnotations()[OwnerAnnotation] == owner || objects.AntecedentOf(live).Name != ""
-	if owner == Outsider || !madeByOperator {
-		return nil
+	free, err := b.hasLostOwner(ctx, live)
+	if err == nil && !free {
+		free, err = b.TakesOver(ctx, crd)
 	}
-	gone, err := b.IsGone(ctx, ReleaseOf(owner))
-	if gone {
+	if free {
 		crd.Ownership = Orphaned
 	}
 	return err
+}
+
+func (b *Binder) hasLostOwner(ctx context.Context, live metav1.Object) (bool, error) {
+	owner := OwnerOf(live)
+	// Other tools keep their records elsewhere, so their releases only seem to be gone.
+	madeByOperator := live.GetAnnotations()[OwnerAnnotation] == owner || !objects.HelmReleaseOf(live).IsZero()
+	if owner == Outsider || !madeByOperator {
+		return false, nil
+	}
+	return b.IsGone(ctx, ReleaseOf(owner), live)
 }
 
 // takeOver puts the release's marks on an Orphaned CRD, and Helm's on one of its own
@@ -256,8 +274,12 @@ func (b *Binder) takeOver(ctx context.Context, crd *Binding) error {
 	if crd.Templated {
 		manifest.Mark(crd.Live, release)
 	}
+	if len(b.OriginLabels) > 0 {
+		crd.Live.SetLabels(manifest.Overlay(crd.Live.GetLabels(), b.OriginLabels))
+		b.Annotate(crd.With(crd.Live))
+	}
 	// Two releases may race for an Orphaned CRD. The resourceVersion lets only one win.
-	taken, err := b.Objects.API(crd.Object).Update(ctx, crd.Live, metav1.UpdateOptions{})
+	taken, err := b.Objects.API(crd.Object).Update(ctx, crd.Live, metav1.UpdateOptions{FieldManager: b.Objects.UpdateManager()})
 	if err != nil {
 		return cluster.RequestError(err, "taking over %s", crd.ID())
 	}

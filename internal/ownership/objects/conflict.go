@@ -4,9 +4,11 @@ import (
 	"fmt"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/helmoperator/helm-operator/internal/kube/manifest"
+	"github.com/helmoperator/helm-operator/internal/model"
 )
 
 // ConflictError says that an object which the chart renders is someone else's.
@@ -21,6 +23,11 @@ type ConflictError struct {
 	ReservedUntil time.Time
 }
 
+// HeldBy returns the conflict over a live object that is a HelmRelease's.
+func HeldBy(helmRelease model.Ref, id manifest.ID, live metav1.Object) *ConflictError {
+	return &ConflictError{Object: id, Owner: manifest.OwnerOf(live), helmRelease: helmRelease.Key()}
+}
+
 func (e *ConflictError) Error() string {
 	switch {
 	case !e.ReservedUntil.IsZero() && e.Owner.Name == "":
@@ -29,6 +36,8 @@ func (e *ConflictError) Error() string {
 		return fmt.Sprintf("%s is reserved by release %s", e.Object, e.Owner)
 	case e.hook:
 		return fmt.Sprintf("%s has the name of a hook, and this release did not make it: rename the hook, or delete the object yourself", e.Object)
+	case e.helmRelease.Name != "" && e.Owner.Name == "":
+		return fmt.Sprintf("%s belongs to HelmRelease %s: only one of the two may render it", e.Object, e.helmRelease)
 	case e.helmRelease.Name != "":
 		return fmt.Sprintf("%s belongs to release %s of HelmRelease %s: only one of the two may render it", e.Object, e.Owner, e.helmRelease)
 	case e.Owner.Name != "":

@@ -99,6 +99,9 @@ func (p *Previous) Relocate(objects []*manifest.Object, from string, release typ
 	return moved
 }
 
+// Has reports whether any of the revisions has the object, or lists it as a leftover.
+func (p *Previous) Has(id manifest.ID) bool { return p.forms[id] != nil }
+
 // IsDeployed reports whether the last successful revision has the object.
 func (p *Previous) IsDeployed(id manifest.ID) bool { return p.deployed[id] }
 

@@ -10,13 +10,14 @@ import (
 	"github.com/helmoperator/helm-operator/internal/kube/drift"
 	"github.com/helmoperator/helm-operator/internal/kube/hooks"
 	"github.com/helmoperator/helm-operator/internal/kube/manifest"
+	"github.com/helmoperator/helm-operator/internal/model"
 )
 
 // Rules say which live objects are one release's.
 type Rules struct {
 	// Release is the release as Helm's annotations name it.
 	Release     types.NamespacedName
-	HelmRelease types.NamespacedName
+	HelmRelease model.Ref
 	// BoundCRDs names the CRDs that the HelmRelease's status lists as its own.
 	BoundCRDs []string
 	Previous  Previous
@@ -32,6 +33,10 @@ func (r *Rules) Owns(id manifest.ID, live metav1.Object) bool {
 	if id.Kind != manifest.CRD {
 		hookOwner := live.GetAnnotations()[manifest.HookOwnerAnnotation]
 		return r.Previous.IsDeployed(id) && (hookOwner == "" || hookOwner == r.Release.String())
+	}
+	if origin := OriginOf(live); !origin.IsZero() && origin == r.HelmRelease {
+		// That is all the mark which helm-controller gives a CRD from crds/.
+		return true
 	}
 	// A CRD that is newer than that revision is someone else's of the same name.
 	hadIt := r.Previous.IsDeployed(id) || slices.Contains(r.BoundCRDs, id.Name)
@@ -72,7 +77,12 @@ func (r *Rules) Conflict(id manifest.ID, live metav1.Object) *ConflictError {
 	if owner.Name == "" {
 		return &ConflictError{Object: id}
 	}
-	return &ConflictError{Object: id, Owner: owner, helmRelease: AntecedentOf(live)}
+	return HeldBy(HelmReleaseOf(live), id, live)
+}
+
+// IsNamedOn reports whether a live object names the HelmRelease, by either means.
+func (r *Rules) IsNamedOn(live metav1.Object) bool {
+	return slices.Contains(HelmReleasesOf(live), r.HelmRelease)
 }
 
 // MadeInAnyWay reports whether the release made a live object, from its manifest or as a hook.
@@ -88,8 +98,8 @@ func (r *Rules) HookConflict(id manifest.ID, live metav1.Object) *ConflictError 
 	owner, helmRelease := manifest.OwnerOf(live), AntecedentOf(live)
 	switch {
 	case owner.Name != "":
-		return &ConflictError{Object: id, Owner: owner, helmRelease: helmRelease}
-	case !manifest.IsHook(live), manifest.DataKinds.Has(id.Kind), helmRelease.Name != "" && helmRelease != r.HelmRelease:
+		return HeldBy(HelmReleaseOf(live), id, live)
+	case !manifest.IsHook(live), manifest.DataKinds.Has(id.Kind), helmRelease.Name != "" && !r.IsNamedOn(live):
 		return &ConflictError{Object: id, hook: true}
 	}
 	return nil
@@ -98,13 +108,19 @@ func (r *Rules) HookConflict(id manifest.ID, live metav1.Object) *ConflictError 
 // IsInherited reports whether an object that the release owns was in service before the
 // HelmRelease came to it, as when Helm's records of a running release are lost.
 func (r *Rules) IsInherited(live metav1.Object) bool {
-	return AntecedentOf(live) != r.HelmRelease && !manifest.HasKeepPolicy(live) && !manifest.IsHook(live) && live.GetDeletionTimestamp() == nil
+	return !r.IsNamedOn(live) && !manifest.HasKeepPolicy(live) && !manifest.IsHook(live) && live.GetDeletionTimestamp() == nil
 }
 
 // EarlierForms returns the forms that the release gave an object before, newest first. If it
 // has been a hook until now they include the hook's, so that a patch removes what only that had.
 func (r *Rules) EarlierForms(wanted *manifest.Object, live metav1.Object) []*manifest.Object {
 	forms := r.Previous.forms[wanted.ID()]
+	if antecedent := live.GetAnnotations()[manifest.AntecedentAnnotation]; antecedent != "" && !OriginOf(wanted).IsZero() {
+		// The origin labels take the annotation's place, so it has to go like a field that the chart has dropped.
+		annotated := append(slices.Clip(forms), wanted)[0].Copy()
+		manifest.Annotate(annotated, map[string]string{manifest.AntecedentAnnotation: antecedent})
+		forms = append(slices.Clip(forms), annotated)
+	}
 	if manifest.IsHook(wanted) || !manifest.IsHook(live) {
 		return forms
 	}
