@@ -16,7 +16,7 @@ func TestAnAttemptIsRedundantUnlessItSetsAFieldOfItsOwn(t *testing.T) {
 		require.NoError(t, err)
 		return []*manifest.Object{{Unstructured: parsed[0]}}
 	}
-	deployed := earlierManifest{rev(1, "deployed"), pod("web", "image: a, workingDir: /")}
+	deployed := earlierManifest{Revision: rev(1, "deployed"), objects: pod("web", "image: a, workingDir: /")}
 	for name, c := range map[string]struct {
 		second, third []*manifest.Object
 		want          string
@@ -29,7 +29,7 @@ func TestAnAttemptIsRedundantUnlessItSetsAFieldOfItsOwn(t *testing.T) {
 		"an object that is pruned": {pod("other", "tty: true"), pod("web", "image: c"), "3,2"},
 		"an item that others have": {pod("web", "env: [{name: A, value: '1'}]"), pod("web", "env: [{name: A, value: '2'}]"), "2"},
 	} {
-		earlier := []earlierManifest{{rev(3, "failed"), c.third}, {rev(2, "failed"), c.second}, deployed}
+		earlier := []earlierManifest{{Revision: rev(3, "failed"), objects: c.third}, {Revision: rev(2, "failed"), objects: c.second}, deployed}
 		require.Equal(t, c.want, redundantAttempts(pod("web", "image: d, args: [w]"), earlier), name)
 	}
 }
