@@ -7,22 +7,29 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/helmoperator/helm-operator/internal/base/redact"
+	"github.com/helmoperator/helm-operator/internal/model"
 	"github.com/helmoperator/helm-operator/internal/source/values"
 )
 
 // stacked merges sources that are each a values file, or "targetPath=content".
 func stacked(t *testing.T, inline string, sources ...string) valueStack {
 	t.Helper()
-	var stack valueStack
+	return stackedAs(t, model.AsString, inline, sources...)
+}
+
+func stackedAs(t *testing.T, syntax model.TargetSyntax, inline string, sources ...string) valueStack {
+	t.Helper()
+	stack := valueStack{inline: parsedValues(t, inline)}
 	for _, source := range sources {
 		path, content, targeted := strings.Cut(source, "=")
 		if !targeted {
 			path, content = "", source
 		}
 		from := layer{name: "the source", read: func() ([]byte, error) { return []byte(content), nil }}
-		require.NoError(t, stack.add(t.Context(), from, path))
+		require.NoError(t, stack.add(t.Context(), from, model.ValuesSource{TargetPath: path, Syntax: syntax}))
 	}
-	require.NoError(t, stack.finish(parsedValues(t, inline)))
+	require.NoError(t, stack.finish())
 	return stack
 }
 
@@ -73,6 +80,62 @@ func TestEmptySourceIsAWarning(t *testing.T) {
 
 	var stack valueStack
 	missing := layer{optional: true, read: func() ([]byte, error) { return nil, errNotFound }}
-	require.NoError(t, stack.add(t.Context(), missing, ""))
+	require.NoError(t, stack.add(t.Context(), missing, model.ValuesSource{}))
 	require.Empty(t, stack.warnings)
+}
+
+func TestPrecedenceOfATargetPathWithTheSyntaxOfSet(t *testing.T) {
+	for name, c := range map[string]struct {
+		sources      []string
+		inline, want string
+		warns        bool
+	}{
+		"it beats a nested inline value":     {sources: []string{"a.p=s"}, inline: "a: {p: inline, q: r}", want: "a: {p: s, q: r}"},
+		"it beats a value in an inline list": {sources: []string{"u[0].p=s"}, inline: "u: [{p: inline}]", want: "u: [{p: s}]"},
+		"it loses at the top level":          {sources: []string{"p=s"}, inline: "p: inline", want: "p: inline", warns: true},
+		"it loses in a map of an earlier source": {
+			sources: []string{"a: {b: c}", "a.p=s"}, inline: "a: {p: inline}", want: "a: {b: c, p: inline}", warns: true,
+		},
+		"a second one in the same map loses": {
+			sources: []string{"a.p=s", "a.q=t"}, inline: "a: {p: inline, q: inline}", want: "a: {p: s, q: inline}", warns: true,
+		},
+		"it stays where nothing else is": {sources: []string{"a: {b: c}", "a.p=s"}, inline: "a: {q: r}", want: "a: {b: c, p: s, q: r}"},
+		"a later source beats it":        {sources: []string{"a.p=s", "a: {p: later}"}, want: "a: {p: later}", warns: true},
+		"it beats a later source in a map of the inline values": {
+			sources: []string{"a.p=s", "a: {p: later}"}, inline: "a: {q: r}", want: "a: {p: s, q: r}",
+		},
+	} {
+		stack := stackedAs(t, model.AsSet, c.inline, c.sources...)
+		require.Equal(t, parsedValues(t, c.want), stack.merged, name)
+		require.Equal(t, c.warns, len(stack.warnings) > 0, name)
+	}
+}
+
+func TestTypesAtATargetPath(t *testing.T) {
+	for content, want := range map[string]any{
+		"10000000": int64(10000000), "007": "007", "1.5": "1.5", "true": true, "null": nil, "": "", "5\n": "5\n",
+		`"5"`: "5", "'true'": "true", "{a,2}": []any{"a", int64(2)}, `a\,b`: "a,b", "a=b": "a=b",
+	} {
+		require.Equal(t, map[string]any{"p": want}, stackedAs(t, model.AsSet, "", "p="+content).merged, "%q", content)
+		require.Equal(t, map[string]any{"p": content}, stackedAs(t, model.AsSetLiteral, "", "p="+content).merged, "literal %q", content)
+	}
+	require.Equal(t, map[string]any{"a.b": "c"}, stackedAs(t, model.AsSetLiteral, "", `a\.b=c`).merged)
+	require.Equal(t, map[string]any{"p": 1e7, "q": 2.0}, stackedAs(t, model.AsSet, "q: 2", "p: 10000000").merged)
+}
+
+func TestSecretAtATargetPathIsMaskedAndNeverQuoted(t *testing.T) {
+	add := func(path, content string) (*redact.Secrets, error) {
+		ctx := redact.Attach(t.Context())
+		from := layer{secret: true, read: func() ([]byte, error) { return []byte(content), nil }}
+		return redact.From(ctx), new(valueStack).add(ctx, from, model.ValuesSource{TargetPath: path, Syntax: model.AsSet})
+	}
+	secrets, err := add("p", "{first-secret,second-secret}")
+	require.NoError(t, err)
+	require.NotContains(t, secrets.Scrub("saw second-secret"), "second-secret")
+
+	_, err = add("p", "first-half,second-half")
+	require.ErrorContains(t, err, "set literal to true")
+	require.NotContains(t, err.Error(), "half")
+	_, err = add("p[x]", "a-secret")
+	require.ErrorContains(t, err, `targetPath "p[x]"`)
 }
