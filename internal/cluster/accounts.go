@@ -36,7 +36,7 @@ func NewAccounts(operator *Clients, fallback string) *Accounts {
 // For returns the clients of a HelmRelease's account. They share the operator's
 // connection, rate limit and discovery, which is the same for everyone.
 func (a *Accounts) For(def *model.Def) *Clients {
-	account := types.NamespacedName{Namespace: def.Ref.Namespace, Name: cmp.Or(def.ServiceAccount, a.fallback)}
+	account := a.AccountOf(def)
 	if account.Name == "" {
 		return a.Operator
 	}
@@ -44,13 +44,28 @@ func (a *Accounts) For(def *model.Def) *Clients {
 		return known.(*Clients)
 	}
 	config := rest.CopyConfig(a.Operator.Config)
-	config.Impersonate = rest.ImpersonationConfig{UserName: "system:serviceaccount:" + account.Namespace + ":" + account.Name}
+	config.Impersonate = impersonating(account)
 	clients, err := NewClients(config)
 	// The operator's own were made from the same configuration.
 	utilruntime.Must(err)
 	clients.Account, clients.Discovery = account, a.Operator.Discovery
 	a.clients.Add(account, clients)
 	return clients
+}
+
+// AccountOf returns the ServiceAccount that a HelmRelease acts as, or zero.
+func (a *Accounts) AccountOf(def *model.Def) (account types.NamespacedName) {
+	if name := cmp.Or(def.ServiceAccount, a.fallback); name != "" {
+		account = types.NamespacedName{Namespace: def.Ref.Namespace, Name: name}
+	}
+	return account
+}
+
+func impersonating(account types.NamespacedName) rest.ImpersonationConfig {
+	if account.Name == "" {
+		return rest.ImpersonationConfig{}
+	}
+	return rest.ImpersonationConfig{UserName: "system:serviceaccount:" + account.Namespace + ":" + account.Name}
 }
 
 // Waive has For return the operator's own clients in place of these. It is for `plan`,

@@ -103,9 +103,12 @@ func (w *Watches) OnRestore(fn func()) {
 // would describe a cluster that never existed.
 func (w *Watches) AwaitCurrent(ctx context.Context) error {
 	return wait.PollUntilContextCancel(ctx, 20*time.Millisecond, true, func(context.Context) (bool, error) {
-		return !slices.ContainsFunc(w.required, Required.isInterrupted), nil
+		return w.AreCurrent(), nil
 	})
 }
+
+// AreCurrent reports whether AwaitCurrent would return at once.
+func (w *Watches) AreCurrent() bool { return !slices.ContainsFunc(w.required, Required.isInterrupted) }
 
 // Covers reports whether the watches see the namespace's objects. With "" it reports
 // whether they see those of all namespaces.

@@ -40,6 +40,15 @@ func (a *apis) Fetch(ctx context.Context, ref model.Ref) (*model.Def, error) {
 	return reader.Fetch(ctx, ref)
 }
 
+// exists asks the API server. A HelmRelease that may not be read counts as existing.
+func (a *apis) exists(ctx context.Context, ref model.Ref) (bool, error) {
+	def, err := a.Fetch(ctx, ref)
+	if apierrors.IsForbidden(err) {
+		return true, nil
+	}
+	return def != nil, err
+}
+
 func (a *apis) FetchAll(ctx context.Context, namespace string) (all []*model.Def, _ error) {
 	for api, reader := range a.readers {
 		defs, err := reader.FetchAll(ctx, namespace)

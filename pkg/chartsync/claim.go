@@ -9,10 +9,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/helmoperator/helm-operator/internal/cluster"
-	"github.com/helmoperator/helm-operator/internal/helm/storage"
 	"github.com/helmoperator/helm-operator/internal/model"
 	"github.com/helmoperator/helm-operator/internal/ownership/claims"
-	"github.com/helmoperator/helm-operator/pkg/release"
 )
 
 // claimer takes the claims of a pass. Package claims decides who gets them.
@@ -38,12 +36,12 @@ func (c *claimer) claim(ctx context.Context, p *pass) error {
 
 func (c *claimer) take(ctx context.Context, p *pass) error {
 	if !p.claims.HoldsBoth() {
-		if err := c.checkAccess(ctx, p.def); err != nil {
+		if err := c.checkAccess(ctx, p); err != nil {
 			return err
 		}
 	}
 	if p.claims.NeedsMarked() {
-		allowed, err := c.mayDeploy(ctx, p.def)
+		allowed, err := c.mayDeploy(ctx, p)
 		if err != nil {
 			return err
 		}
@@ -67,9 +65,18 @@ func (c *claimer) take(ctx context.Context, p *pass) error {
 	return loss.Conflict
 }
 
+// clientsOf returns the clients that are asked for the account's rights. If a kubeconfig's server
+// says that it is the operator's own cluster, that cluster is asked, and not the server.
+func (c *claimer) clientsOf(p *pass) *cluster.Clients {
+	if p.cluster.id == "" {
+		return c.accounts.For(p.def)
+	}
+	return p.cluster.accounts.For(p.def)
+}
+
 // checkAccess keeps a tenant from claiming, and so blocking, what it could not install.
-func (c *claimer) checkAccess(ctx context.Context, def *model.Def) error {
-	err := c.accounts.For(def).MayCreate(ctx, cluster.Secrets, def.Release.Namespace)
+func (c *claimer) checkAccess(ctx context.Context, p *pass) error {
+	err := c.clientsOf(p).MayCreate(ctx, cluster.Secrets, p.def.Release.Namespace)
 	if _, denied := errors.AsType[*cluster.DeniedError](err); denied {
 		return &failure{reason: model.ReasonAccessDenied,
 			err: fmt.Errorf("%w, where Helm keeps its records: bind it to a role there, or set spec.serviceAccountName", err)}
@@ -79,9 +86,9 @@ func (c *claimer) checkAccess(ctx context.Context, def *model.Def) error {
 
 // mayDeploy keeps a tenant from blocking a release name in a target namespace in which it has no
 // rights. Which kinds its chart has is not known yet, so the commonest stand for them.
-func (c *claimer) mayDeploy(ctx context.Context, def *model.Def) (bool, error) {
+func (c *claimer) mayDeploy(ctx context.Context, p *pass) (bool, error) {
 	for _, resource := range []schema.GroupVersionResource{cluster.ConfigMaps, appsv1.SchemeGroupVersion.WithResource("deployments")} {
-		err := c.accounts.For(def).MayCreate(ctx, resource, def.TargetNamespace)
+		err := c.clientsOf(p).MayCreate(ctx, resource, p.def.TargetNamespace)
 		if _, denied := errors.AsType[*cluster.DeniedError](err); !denied {
 			return err == nil, err
 		}
@@ -108,23 +115,4 @@ func (c *claimer) confirmOrTake(ctx context.Context, p *pass, beforeWrite bool) 
 		return err
 	}
 	return c.take(ctx, p)
-}
-
-// helmRecords tells package claims what Helm's records say.
-type helmRecords struct{ *release.Manager }
-
-func (r helmRecords) OwnerOf(ctx context.Context, asker *model.Def, id model.ReleaseID) (claims.Owner, error) {
-	owner, err := r.Manager.OwnerOf(ctx, asker, id)
-	if err != nil || owner == (storage.Owner{}) {
-		return nil, err
-	}
-	return owner, nil
-}
-
-func (r helmRecords) peekOwner(ctx context.Context, def *model.Def) (claims.Owner, error) {
-	owner, err := r.PeekOwner(ctx, def)
-	if err != nil || owner == (storage.Owner{}) {
-		return nil, err
-	}
-	return owner, nil
 }

@@ -15,20 +15,20 @@ import (
 )
 
 // crdReporter finds the CRDs that a release owns, for its status.
-type crdReporter struct {
-	bindings *crds.Table
-	claims   *claims.Manager
-}
+type crdReporter struct{ claims *claims.Manager }
 
 // noteBound needs no chart, so a CRD stays bound whatever becomes of that.
 func (c *crdReporter) noteBound(ctx context.Context, p *pass) {
+	if p.cluster == nil || p.keepsElsewhere() {
+		return
+	}
 	owner := crdOwner(c.claims, p)
 	if owner.IsZero() || p.finalized {
 		p.outcome.BoundCRDs = nil
 		return
 	}
 	p.next.onChangeOf(ownedCRDsInput(owner.String()))
-	p.outcome.BoundCRDs = c.bindings.Bound(ctx, owner.Key(), p.outcome.BoundCRDs)
+	p.outcome.BoundCRDs = p.cluster.bindings.Bound(ctx, owner.Key(), p.outcome.BoundCRDs)
 	for _, name := range p.outcome.BoundCRDs {
 		p.next.onChangeOf(crdInput(name))
 	}
@@ -66,14 +66,13 @@ type bindingsRepairer struct {
 	due      signal
 }
 
-// listen adds the handlers to the watches, which must not have started.
-func (b *bindingsRepairer) listen(watches *cluster.Watches) {
+// listenToCRDs adds its handler to the watches, which must not have started.
+func (b *bindingsRepairer) listenToCRDs(watches *cluster.Watches) {
 	watches.CRDs.OnChange(func(before, after *cluster.Metadata) {
 		if crdOwnerChanged(before, after) {
 			b.due.set()
 		}
 	})
-	watches.Leases.OnChange(func(_, _ *claims.Lease) { b.due.set() })
 }
 
 func (b *bindingsRepairer) run(ctx context.Context) {

@@ -15,7 +15,6 @@ import (
 	"github.com/helmoperator/helm-operator/internal/gate"
 	"github.com/helmoperator/helm-operator/internal/model"
 	"github.com/helmoperator/helm-operator/internal/source"
-	"github.com/helmoperator/helm-operator/pkg/release"
 )
 
 // dependantIndex finds the HelmReleases that depend on one.
@@ -28,7 +27,7 @@ type dependencyChecker struct {
 	scope    scope
 	watches  *cluster.Watches
 	sources  *source.Resolver
-	releases *release.Manager
+	clusters *clusters
 	queue    queue
 	clock    clock.PassiveClock
 	// changes has the plan id of each HelmRelease's last change that had dependencies.
@@ -143,8 +142,13 @@ func (d *dependencyChecker) isUpToDate(ctx context.Context, p *pass, dependency 
 		}
 		dependency = whole
 	}
+	target := d.clusters.of(dependency)
+	if target == nil {
+		return false, errNotConnected
+	}
+	dependency, _ = locate(dependency, target.id, func(model.ReleaseID) bool { return false })
 	p.next.onChangeOf(recordsInput(dependency.Release))
-	p.next.pollUnlessWatched(dependency.Release.Namespace)
+	p.next.pollUnlessRecordsWatched(target, dependency.Release.Namespace)
 	request := p.inputRequest(dependency, notBefore)
 	from, err := d.sources.Source(ctx, request)
 	if err != nil {
@@ -156,7 +160,16 @@ func (d *dependencyChecker) isUpToDate(ctx context.Context, p *pass, dependency 
 	if err != nil {
 		return false, err
 	}
-	return d.releases.UpToDate(ctx, in.request)
+	if target.remote == nil {
+		return target.releases.UpToDate(ctx, in.request)
+	}
+	// The pass's worker slot is not one of that cluster's.
+	var upToDate bool
+	err = worker.Wait(ctx, func(ctx context.Context) (err error) {
+		upToDate, err = target.releases.UpToDate(ctx, in.request)
+		return err
+	})
+	return upToDate, err
 }
 
 // mayUninstall asks the gate of an uninstall about the pass's deleted HelmRelease.

@@ -4,12 +4,11 @@ import (
 	"context"
 
 	"github.com/helmoperator/helm-operator/internal/base/redact"
-	"github.com/helmoperator/helm-operator/pkg/release"
 )
 
 // driftChecker has a release's live objects compared with its manifest at the end of a pass.
 type driftChecker struct {
-	releases *release.Manager
+	clusters *clusters
 	queue    queue
 	metrics  recorder
 }
@@ -18,7 +17,7 @@ type driftChecker struct {
 func (d *driftChecker) check(ctx context.Context, p *pass) {
 	ref := p.def.Ref
 	if p.claimed.IsZero() || p.def.Suspend || !p.def.Drift.Detect {
-		d.releases.IgnoreDrift(ref)
+		d.clusters.ignoreDrift(ref)
 		return
 	}
 	// While a move is held, the release that runs is the old one.
@@ -27,7 +26,7 @@ func (d *driftChecker) check(ctx context.Context, p *pass) {
 		running = p.claimed
 	}
 	// The callback outlives the pass, and must not keep it in memory.
-	drift, err := d.releases.CheckDrift(ctx, p.def, running, func() { d.queue.addUrgent(ref) })
+	drift, err := p.cluster.releases.CheckDrift(ctx, p.def, running, func() { d.queue.addUrgent(ref) })
 	d.metrics.Repaired(p.claimed, len(drift.Repaired))
 
 	secrets := redact.From(ctx)

@@ -33,6 +33,11 @@ func stalled(reason string, err error) *failure {
 	return &failure{reason: reason, stalled: true, err: err}
 }
 
+func isUnreachable(err error) bool {
+	known, ok := errors.AsType[*failure](err)
+	return ok && known.reason == model.ReasonClusterUnreachable
+}
+
 var actionStages = map[model.Action]model.Stage{
 	model.Install: model.StageDeploy, model.Upgrade: model.StageDeploy, model.Rollback: model.StageRollback,
 }

@@ -91,7 +91,7 @@ func (r *reconciler) unaffectedByOutage(ctx context.Context, p *pass, fetchErr e
 	if !source.IsOutage(fetchErr) || !p.def.Reported.Succeeded() || !p.def.IsObserved() {
 		return false
 	}
-	deployed, err := r.releases.Deployed(ctx, p.def)
+	deployed, err := p.cluster.releases.Deployed(ctx, p.def)
 	if err != nil || deployed == nil {
 		return false
 	}

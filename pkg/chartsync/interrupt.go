@@ -87,7 +87,7 @@ func (i *interrupter) isOutdated(ctx context.Context, p *pass, latest *model.Def
 		return false
 	case latest.UID != p.def.UID || latest.Deleting || latest.Suspend:
 		return true
-	case p.activity.uninstallingOld.Load() && (latest.DeletionPolicy != model.DeletionUninstall || latest.Release != p.def.Release):
+	case p.activity.uninstallingOld.Load() && (latest.DeletionPolicy != model.DeletionUninstall || latest.Release.Key() != p.def.Release.Key()):
 		// The uninstall would go on to delete a release that is wanted again.
 		return true
 	case i.scope.checkSpec(latest) != nil || i.gates.wouldHold(latest):

@@ -69,6 +69,7 @@ func (l *Loop) Run(ctx context.Context) error {
 	defer l.services.mirrors.Close()
 	defer l.services.sources.Close()
 	defer l.services.releases.Close()
+	defer l.services.clusters.close()
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	context.AfterFunc(ctx, func() { l.standingBy.Store(false) })
@@ -150,6 +151,7 @@ func (l *Loop) tick(ctx context.Context) {
 			l.running.recheck(def.Ref)
 		}
 		l.bindings.due.set()
+		l.services.clusters.each(func(target *targetCluster) { target.repairDue.set() })
 		l.services.sources.Expire(clock.Now().Add(-max(2*l.config.SyncInterval, shortestMemory)))
 	}
 }

@@ -1,16 +1,13 @@
 package chartsync
 
-import (
-	"github.com/helmoperator/helm-operator/internal/model"
-	"github.com/helmoperator/helm-operator/pkg/release"
-)
+import "github.com/helmoperator/helm-operator/internal/model"
 
 // managedReleases knows which release each HelmRelease acts on. When that changes, it
 // drops what this process keeps for the release before: the clone, the series of
 // metrics, and the release lifecycle's memory.
 type managedReleases struct {
 	clones   *cloneTable
-	releases *release.Manager
+	clusters *clusters
 	metrics  recorder
 	byHolder table[model.ReleaseID]
 }
@@ -24,13 +21,13 @@ func (m *managedReleases) set(holder model.Ref, current model.ReleaseID) {
 	// A clone that is still there is that of the HelmRelease that has the release now.
 	if m.clones.get(previous) == nil {
 		m.metrics.Forget(previous)
-		m.releases.Forget(previous)
+		m.clusters.forget(previous)
 	}
 }
 
 // clear notes that the HelmRelease acts on no release.
 func (m *managedReleases) clear(holder model.Ref) {
-	m.releases.IgnoreDrift(holder)
+	m.clusters.ignoreDrift(holder)
 	m.set(holder, model.ReleaseID{})
 }
 

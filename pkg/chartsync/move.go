@@ -15,7 +15,7 @@ func (r *remover) leaveOldRelease(ctx context.Context, p *pass, request release.
 	old := p.def.Installed
 	// This stores the old release's namespace, which a status of Flux v1 does not have.
 	p.outcome.SetInstalled(old)
-	hold, err := r.releases.CheckMove(ctx, request)
+	hold, err := p.cluster.releases.CheckMove(ctx, request)
 	if err != nil {
 		return model.GateVerdict{}, err
 	}
@@ -31,11 +31,11 @@ func (r *remover) leaveOldRelease(ctx context.Context, p *pass, request release.
 		return model.GateVerdict{}, err
 	}
 	p.outcome.SetInstalled(model.ReleaseID{})
-	return model.GateVerdict{}, r.bindings.GiveUp(ctx, p.def.InstalledMarked().Key())
+	return model.GateVerdict{}, p.cluster.bindings.GiveUp(ctx, p.def.InstalledMarked().Key())
 }
 
 func (r *remover) orphanOld(ctx context.Context, p *pass, old model.ReleaseID) error {
-	owner, err := r.releases.OwnerOf(ctx, p.def, old)
+	owner, err := p.cluster.releases.OwnerOf(ctx, p.def, old)
 	if err == nil && owner.IsRef(p.def.Ref) {
 		warnOrphaned(p, fmt.Sprintf(
 			"release %s is left running and is no longer managed: remove it with helm uninstall --namespace %s %s", old, old.Namespace, old.Name))

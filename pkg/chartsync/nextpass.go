@@ -66,6 +66,13 @@ func (n *nextPass) at(due time.Time) {
 // poll is for something of which no watch will tell.
 func (n *nextPass) poll() { n.in(n.scheduler.pollInterval) }
 
+// pollUnlessRecordsWatched is for Helm's records in a namespace of any cluster.
+func (n *nextPass) pollUnlessRecordsWatched(in *targetCluster, namespace string) {
+	if !in.watches.Covers(namespace) {
+		n.poll()
+	}
+}
+
 func (n *nextPass) pollUnlessWatched(namespace string) {
 	if !n.scheduler.isWatched(namespace) {
 		n.poll()

@@ -26,6 +26,11 @@ const shortestInterval = time.Second
 type pass struct {
 	// def stays as the pass found it, whatever is written meanwhile.
 	def *model.Def
+	// cluster is the one that def is for. It is nil if that is unreachable, and in a deletion that needs none.
+	cluster     *targetCluster
+	unreachable error
+	// elsewhere is the release that the status names, if that is in another cluster.
+	elsewhere model.ReleaseID
 	// requestedAt is when the user's present request was first seen. No input may be older.
 	requestedAt time.Time
 	outcome     *model.Outcome
@@ -44,8 +49,11 @@ type pass struct {
 	finalized bool
 }
 
-// installed is the release that the status will name.
+// installed is the release that the status will name, if that is in the pass's cluster.
 func (p *pass) installed() model.ReleaseID { return p.outcome.InstalledRelease(p.def) }
+
+// keepsElsewhere reports whether the status will go on naming a release in another cluster.
+func (p *pass) keepsElsewhere() bool { return !p.elsewhere.IsZero() && p.outcome.Installed == nil }
 
 // passRunner begins a pass, has the reconciler do its work, reports the outcome, and
 // decides whether to retry.
@@ -57,6 +65,7 @@ type passRunner struct {
 	requests    *firstSeen[userRequest]
 	convergence *convergence
 	claims      *claims.Manager
+	locator     *locator
 	shards      *shardAssigner
 	interrupter *interrupter
 	reconciler  *reconciler
@@ -105,13 +114,13 @@ func (r *passRunner) begin(ctx context.Context, ref model.Ref, next *nextPass, s
 		r.forget(ref)
 		return r.claims.HandOver(ctx, ref)
 	}
-	if err := r.shards.assign(ctx, def, next); err != nil {
+	p := &pass{def: def, requestedAt: r.requests.since(ref, userRequestOf(def)), report: report, next: next, activity: activity}
+	r.locator.locate(ctx, p, slot)
+	p.outcome = model.NewOutcome(p.def)
+	if err := r.shards.assign(ctx, p.def, next); err != nil {
 		return err
 	}
-	return r.work(ctx, slot, &pass{
-		def: def, requestedAt: r.requests.since(ref, userRequestOf(def)),
-		outcome: model.NewOutcome(def), report: report, next: next, activity: activity,
-	})
+	return r.work(ctx, slot, p)
 }
 
 // work returns an error if the pass is to be repeated.
@@ -122,13 +131,20 @@ func (r *passRunner) work(ctx context.Context, slot *worker.Slot, p *pass) error
 	stopWatching := r.interrupter.watch(ctx, p, slot)
 	err := recovering(r.logger, func() error { return r.reconciler.reconcileReleaseDef(slot.Attach(ctx), p) })
 	stopWatching()
-	r.crds.noteBound(ctx, p)
+	warnIfLeftElsewhere(p)
+	err = p.cluster.explain(err)
+	answers := !isUnreachable(err)
+	if answers {
+		r.crds.noteBound(ctx, p)
+	}
 	p.next.dropOldSubscriptions()
 	if p.finalized || wasCutShort(ctx, err) {
 		return err
 	}
 	driftPanic := recovering(r.logger, func() error {
-		r.drift.check(ctx, p)
+		if answers {
+			r.drift.check(ctx, p)
+		}
 		return nil
 	})
 	err = cmp.Or(driftPanic, err)
@@ -170,6 +186,9 @@ func store(ctx context.Context, p *pass, reported model.Reported, failed error) 
 	}
 	if p.claims == nil {
 		return write(ctx)
+	}
+	if p.keepsElsewhere() {
+		return p.claims.Finish(ctx, p.elsewhere, reported, write)
 	}
 	return p.claims.Finish(ctx, p.installed(), reported, write)
 }

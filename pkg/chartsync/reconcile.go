@@ -18,7 +18,6 @@ type reconciler struct {
 	sources   *source.Resolver
 	clones    *cloneTable
 	managed   *managedReleases
-	releases  *release.Manager
 	claimer   *claimer
 	gates     *gatekeeper
 	remover   *remover
@@ -36,6 +35,13 @@ func (r *reconciler) reconcileReleaseDef(ctx context.Context, p *pass) error {
 		r.managed.dropClone(def.Ref)
 		return err
 	}
+	if p.unreachable != nil && def.Suspend {
+		r.suspend(p)
+		return nil
+	}
+	if p.unreachable != nil {
+		return p.unreachable
+	}
 	if err := r.claimer.claim(ctx, p); err != nil {
 		return err
 	}
@@ -43,8 +49,7 @@ func (r *reconciler) reconcileReleaseDef(ctx context.Context, p *pass) error {
 		return err
 	}
 	if def.Suspend {
-		r.managed.dropClone(def.Ref)
-		p.outcome.Suspended, p.outcome.BegunMove = true, ""
+		r.suspend(p)
 		return nil
 	}
 	if err := p.report.ApplyChartObject(ctx); err != nil {
@@ -75,6 +80,11 @@ func (r *reconciler) reconcileReleaseDef(ctx context.Context, p *pass) error {
 	return r.release(ctx, p, clone, in)
 }
 
+func (r *reconciler) suspend(p *pass) {
+	r.managed.dropClone(p.def.Ref)
+	p.outcome.Suspended, p.outcome.BegunMove = true, ""
+}
+
 // release acts on inputs that have been read. If the Def names another release than the
 // installed one, it first deals with that.
 func (r *reconciler) release(ctx context.Context, p *pass, from *clone, in inputs) error {
@@ -103,7 +113,7 @@ func (r *reconciler) release(ctx context.Context, p *pass, from *clone, in input
 
 // sync has the release lifecycle act, and notes where that left the release.
 func (r *reconciler) sync(ctx context.Context, p *pass, request release.Request) error {
-	state, hold, err := r.releases.Sync(ctx, request, r.observers.of(p, p.def.Release))
+	state, hold, err := p.cluster.releases.Sync(ctx, request, r.observers.of(p, p.def.Release))
 	p.outcome.BoundCRDs = slices.Concat(p.outcome.BoundCRDs, state.Bound)
 	// With an error, the state is valid only if it has a Why.
 	if err == nil || state.Why != "" {
@@ -121,7 +131,7 @@ func (r *reconciler) sync(ctx context.Context, p *pass, request release.Request)
 	p.outcome.BegunMove = ""
 	p.next.at(state.RetryAt)
 	p.next.at(state.PruneAt)
-	p.next.pollUnlessWatched(p.def.Release.Namespace)
+	p.next.pollUnlessRecordsWatched(p.cluster, p.def.Release.Namespace)
 	return nil
 }
 

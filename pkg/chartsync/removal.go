@@ -1,6 +1,7 @@
 package chartsync
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,8 +14,6 @@ import (
 	"github.com/helmoperator/helm-operator/internal/helm/storage"
 	"github.com/helmoperator/helm-operator/internal/model"
 	"github.com/helmoperator/helm-operator/internal/ownership/claims"
-	"github.com/helmoperator/helm-operator/internal/ownership/crds"
-	"github.com/helmoperator/helm-operator/pkg/release"
 )
 
 // remover uninstalls or leaves behind a release that is no longer wanted: that of a
@@ -22,9 +21,8 @@ import (
 type remover struct {
 	api          *apis
 	accounts     *cluster.Accounts
-	releases     *release.Manager
+	clusters     *clusters
 	claims       *claims.Manager
-	bindings     *crds.Table
 	managed      *managedReleases
 	dependencies *dependencyChecker
 	observers    observers
@@ -44,7 +42,7 @@ func (r *remover) finalize(ctx context.Context, p *pass) error {
 		return nil
 	}
 	r.managed.dropClone(ref)
-	r.releases.IgnoreDrift(ref)
+	r.clusters.ignoreDrift(ref)
 	// Without the finalizer, the release and its CRDs may be another HelmRelease's by now.
 	if p.def.HasFinalizer {
 		hold, err := r.tearDown(ctx, p)
@@ -75,8 +73,8 @@ func (r *remover) tearDown(ctx context.Context, p *pass) (model.GateVerdict, err
 		return model.GateVerdict{}, &failure{reason: model.ReasonUninstallFailed,
 			err: fmt.Errorf("%w (will retry; to leave the release in place instead, set %s)", err, p.def.HowToOrphan())}
 	}
-	if owner := crdOwner(r.claims, p); !hold.Holds() && !owner.IsZero() {
-		return model.GateVerdict{}, r.bindings.GiveUp(ctx, owner.Key())
+	if owner := crdOwner(r.claims, p); !hold.Holds() && !owner.IsZero() && p.cluster != nil {
+		return model.GateVerdict{}, p.cluster.bindings.GiveUp(ctx, owner.Key())
 	}
 	return hold, nil
 }
@@ -98,11 +96,11 @@ func (r *remover) applyDeletionPolicy(ctx context.Context, p *pass) (hold model.
 	if terminating || err != nil {
 		return hold, err
 	}
-	gone, err := r.accountIsGone(ctx, p.def)
-	if gone {
-		warnOrphaned(p, fmt.Sprintf("release %s was left in place, because ServiceAccount %s, which would uninstall it, does not exist", target, r.accounts.For(p.def).Account))
+	why, err := r.whyOutOfReach(ctx, p)
+	if why != "" {
+		warnOrphaned(p, fmt.Sprintf("release %s was left in place, because %s", cmp.Or(p.elsewhere, target), why))
 	}
-	if gone || err != nil {
+	if why != "" || err != nil {
 		return hold, err
 	}
 	hold = r.dependencies.mayUninstall(p)
@@ -110,24 +108,37 @@ func (r *remover) applyDeletionPolicy(ctx context.Context, p *pass) (hold model.
 		return hold, nil
 	}
 	err = r.uninstall(ctx, p, target)
-	if apierrors.IsForbidden(err) && r.accounts.For(p.def) != r.accounts.Operator {
+	if apierrors.IsForbidden(err) && p.cluster.id == "" && r.accounts.For(p.def) != r.accounts.Operator {
 		return hold, r.orphanIfNamespaceEnds(ctx, p, target, err)
 	}
 	return hold, err
 }
 
-// accountIsGone reports whether the uninstall is to be skipped for want of its ServiceAccount.
-// An operator that may not read accounts takes it to be there.
-func (r *remover) accountIsGone(ctx context.Context, def *model.Def) (bool, error) {
-	account := r.accounts.For(def).Account
+// whyOutOfReach says why the uninstall is to be skipped, or returns "". It fails for a cluster
+// that may yet answer.
+func (r *remover) whyOutOfReach(ctx context.Context, p *pass) (string, error) {
+	def := p.def
+	switch {
+	case errors.Is(p.unreachable, cluster.ErrNoKubeConfig):
+		return fmt.Sprintf("Secret %s/%s, which had the kubeconfig of its cluster, does not exist", def.Ref.Namespace, def.KubeConfig.Secret), nil
+	case p.unreachable != nil:
+		return "", p.unreachable
+	case !p.elsewhere.IsZero():
+		return fmt.Sprintf("it is in %s, and spec.kubeConfig now leads to %s", clusterName(p.elsewhere.Cluster), clusterName(p.cluster.id)), nil
+	}
+	account := r.accounts.AccountOf(def)
 	if !def.OrphansWithoutAccount || def.KubeConfig != nil || account.Name == "" {
-		return false, nil
+		return "", nil
 	}
 	_, err := r.accounts.Operator.Core.CoreV1().ServiceAccounts(account.Namespace).Get(ctx, account.Name, metav1.GetOptions{})
-	if apierrors.IsNotFound(err) || apierrors.IsForbidden(err) {
-		return apierrors.IsNotFound(err), nil
+	switch {
+	case apierrors.IsNotFound(err):
+		return fmt.Sprintf("ServiceAccount %s, which would uninstall it, does not exist", account), nil
+	case apierrors.IsForbidden(err):
+		// An operator that may not read accounts takes it to be there.
+		return "", nil
 	}
-	return false, cluster.ReadError(err, "reading ServiceAccount %s", account)
+	return "", cluster.ReadError(err, "reading ServiceAccount %s", account)
 }
 
 // orphanIfNamespaceEnds is for an uninstall that the release's account was refused. If
@@ -145,7 +156,7 @@ func (r *remover) orphanIfNamespaceEnds(ctx context.Context, p *pass, target mod
 // uninstall removes a release if it is this HelmRelease's. If the status names it but
 // Helm's record does not, Remove leaves it alone and says why.
 func (r *remover) uninstall(ctx context.Context, p *pass, target model.ReleaseID) error {
-	owner, err := r.releases.OwnerOf(ctx, p.def, target)
+	owner, err := p.cluster.releases.OwnerOf(ctx, p.def, target)
 	owned := owner.IsRef(p.def.Ref)
 	if err != nil || (!owned && target != p.def.Installed) {
 		return err
@@ -158,12 +169,12 @@ func (r *remover) uninstall(ctx context.Context, p *pass, target model.ReleaseID
 			return err
 		}
 	}
-	removal, err := r.releases.Remove(ctx, p.def, target, r.observers.of(p, target))
+	removal, err := p.cluster.releases.Remove(ctx, p.def, target, r.observers.of(p, target))
 	if err != nil {
 		return err
 	}
 	if owned {
-		r.releases.Forget(target)
+		p.cluster.releases.Forget(target)
 		r.metrics.Forget(target)
 	}
 	if removal.Warning != "" {

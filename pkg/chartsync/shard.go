@@ -14,7 +14,6 @@ import (
 	"github.com/helmoperator/helm-operator/internal/base/worker"
 	"github.com/helmoperator/helm-operator/internal/model"
 	"github.com/helmoperator/helm-operator/internal/ownership/claims"
-	"github.com/helmoperator/helm-operator/pkg/release"
 )
 
 // handOverRecheck is how often a shard looks whether the one it waits for has died.
@@ -38,7 +37,7 @@ type shardAssigner struct {
 	api      *apis
 	scope    scope
 	claims   *claims.Manager
-	releases *release.Manager
+	clusters *clusters
 	queue    queue
 	logger   log.Logger
 	// awaited has the shard that each HelmRelease waits for, so that this is logged once.
@@ -52,7 +51,7 @@ func (s *shardAssigner) assign(ctx context.Context, def *model.Def, next *nextPa
 	if moved {
 		// The watches may not show the last shard's work yet, so start over from the API server.
 		s.api.Distrust(def.Ref)
-		s.releases.Distrust(def.Release)
+		s.clusters.distrust(def)
 		s.queue.addUrgent(def.Ref)
 		return errors.Join(worker.ErrInterrupted, err)
 	}

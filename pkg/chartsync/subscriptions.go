@@ -15,7 +15,7 @@ type input string
 func chartInput(sourceID string) input           { return input(sourceID) }
 func objectInput(object source.Object) input     { return input(object.String()) }
 func leaseInput(name string) input               { return input("lease " + name) }
-func recordsInput(release model.ReleaseID) input { return input("records " + release.String()) }
+func recordsInput(release model.ReleaseID) input { return input("records " + release.Describe()) }
 func crdInput(name string) input                 { return input("crd " + name) }
 
 // ownedCRDsInput changes when a CRD begins to name the release as its owner.

@@ -28,14 +28,9 @@ type triggers struct {
 // listen adds the handlers to the watches, which must not have started.
 func (t *triggers) listen(helmReleases watchedHelmReleases, watches *cluster.Watches) {
 	helmReleases.OnChange(t.helmReleaseChanged)
-	watches.CRDs.OnChange(t.crdChanged)
+	t.listenToReleases("", watches)
 	watches.Leases.OnChange(func(before, after *claims.Lease) {
 		t.ownWriteSeen(leaseInput(cmp.Or(after, before).Name))
-	})
-	watches.Secrets.OnChange(func(before, after *cluster.Metadata) {
-		if owner, ok := storage.OfRecord(cmp.Or(after, before)); ok {
-			t.ownWriteSeen(recordsInput(model.ReleaseID{Namespace: owner.Namespace, Name: owner.Name}))
-		}
 	})
 	for kind, watch := range map[string]*cluster.Watch[*cluster.Metadata]{source.Secret: watches.Secrets, source.ConfigMap: watches.ConfigMaps} {
 		watch.OnChange(func(before, after *cluster.Metadata) {
@@ -43,6 +38,16 @@ func (t *triggers) listen(helmReleases watchedHelmReleases, watches *cluster.Wat
 			t.inputChanged(objectInput(source.Object{Kind: kind, Namespace: changed.Namespace, Name: changed.Name}))
 		})
 	}
+}
+
+// listenToReleases is the part of listen that each cluster with releases needs.
+func (t *triggers) listenToReleases(clusterID string, watches *cluster.Watches) {
+	watches.CRDs.OnChange(t.crdChanged)
+	watches.Secrets.OnChange(func(before, after *cluster.Metadata) {
+		if owner, ok := storage.OfRecord(cmp.Or(after, before)); ok {
+			t.ownWriteSeen(recordsInput(model.ReleaseID{Cluster: clusterID, Namespace: owner.Namespace, Name: owner.Name}))
+		}
+	})
 }
 
 func (t *triggers) helmReleaseChanged(before, after *model.Def) {

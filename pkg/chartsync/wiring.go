@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	coordinationclient "k8s.io/client-go/kubernetes/typed/coordination/v1"
 	"k8s.io/client-go/rest"
+	"k8s.io/client-go/transport"
 	"k8s.io/utils/clock"
 
 	"github.com/helmoperator/helm-operator/internal/base/cachedir"
@@ -41,7 +42,11 @@ type services struct {
 	mirrors  *mirror.Set
 	sources  *source.Resolver
 	releases *release.Manager
+	// clusters has the parts above that are the local cluster's, and those of each remote one.
+	clusters *clusters
 
+	// onConnect hears of each connection to a remote cluster, before its watches start.
+	onConnect func(context.Context, *targetCluster)
 	// onFetch and onChartChange hear of each look at a git repository, and of
 	// each source whose chart may have changed.
 	onFetch       func(took time.Duration, err error)
@@ -70,11 +75,12 @@ func newServices(restConfig *rest.Config, config Config, shard labels.Selector) 
 	s.releases = release.NewManager(s.accounts, s.watches, release.Options{
 		OwnNamespaceOnly: config.NoCrossNamespaceRefs, ProtectData: config.ProtectData,
 		Clock: s.clock, Bindings: s.bindings, Logger: config.Logger, RetryBackoff: config.RetryBackoff, LogDiffs: config.LogDiffs,
-		RenderTimeout: config.RenderTimeout, RenderMemory: config.RenderMemory,
+		RenderTimeout: config.RenderTimeout, RenderMemory: config.RenderMemory, HelmReleaseExists: s.api.exists,
 		Fetch: func(ctx context.Context, url string) ([]byte, error) {
 			return s.sources.Document(ctx, url, time.Time{})
 		},
 	})
+	s.wireClusters(config)
 	return s, nil
 }
 
@@ -107,20 +113,24 @@ func New(restConfig *rest.Config, config Config) (*Loop, error) {
 	var (
 		shard string
 		elect elector
+		fence transport.WrapperFunc
 	)
 	if config.LeaderElect || !selector.Empty() {
 		shard = electionName(config.Namespace, selector)
-		elect, restConfig, err = withElection(restConfig, config, shard)
+		elect, fence, err = withElection(restConfig, config, shard)
 	} else {
 		elect, err = withoutElection(restConfig, config)
 	}
 	if err != nil {
 		return nil, err
 	}
-	s, err := newServices(restConfig, config, selector)
+	fenced := rest.CopyConfig(restConfig)
+	fenced.Wrap(fence)
+	s, err := newServices(fenced, config, selector)
 	if err != nil {
 		return nil, err
 	}
+	s.clusters.remotes.Options.Wrap = fence
 	l := &Loop{
 		config: config, services: s, elect: elect, queue: newQueue(config), pool: worker.NewPool(config.Workers), running: &runningPasses{},
 		bindings: &bindingsRepairer{bindings: s.bindings, logger: config.Logger, due: newSignal()},
@@ -130,8 +140,9 @@ func New(restConfig *rest.Config, config Config) (*Loop, error) {
 		},
 	}
 	claimCache, clones := claims.NewCache(s.policy, s.watches, s.api, s.api.names(), config.ClaimNamespace), newCloneTable()
+	records := clusterRecords{s.clusters}
 	l.claims = claims.NewManager(claims.Options{
-		Policy: s.policy, Leases: s.leases, Cache: claimCache, Reader: s.api, Records: helmRecords{s.releases}, PeekOwner: helmRecords{s.releases}.peekOwner,
+		Policy: s.policy, Leases: s.leases, Cache: claimCache, Reader: s.api, Records: records, PeekOwner: records.peekOwner,
 		Shard: claims.Shard{Name: shard, Partial: !selector.Empty(), Vacancy: (&election.Observer{Leases: s.leases, Clock: s.clock}).Vacancy},
 	})
 	l.wirePasses(shard, clones, l.registerMetrics(claimCache, clones))
@@ -139,8 +150,8 @@ func New(restConfig *rest.Config, config Config) (*Loop, error) {
 	return l, nil
 }
 
-// withElection also returns the configuration with which only the leader can write.
-func withElection(restConfig *rest.Config, config Config, name string) (elector, *rest.Config, error) {
+// withElection also returns the wrapper of a transport through which only the leader can write.
+func withElection(restConfig *rest.Config, config Config, name string) (elector, transport.WrapperFunc, error) {
 	identity, err := identityIn(config.CacheDir)
 	if err != nil {
 		return nil, nil, err
@@ -150,8 +161,6 @@ func withElection(restConfig *rest.Config, config Config, name string) (elector,
 		return nil, nil, err
 	}
 	joined.Timing = election.Timing(config.Election)
-	fenced := rest.CopyConfig(restConfig)
-	fenced.Wrap(joined.Fence)
 	return func(ctx context.Context, onStandby func(), lead func(context.Context) error) error {
 		onStandby()
 		_ = level.Info(config.Logger).Log("msg", "standing by", "election", name)
@@ -159,7 +168,7 @@ func withElection(restConfig *rest.Config, config Config, name string) (elector,
 			_ = level.Info(config.Logger).Log("msg", "leading", "election", name)
 			return lead(term)
 		})
-	}, fenced, nil
+	}, joined.Fence, nil
 }
 
 // withoutElection leads unless another process without an election already does.
@@ -192,17 +201,17 @@ func identityIn(dir string) (string, error) {
 // wirePasses gives each part of a pass what it needs, and no more.
 func (l *Loop) wirePasses(shard string, clones *cloneTable, metrics recorder) {
 	s, logger := l.services, l.config.Logger
-	managed := &managedReleases{clones: clones, releases: s.releases, metrics: metrics}
+	managed := &managedReleases{clones: clones, clusters: s.clusters, metrics: metrics}
 	claimer := &claimer{claims: l.claims, accounts: s.accounts, managed: managed}
 	observers := observers{claimer: claimer, metrics: metrics}
 	dependencies := &dependencyChecker{
-		api: s.api, scope: s.scope, watches: s.watches, sources: s.sources, releases: s.releases, queue: l.queue,
+		api: s.api, scope: s.scope, watches: s.watches, sources: s.sources, clusters: s.clusters, queue: l.queue,
 		clock: s.clock, changes: &firstSeen[string]{clock: s.clock},
 	}
 	dependencies.indexDependants()
 	gates := &gatekeeper{dependencies: dependencies, claimer: claimer, clock: s.clock}
 	remover := &remover{
-		api: s.api, accounts: s.accounts, releases: s.releases, claims: l.claims, bindings: s.bindings,
+		api: s.api, accounts: s.accounts, clusters: s.clusters, claims: l.claims,
 		managed: managed, dependencies: dependencies, observers: observers, metrics: metrics,
 	}
 	requests := &firstSeen[userRequest]{clock: s.clock}
@@ -212,17 +221,19 @@ func (l *Loop) wirePasses(shard string, clones *cloneTable, metrics recorder) {
 			queue: l.queue, subscriptions: newSubscriptions(), clock: s.clock, isWatched: s.watches.Covers, pollInterval: l.config.StatusInterval,
 		},
 		convergence: &convergence{clock: s.clock, metrics: metrics},
-		shards:      &shardAssigner{name: shard, api: s.api, scope: s.scope, claims: l.claims, releases: s.releases, queue: l.queue, logger: logger},
+		shards:      &shardAssigner{name: shard, api: s.api, scope: s.scope, claims: l.claims, clusters: s.clusters, queue: l.queue, logger: logger},
 		interrupter: &interrupter{api: s.api, scope: s.scope, sources: s.sources, gates: gates, requests: requests, logger: logger},
 		reconciler: &reconciler{
-			api: s.api, scope: s.scope, sources: s.sources, clones: clones, managed: managed, releases: s.releases,
+			api: s.api, scope: s.scope, sources: s.sources, clones: clones, managed: managed,
 			claimer: claimer, gates: gates, remover: remover, observers: observers,
 		},
-		drift: &driftChecker{releases: s.releases, queue: l.queue, metrics: metrics},
-		crds:  &crdReporter{bindings: s.bindings, claims: l.claims},
+		drift:   &driftChecker{clusters: s.clusters, queue: l.queue, metrics: metrics},
+		crds:    &crdReporter{claims: l.claims},
+		locator: &locator{clusters: s.clusters, claims: l.claims},
 	}
 	l.passes.forget = func(ref model.Ref) {
 		managed.clear(ref)
+		s.clusters.leave(ref)
 		s.api.Forget(ref)
 		metrics.ForgetHelmRelease(ref)
 		requests.forget(ref)
@@ -243,7 +254,9 @@ func (l *Loop) wireTriggers() {
 	}
 	triggers.listen(s.api, s.watches)
 	s.onChartChange = func(id string) { triggers.inputChanged(chartInput(id)) }
-	l.bindings.listen(s.watches)
+	l.wireRemoteTriggers(triggers)
+	l.bindings.listenToCRDs(s.watches)
+	s.watches.Leases.OnChange(func(_, _ *claims.Lease) { l.bindings.due.set() })
 	s.watches.Leases.OnChange(l.refreshes.leaseChanged)
 	s.watches.Leases.OnChange(passes.shards.leaseChanged)
 
@@ -251,7 +264,7 @@ func (l *Loop) wireTriggers() {
 	// Claims need nothing here: one that differs from the watch's copy is read again.
 	l.restores.distrust = func(def *model.Def) {
 		s.api.Distrust(def.Ref)
-		s.releases.Distrust(def.Release)
+		s.clusters.distrust(def)
 		passes.reconciler.remover.finalized.forget(def.Ref)
 		// This has the next pass read its Secrets and ConfigMaps again.
 		passes.requests.restart(def.Ref)

@@ -48,6 +48,9 @@ func (r *run) change() Change {
 		// The digest leaves these out, and an approval must not cover another chart of the same version.
 		covered = append(covered, r.request.Chart.Digest(), def.TargetNamespace, def.ReuseValues, def.Upgrade.CRDs, def.Rendering.Hooks)
 	}
+	if def.Release.Cluster != "" {
+		covered = append(covered, def.Release.Cluster)
+	}
 	if spent := r.store.History.Latest().Approvals; spent > 0 {
 		covered = append(covered, spent)
 	}

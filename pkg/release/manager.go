@@ -32,6 +32,9 @@ type Options struct {
 	ProtectData bool
 	// Fetch reads a URL that a chart's values.schema.json refers to.
 	Fetch func(ctx context.Context, url string) ([]byte, error)
+	// HelmReleaseExists asks the operator's own cluster. Where that may not be read, or if the
+	// function is nil, a HelmRelease counts as existing.
+	HelmReleaseExists func(context.Context, model.Ref) (bool, error)
 	// RenderTimeout and RenderMemory, which is in bytes, limit each render. Zero means the default.
 	RenderTimeout time.Duration
 	RenderMemory  int64
@@ -39,7 +42,7 @@ type Options struct {
 	Clock clock.Clock
 }
 
-// Manager acts on releases. Calls for one release must not overlap.
+// Manager acts on the releases of one cluster. Calls for one release must not overlap.
 type Manager struct {
 	// clients are the operator's. They read only metadata, to learn who has what.
 	clients  *cluster.Clients
@@ -70,10 +73,23 @@ func NewManager(accounts *cluster.Accounts, watches *cluster.Watches, options Op
 	if options.Clock == nil {
 		options.Clock = clock.RealClock{}
 	}
+	renderer := render.New(render.Options{Timeout: options.RenderTimeout, Memory: options.RenderMemory, Fetch: options.Fetch, Clock: options.Clock})
+	return newManager(accounts, watches, options, renderer)
+}
+
+// In returns a Manager for another cluster, which shares the processes that render. The watches
+// must not have started yet. End it with Leave, and not with Close.
+func (m *Manager) In(accounts *cluster.Accounts, watches *cluster.Watches, bindings *crds.Table) *Manager {
+	options := m.options
+	options.Bindings = bindings
+	return newManager(accounts, watches, options, m.renderer)
+}
+
+func newManager(accounts *cluster.Accounts, watches *cluster.Watches, options Options, renderer *render.Renderer) *Manager {
 	return &Manager{
 		clients: accounts.Operator, accounts: accounts, watches: watches, options: options,
 		index:    storage.NewIndex(accounts.Operator, watches),
-		renderer: render.New(render.Options{Timeout: options.RenderTimeout, Memory: options.RenderMemory, Fetch: options.Fetch, Clock: options.Clock}),
+		renderer: renderer,
 		drift:    newDriftWatches(),
 		memory:   map[model.ReleaseID]memory{},
 	}
@@ -117,8 +133,11 @@ func (m *Manager) PeekOwner(ctx context.Context, def *model.Def) (_ storage.Owne
 // Distrust has the next call read a release's records from the API server.
 func (m *Manager) Distrust(release model.ReleaseID) { m.index.Distrust(release) }
 
-// Close ends the watches on live objects, and the processes that render.
+// Leave ends the watches on live objects.
+func (m *Manager) Leave() { m.drift.cache.Close() }
+
+// Close is Leave, and also ends the processes that render.
 func (m *Manager) Close() {
-	m.drift.cache.Close()
+	m.Leave()
 	m.renderer.Close()
 }

@@ -243,6 +243,27 @@ spec:
                 - v3
                 - v4
                 type: string
+              kubeConfig:
+                description: |-
+                  KubeConfig leads to the cluster that is to have the release and Helm's records of
+                  it. It defaults to the operator's own. Charts and values are still read locally.
+                properties:
+                  secretRef:
+                    description: SecretRef names the Secret, in the namespace of the
+                      HelmRelease, that has the kubeconfig.
+                    properties:
+                      key:
+                        description: Key defaults to value, or else value.yaml.
+                        type: string
+                      name:
+                        minLength: 1
+                        type: string
+                    required:
+                    - name
+                    type: object
+                required:
+                - secretRef
+                type: object
               maxHistory:
                 description: 'MaxHistory is how many revisions to keep: 10 by default,
                   all with 0.'
@@ -601,6 +622,10 @@ spec:
                 required:
                 - id
                 type: object
+              releaseCluster:
+                description: ReleaseCluster is the id of that release's cluster, unless
+                  it is the operator's own.
+                type: string
               releaseName:
                 description: ReleaseName is the release that is installed, whatever
                   the spec now says.

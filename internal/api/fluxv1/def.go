@@ -84,7 +84,10 @@ func convert(hr *v1.HelmRelease) (*model.Def, []Problem) {
 		Drift: driftDetectionOf(spec.DriftDetection),
 	}
 	if installed, ok := hr.InstalledRelease(); ok {
-		def.Installed = model.ReleaseID{Namespace: installed.Namespace, Name: installed.Name}
+		def.Installed = model.ReleaseID{Cluster: hr.Status.ReleaseCluster, Namespace: installed.Namespace, Name: installed.Name}
+	}
+	if config := spec.KubeConfig; config != nil {
+		def.KubeConfig = &model.KubeConfig{Secret: config.SecretRef.Name, Key: config.SecretRef.Key}
 	}
 	if spec.Values != nil {
 		def.InlineValues = spec.Values.Raw

@@ -49,7 +49,7 @@ func (r *Report) setKnownEarly(outcome *model.Outcome) {
 		r.setChart(*outcome.Chart)
 	}
 	if installed := outcome.Installed; installed != nil {
-		r.status.ReleaseNamespace, r.status.ReleaseName = installed.Namespace, installed.Name
+		r.status.ReleaseCluster, r.status.ReleaseNamespace, r.status.ReleaseName = installed.Cluster, installed.Namespace, installed.Name
 		if installed.IsZero() {
 			r.status.ReleaseStatus = ""
 		}

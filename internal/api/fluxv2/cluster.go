@@ -37,3 +37,19 @@ func clusterOf(status *helmv2.HelmReleaseStatus) string {
 	}
 	return ""
 }
+
+// setCluster takes the release that the status is to name, which is nil if that stays as it is.
+func (r *Report) setCluster(installed *model.ReleaseID) {
+	if installed == nil {
+		return
+	}
+	// helm-controller names no cluster, so without one the history may well be of this one.
+	if before := clusterOf(&r.status); before != "" && !model.MayBeOneCluster(before, installed.Cluster) && !installed.IsZero() {
+		r.status.History, r.status.Inventory = nil, nil
+	}
+	if installed.Cluster == "" {
+		r.remove(clusterCondition)
+	} else {
+		r.set(clusterCondition, yes, clusterReason, clusterMessage+installed.Cluster)
+	}
+}

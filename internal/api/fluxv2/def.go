@@ -117,7 +117,7 @@ func setInstalled(def *model.Def, hr *HelmRelease) {
 		return
 	}
 	latest := history[0]
-	def.Installed, def.InstalledNamespace = model.ReleaseID{Namespace: hr.Status.StorageNamespace, Name: latest.Name}, latest.Namespace
+	def.Installed, def.InstalledNamespace = model.ReleaseID{Cluster: clusterOf(&hr.Status), Namespace: hr.Status.StorageNamespace, Name: latest.Name}, latest.Namespace
 	if hr.GetUpgrade().GetChartNameChangeStrategy() == helmv2.ChartNameChangeStrategyReinstall {
 		def.InstalledChart = latest.ChartName
 	}

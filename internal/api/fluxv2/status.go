@@ -52,6 +52,7 @@ func (r *Report) setKnownEarly(outcome *model.Outcome) {
 		r.chart = *outcome.Chart
 	}
 	r.setMoving(outcome.BegunMove)
+	r.setCluster(outcome.Installed)
 	wasUninstalled := outcome.Release != nil && outcome.Release.Attempts.Uninstalled
 	if installed := outcome.Installed; installed != nil && installed.IsZero() && !wasUninstalled {
 		r.status.History, r.status.Inventory, r.status.StorageNamespace = nil, nil, ""

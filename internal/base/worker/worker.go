@@ -44,6 +44,14 @@ func (s *Slot) Release() {
 	s.pool.slots.Release(1)
 }
 
+// MoveTo gives the slot up, and blocks until the holder has one of another pool in its place.
+// Work that may hang outside a Wait thus holds up only that pool. No Wait may be running.
+func (s *Slot) MoveTo(pool *Pool) {
+	s.pool.slots.Release(1)
+	s.pool = pool
+	_ = pool.slots.Acquire(context.Background(), 1) // It fails only with its context.
+}
+
 // Interrupt ends the holder's present and future waits. Its other work goes
 // on, so a set of objects is never left half applied for this reason.
 func (s *Slot) Interrupt() { s.interrupt(ErrInterrupted) }

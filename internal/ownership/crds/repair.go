@@ -25,11 +25,11 @@ func ReleaseOf(owner string) types.NamespacedName { return manifest.ParseRelease
 // whatever its chart ships today.
 func (t *Table) Bound(ctx context.Context, release types.NamespacedName, earlier []string) []string {
 	var bound []string
-	for _, crd := range t.watches.CRDs.ByIndex(ownerIndex, release.String()) {
+	for _, crd := range t.crds.ByIndex(ownerIndex, release.String()) {
 		bound = append(bound, crd.Name)
 	}
 	for _, name := range earlier {
-		crd := t.watches.CRDs.Get("", name)
+		crd := t.crds.Get("", name)
 		var err error
 		if crd == nil || (OwnerOf(crd) != release.String() && OwnerOf(crd) != Outsider) {
 			// The watch may not have seen the release's own write yet.
@@ -46,7 +46,7 @@ func (t *Table) Bound(ctx context.Context, release types.NamespacedName, earlier
 // Repair rebuilds a record that is lost, corrupt or out of date, from the CRDs
 // and the statuses. It makes no request while the watches show nothing amiss.
 func (t *Table) Repair(ctx context.Context) error {
-	if !t.watches.CRDs.Running() {
+	if !t.crds.Running() {
 		return nil
 	}
 	cached, intact := t.cached()
@@ -59,7 +59,7 @@ func (t *Table) Repair(ctx context.Context) error {
 	}
 	return t.update(ctx, func(record Record, now time.Time) (Record, error) {
 		return record.reconcile(t.owners(), func(name string, entry Entry) bool {
-			return t.beyondSight(name, entry) || (t.watches.CRDs.Get("", name) == nil && t.mayExist(ctx, name))
+			return t.beyondSight(name, entry) || (t.crds.Get("", name) == nil && t.mayExist(ctx, name))
 		}, now), nil
 	})
 }
@@ -73,12 +73,12 @@ func (t *Table) owners() map[string]string {
 	owners := map[string]string{}
 	for _, def := range t.helmReleases() {
 		for _, name := range def.BoundCRDs {
-			if !def.Installed.IsZero() && t.watches.CRDs.Get("", name) != nil {
-				owners[name] = def.Installed.String()
+			if !def.Installed.IsZero() && def.Installed.Cluster == t.cluster && t.crds.Get("", name) != nil {
+				owners[name] = def.InstalledMarked().String()
 			}
 		}
 	}
-	for _, crd := range t.watches.CRDs.List() {
+	for _, crd := range t.crds.List() {
 		if owner := OwnerOf(crd); owner != Outsider {
 			owners[crd.Name] = owner
 		}
@@ -88,14 +88,14 @@ func (t *Table) owners() map[string]string {
 }
 
 func (t *Table) seemsClaimed(owner string) bool {
-	return t.watches.Leases.Get(t.namespace, releaseKey(ReleaseOf(owner)).Lease) != nil
+	return t.watches.Leases.Get(t.namespace, t.releaseKey(ReleaseOf(owner)).Lease) != nil
 }
 
 // beyondSight keeps an entry that rests on a status which only another
 // namespace's operator can see.
 func (t *Table) beyondSight(name string, entry Entry) bool {
-	lease := t.watches.Leases.Get(t.namespace, releaseKey(ReleaseOf(entry.Owner)).Lease)
-	return lease != nil && !t.watches.Covers(claims.HolderOf(lease).Namespace) && t.watches.CRDs.Get("", name) != nil
+	lease := t.watches.Leases.Get(t.namespace, t.releaseKey(ReleaseOf(entry.Owner)).Lease)
+	return lease != nil && !t.watches.Covers(claims.HolderOf(lease).Namespace) && t.crds.Get("", name) != nil
 }
 
 // mayExist is false only if an uncached read finds no CRD.

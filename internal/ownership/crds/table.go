@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"strings"
 	"sync"
 	"time"
 
@@ -20,7 +21,7 @@ import (
 )
 
 const (
-	// LeaseName is the Lease that carries the annotation.
+	// LeaseName is the Lease that carries the annotation. That of a remote cluster adds its id.
 	LeaseName = "helm-resource-bindings"
 	// maxRounds bounds how often a write starts over after another process's.
 	maxRounds = 20
@@ -29,9 +30,13 @@ const (
 // disabled is set by the linker, and only to measure what bindings cost.
 var disabled string
 
-// Table reads and writes the Record.
+// Table reads and writes the Record of one cluster. Its Lease is in the operator's own.
 type Table struct {
-	clients   *cluster.Clients
+	// cluster is the id of the cluster that clients and crds read.
+	cluster string
+	clients *cluster.Clients
+	crds    *cluster.Watch[*cluster.Metadata]
+
 	watches   *cluster.Watches
 	leases    coordinationclient.LeaseInterface
 	namespace string
@@ -44,9 +49,20 @@ type Table struct {
 
 // NewTable returns the table in a namespace. The watches must not have started.
 func NewTable(clients *cluster.Clients, watches *cluster.Watches, namespace string, helmReleases func() []*model.Def, clock clock.PassiveClock) *Table {
-	watches.CRDs.Index(ownerIndex, func(crd *cluster.Metadata) []string { return []string{OwnerOf(crd)} })
-	return &Table{clients: clients, watches: watches, namespace: namespace, helmReleases: helmReleases, clock: clock, leases: clients.Core.CoordinationV1().Leases(namespace)}
+	local := &Table{watches: watches, namespace: namespace, helmReleases: helmReleases, clock: clock, leases: clients.Core.CoordinationV1().Leases(namespace)}
+	return local.In("", clients, watches)
 }
+
+// In returns the table of the cluster with that id. Its watches must not have started.
+func (t *Table) In(id string, clients *cluster.Clients, watches *cluster.Watches) *Table {
+	watches.CRDs.Index(ownerIndex, func(crd *cluster.Metadata) []string { return []string{OwnerOf(crd)} })
+	return &Table{
+		cluster: id, clients: clients, crds: watches.CRDs,
+		watches: t.watches, leases: t.leases, namespace: t.namespace, clock: t.clock, helmReleases: t.helmReleases,
+	}
+}
+
+func (t *Table) leaseName() string { return strings.TrimSuffix(LeaseName+"-"+t.cluster, "-") }
 
 // Reserve enters or renews all of the names for the owner, or fails with a
 // *Refusal and enters none. The caller must have found, by an uncached read,
@@ -61,7 +77,7 @@ func (t *Table) Reserve(ctx context.Context, owner string, names ...string) erro
 			return nil, refusal
 		}
 		if len(reserved.encode(now)) > maxSize {
-			return nil, fmt.Errorf("%w: it has %d entries, and %d more would pass its limit of %d KiB; delete CRDs that are not in use, or set spec.crds: Skip",
+			return nil, fmt.Errorf("%w: it has %d entries, and %d more would pass its limit of %d KiB; delete CRDs that are not in use, or set crds: Skip in the spec",
 				ErrFull, len(record), len(reserved)-len(record), maxSize>>10)
 		}
 		return reserved, nil
@@ -109,7 +125,7 @@ func (t *Table) GiveUp(ctx context.Context, release types.NamespacedName) error 
 }
 
 func (t *Table) cached() (record Record, intact bool) {
-	if lease := t.watches.Leases.Get(t.namespace, LeaseName); lease != nil {
+	if lease := t.watches.Leases.Get(t.namespace, t.leaseName()); lease != nil {
 		return decode(lease.Annotations[Annotation])
 	}
 	return Record{}, true
@@ -123,9 +139,9 @@ func (t *Table) update(ctx context.Context, change func(Record, time.Time) (Reco
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	for range maxRounds {
-		lease, err := t.leases.Get(ctx, LeaseName, metav1.GetOptions{})
+		lease, err := t.leases.Get(ctx, t.leaseName(), metav1.GetOptions{})
 		if apierrors.IsNotFound(err) {
-			lease = &claims.Lease{ObjectMeta: metav1.ObjectMeta{Name: LeaseName}}
+			lease = &claims.Lease{ObjectMeta: metav1.ObjectMeta{Name: t.leaseName()}}
 		} else if err != nil {
 			return fmt.Errorf("reading the CRD bindings: %w", err)
 		}
@@ -146,9 +162,13 @@ func (t *Table) update(ctx context.Context, change func(Record, time.Time) (Reco
 func (t *Table) write(ctx context.Context, lease *claims.Lease, encoded string) (err error) {
 	metav1.SetMetaDataLabel(&lease.ObjectMeta, claims.KindLabel, string(claims.Bindings))
 	metav1.SetMetaDataAnnotation(&lease.ObjectMeta, Annotation, encoded)
-	if lease.ResourceVersion == "" {
+	switch {
+	case lease.ResourceVersion == "":
 		_, err = t.leases.Create(ctx, lease, metav1.CreateOptions{})
-	} else {
+	case t.cluster != "" && encoded == "{}":
+		// Clusters come and go, and nothing else would remove the Lease of one that is gone.
+		err = t.leases.Delete(ctx, lease.Name, metav1.DeleteOptions{Preconditions: &metav1.Preconditions{ResourceVersion: &lease.ResourceVersion}})
+	default:
 		_, err = t.leases.Update(ctx, lease, metav1.UpdateOptions{})
 	}
 	if err != nil {
@@ -166,9 +186,9 @@ func (t *Table) Claimant(ctx context.Context, release types.NamespacedName) (typ
 
 // Holder is Claimant, with the HelmRelease's API.
 func (t *Table) Holder(ctx context.Context, release types.NamespacedName) (model.Ref, error) {
-	return claims.Holder(ctx, t.leases, releaseKey(release))
+	return claims.Holder(ctx, t.leases, t.releaseKey(release))
 }
 
-func releaseKey(release types.NamespacedName) claims.Key {
-	return claims.ReleaseKey(model.ReleaseID{Namespace: release.Namespace, Name: release.Name})
+func (t *Table) releaseKey(release types.NamespacedName) claims.Key {
+	return claims.ReleaseKey(model.ReleaseID{Cluster: t.cluster, Namespace: release.Namespace, Name: release.Name})
 }

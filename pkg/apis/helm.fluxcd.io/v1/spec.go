@@ -56,6 +56,9 @@ type HelmReleaseSpec struct {
 	// +kubebuilder:validation:MaxLength=253
 	// +kubebuilder:validation:Pattern=`^([a-z0-9]([-.a-z0-9]*[a-z0-9])?)?$`
 	ServiceAccountName string `json:"serviceAccountName,omitempty"`
+	// KubeConfig leads to the cluster that is to have the release and Helm's records of
+	// it. It defaults to the operator's own. Charts and values are still read locally.
+	KubeConfig *KubeConfig `json:"kubeConfig,omitempty"`
 	// HelmVersion is v3, the default, or v4. With v4 the chart is rendered by Helm 4, applied
 	// server-side and waited for by kstatus. A v2 release is reported and left alone.
 	// +kubebuilder:validation:Enum=v2;v3;v4
@@ -110,6 +113,20 @@ type HelmReleaseSpec struct {
 	// Values override those from every other source.
 	// +kubebuilder:validation:Type=object
 	Values *apiextensionsv1.JSON `json:"values,omitempty"`
+}
+
+// KubeConfig says how to reach a cluster.
+type KubeConfig struct {
+	// SecretRef names the Secret, in the namespace of the HelmRelease, that has the kubeconfig.
+	SecretRef KubeConfigSecretRef `json:"secretRef"`
+}
+
+// KubeConfigSecretRef names a kubeconfig in a Secret.
+type KubeConfigSecretRef struct {
+	// +kubebuilder:validation:MinLength=1
+	Name string `json:"name"`
+	// Key defaults to value, or else value.yaml.
+	Key string `json:"key,omitempty"`
 }
 
 // DeletionPolicy says what becomes of a release that is no longer wanted.

@@ -13,6 +13,8 @@ type HelmReleaseStatus struct {
 	ReleaseName string `json:"releaseName,omitempty"`
 	// ReleaseNamespace is the namespace of that release.
 	ReleaseNamespace string `json:"releaseNamespace,omitempty"`
+	// ReleaseCluster is the id of that release's cluster, unless it is the operator's own.
+	ReleaseCluster string `json:"releaseCluster,omitempty"`
 	// ReleaseStatus is Helm's status of the latest revision.
 	ReleaseStatus string `json:"releaseStatus,omitempty"`
 	// Revision is the commit, or the chart version, that was last released.
