@@ -2,6 +2,7 @@ package gate
 
 import (
 	"fmt"
+	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -54,4 +55,40 @@ func WhyNotReady(dependency *model.Def) string {
 		return NotReadyYet
 	}
 	return ""
+}
+
+// WhyNotReadyFor is WhyNotReady for a dependency of def's own, which may have a readyExpr for
+// it. evaluate is called only then.
+func WhyNotReadyFor(def, dependency *model.Def, evaluate func() model.ReadyExprResult) string {
+	if dependency == nil || dependency.Deleting {
+		return WhyNotReady(dependency)
+	}
+	expression, has := def.ReadyExprs[dependency.Ref]
+	if why := WhyNotReady(dependency); !has || (expression.Additive && why != "") {
+		return why
+	}
+	switch result := evaluate(); {
+	case result.Holds:
+		return ""
+	case result.Problem == "":
+		return "does not meet its readyExpr"
+	case dependency.Ref.Namespace == def.Ref.Namespace:
+		return "has a readyExpr that cannot be evaluated: " + result.Problem
+	}
+	// The problem could quote the values of another tenant.
+	return "has a readyExpr that cannot be evaluated"
+}
+
+// NeedingReady returns a Def with only the dependencies that have to be Ready. One whose
+// readyExpr alone decides need not be, and nor need its own dependencies. def may be nil.
+func NeedingReady(def *model.Def) *model.Def {
+	if def == nil || len(def.ReadyExprs) == 0 {
+		return def
+	}
+	pruned := *def
+	pruned.DependsOn = slices.DeleteFunc(slices.Clone(def.DependsOn), func(ref model.Ref) bool {
+		expression, has := def.ReadyExprs[ref]
+		return has && !expression.Additive
+	})
+	return &pruned
 }

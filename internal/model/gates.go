@@ -16,3 +16,11 @@ type ReadyExpr struct {
 	// Additive has the dependency be Ready as well. Otherwise the expression alone decides.
 	Additive bool
 }
+
+// ReadyExprResult is what a ReadyExpr says of a dependency.
+type ReadyExprResult struct {
+	Holds bool
+	// Problem is why it could not be evaluated, as when it reads a field that is not set yet.
+	// It may quote from either HelmRelease.
+	Problem string
+}

@@ -31,6 +31,11 @@ type adapter interface {
 	StartEvents() (stop func())
 }
 
+// readyExprChecker is what the adapter of an API with ReadyExprs also provides.
+type readyExprChecker interface {
+	CheckReadyExpr(ctx context.Context, self *model.Def, dependency model.Ref) (model.ReadyExprResult, error)
+}
+
 // watchedHelmReleases answers without a request.
 type watchedHelmReleases interface {
 	claims.HelmReleaseWatch

@@ -40,15 +40,6 @@ func (a *apis) Fetch(ctx context.Context, ref model.Ref) (*model.Def, error) {
 	return reader.Fetch(ctx, ref)
 }
 
-// exists asks the API server. A HelmRelease that may not be read counts as existing.
-func (a *apis) exists(ctx context.Context, ref model.Ref) (bool, error) {
-	def, err := a.Fetch(ctx, ref)
-	if apierrors.IsForbidden(err) {
-		return true, nil
-	}
-	return def != nil, err
-}
-
 func (a *apis) FetchAll(ctx context.Context, namespace string) (all []*model.Def, _ error) {
 	for api, reader := range a.readers {
 		defs, err := reader.FetchAll(ctx, namespace)
@@ -103,6 +94,10 @@ func (a *apis) OnChange(fn func(before, after *model.Def)) {
 
 func (a *apis) Begin(ctx context.Context, ref model.Ref) (*model.Def, reporter, error) {
 	return a.adapters[ref.API].Begin(ctx, ref)
+}
+
+func (a *apis) CheckReadyExpr(ctx context.Context, self *model.Def, dependency model.Ref) (model.ReadyExprResult, error) {
+	return a.adapters[self.Ref.API].(readyExprChecker).CheckReadyExpr(ctx, self, dependency)
 }
 
 func (a *apis) Distrust(ref model.Ref) { a.adapters[ref.API].Distrust(ref) }

@@ -1,6 +1,7 @@
 package chartsync
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 
 	"k8s.io/utils/clock"
 
+	"github.com/helmoperator/helm-operator/internal/base/redact"
 	"github.com/helmoperator/helm-operator/internal/base/worker"
 	"github.com/helmoperator/helm-operator/internal/cluster"
 	"github.com/helmoperator/helm-operator/internal/gate"
@@ -46,10 +48,12 @@ func (d *dependencyChecker) indexDependants() {
 	})
 }
 
-// watchedUnready returns the direct dependencies that the watch shows not to be ready.
+// watchedUnready returns the direct dependencies that the watch shows not to be ready. It
+// evaluates no readyExpr, and takes each to be false.
 func (d *dependencyChecker) watchedUnready(def *model.Def) (unready []gate.Dependency) {
 	for _, ref := range def.DependsOn {
-		if why := gate.WhyNotReady(d.api.Cached(ref)); why != "" && d.watches.Covers(ref.Namespace) {
+		why := gate.WhyNotReadyFor(def, d.api.Cached(ref), func() model.ReadyExprResult { return model.ReadyExprResult{} })
+		if why != "" && d.watches.Covers(ref.Namespace) {
 			unready = append(unready, gate.Dependency{Ref: ref, Why: why})
 		}
 	}
@@ -62,18 +66,18 @@ func (d *dependencyChecker) firstUnready(ctx context.Context, p *pass, planID st
 	// The commit behind this change may also concern a dependency whose own mirror, or
 	// index, is older. Its inputs must therefore be read after the change was first seen.
 	notBefore := d.changes.since(p.def.Ref, planID)
-	all, cycle := gate.WalkDependencies(p.def, func(ref model.Ref) *model.Def {
+	all, cycle := gate.WalkDependencies(gate.NeedingReady(p.def), func(ref model.Ref) *model.Def {
 		if !d.scope.mayDepend(p.def, ref) {
 			return nil
 		}
-		return d.api.Cached(ref)
+		return gate.NeedingReady(d.api.Cached(ref))
 	})
 	if cycle != nil {
 		return nil, stalled(model.ReasonDependencyCycle, fmt.Errorf("spec.dependsOn leads to a cycle: %s", cycle))
 	}
 	// The direct ones come first. In a chain each HelmRelease then subscribes only to the
 	// one before it, and a step of one does not queue all the others.
-	unready, err := d.firstWith(ctx, p, p.def.DependsOn, gate.WhyNotReady)
+	unready, err := d.firstDirectlyUnready(ctx, p)
 	if unready != nil || err != nil {
 		return unready, err
 	}
@@ -81,8 +85,29 @@ func (d *dependencyChecker) firstUnready(ctx context.Context, p *pass, planID st
 		if why := gate.WhyNotReady(dependency); why != "" {
 			return why
 		}
+		if dependency.Suspend && dependency.TrustsSuspended {
+			return ""
+		}
 		return d.whyOutOfDate(ctx, p, dependency, notBefore)
 	})
+}
+
+// firstDirectlyUnready goes by the statuses and the readyExprs of the HelmRelease's own dependencies.
+func (d *dependencyChecker) firstDirectlyUnready(ctx context.Context, p *pass) ([]gate.Dependency, error) {
+	for ref := range p.def.ReadyExprs {
+		// An expression may read any field of either.
+		p.next.onChangeOf(wholeHelmReleaseInput(ref))
+		p.next.onChangeOf(wholeHelmReleaseInput(p.def.Ref))
+	}
+	var checkErr error
+	unready, err := d.firstWith(ctx, p, p.def.DependsOn, func(dependency *model.Def) string {
+		return gate.WhyNotReadyFor(p.def, dependency, func() (result model.ReadyExprResult) {
+			result, checkErr = d.api.CheckReadyExpr(ctx, p.def, dependency.Ref)
+			result.Problem = redact.From(ctx).Scrub(result.Problem)
+			return result
+		})
+	})
+	return unready, cmp.Or(err, checkErr)
 }
 
 // firstWith returns the first of the HelmReleases for which whyNot gives a reason.

@@ -87,7 +87,7 @@ func (i *interrupter) isOutdated(ctx context.Context, p *pass, latest *model.Def
 		return false
 	case latest.UID != p.def.UID || latest.Deleting || latest.Suspend:
 		return true
-	case p.activity.uninstallingOld.Load() && (latest.DeletionPolicy != model.DeletionUninstall || latest.Release.Key() != p.def.Release.Key()):
+	case p.activity.uninstallingOld.Load() && (latest.DeletionPolicy != model.DeletionUninstall || !sameRelease(latest, p.def)):
 		// The uninstall would go on to delete a release that is wanted again.
 		return true
 	case i.scope.checkSpec(latest) != nil || i.gates.wouldHold(latest):
@@ -95,6 +95,12 @@ func (i *interrupter) isOutdated(ctx context.Context, p *pass, latest *model.Def
 		return false
 	}
 	return i.hasNewDigest(ctx, p, latest, current, edited)
+}
+
+// sameRelease compares what two specs ask for, of which only one may have its cluster filled in.
+func sameRelease(a, b *model.Def) bool {
+	return a.Release.Key() == b.Release.Key() && a.TargetNamespace == b.TargetNamespace &&
+		(b.InstalledChart == "" || a.Chart.Name == b.Chart.Name)
 }
 
 // hasNewDigest is false if the inputs cannot be read, so that a source that is down

@@ -41,18 +41,36 @@ func (l *locator) locate(ctx context.Context, p *pass, slot *worker.Slot) {
 	}
 }
 
+// locateToPlan is locate for a Planner. note tells of a release that would be left in another cluster.
+func (c *clusters) locateToPlan(ctx context.Context, def *model.Def) (_ *targetCluster, _ *model.Def, note string, _ error) {
+	target, err := c.connect(ctx, def)
+	if err != nil {
+		return nil, nil, "", err
+	}
+	located, elsewhere := locate(def, target.id, func(installed model.ReleaseID) bool {
+		owner, err := c.local.releases.OwnerOf(ctx, def, installed)
+		return err == nil && owner.IsRef(def.Ref)
+	})
+	if !elsewhere.IsZero() {
+		note = leftElsewhere(elsewhere, target.id)
+	}
+	return target, located, note, nil
+}
+
 // warnIfLeftElsewhere tells of a release in another cluster, once the status stops naming it.
 func warnIfLeftElsewhere(p *pass) {
-	old := p.elsewhere
-	if old.IsZero() || p.outcome.Installed == nil {
-		return
+	if !p.elsewhere.IsZero() && p.outcome.Installed != nil {
+		warnOrphaned(p, leftElsewhere(p.elsewhere, p.cluster.id))
 	}
-	fate := "is left running and is no longer managed"
-	if model.MayBeOneCluster(old.Cluster, p.cluster.id) {
-		fate += ", unless this is the same cluster under another address"
+}
+
+func leftElsewhere(old model.ReleaseID, newCluster string) string {
+	advice := "remove it there"
+	if model.MayBeOneCluster(old.Cluster, newCluster) {
+		advice = "unless the two are one cluster, " + advice
 	}
-	warnOrphaned(p, fmt.Sprintf("spec.kubeConfig now leads to %s, so release %s in %s %s: remove it there with helm uninstall --namespace %s %s",
-		clusterName(p.cluster.id), old, clusterName(old.Cluster), fate, old.Namespace, old.Name))
+	return fmt.Sprintf("the HelmRelease now leads to %s, so release %s in %s is left running and is no longer managed: %s with helm uninstall --namespace %s %s",
+		clusterName(newCluster), old, clusterName(old.Cluster), advice, old.Namespace, old.Name)
 }
 
 func clusterName(id string) string {

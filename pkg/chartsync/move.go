@@ -31,6 +31,10 @@ func (r *remover) leaveOldRelease(ctx context.Context, p *pass, request release.
 		return model.GateVerdict{}, err
 	}
 	p.outcome.SetInstalled(model.ReleaseID{})
+	if p.def.InstalledMarked() == p.def.Marked() {
+		// The CRDs know the new release by the old one's name.
+		return model.GateVerdict{}, nil
+	}
 	return model.GateVerdict{}, p.cluster.bindings.GiveUp(ctx, p.def.InstalledMarked().Key())
 }
 

@@ -99,7 +99,7 @@ func (r *reconciler) release(ctx context.Context, p *pass, from *clone, in input
 	request.Gate = func(ctx context.Context, change release.Change) (model.GateVerdict, error) {
 		return r.gates.ask(ctx, p, change)
 	}
-	if p.def.IsMoving() {
+	if request.Moves() {
 		hold, err := r.remover.leaveOldRelease(ctx, p, request)
 		if err != nil || hold.Holds() {
 			p.outcome.Hold = hold
@@ -107,6 +107,10 @@ func (r *reconciler) release(ctx context.Context, p *pass, from *clone, in input
 		}
 		// The move has passed the gates. One that held it now would leave neither release running.
 		request.Gate = nil
+		if p.def.KeepsSnapshots {
+			// The snapshots and the counts of failures were the old release's.
+			request.Def = p.def.WithoutInstalled()
+		}
 	}
 	return r.sync(ctx, p, request)
 }

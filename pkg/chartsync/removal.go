@@ -124,7 +124,7 @@ func (r *remover) whyOutOfReach(ctx context.Context, p *pass) (string, error) {
 	case p.unreachable != nil:
 		return "", p.unreachable
 	case !p.elsewhere.IsZero():
-		return fmt.Sprintf("it is in %s, and spec.kubeConfig now leads to %s", clusterName(p.elsewhere.Cluster), clusterName(p.cluster.id)), nil
+		return fmt.Sprintf("it is in %s, and the HelmRelease now leads to %s", clusterName(p.elsewhere.Cluster), clusterName(p.cluster.id)), nil
 	}
 	account := r.accounts.AccountOf(def)
 	if !def.OrphansWithoutAccount || def.KubeConfig != nil || account.Name == "" {

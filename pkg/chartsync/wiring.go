@@ -75,7 +75,7 @@ func newServices(restConfig *rest.Config, config Config, shard labels.Selector) 
 	s.releases = release.NewManager(s.accounts, s.watches, release.Options{
 		OwnNamespaceOnly: config.NoCrossNamespaceRefs, ProtectData: config.ProtectData,
 		Clock: s.clock, Bindings: s.bindings, Logger: config.Logger, RetryBackoff: config.RetryBackoff, LogDiffs: config.LogDiffs,
-		RenderTimeout: config.RenderTimeout, RenderMemory: config.RenderMemory, HelmReleaseExists: s.api.exists,
+		RenderTimeout: config.RenderTimeout, RenderMemory: config.RenderMemory,
 		Fetch: func(ctx context.Context, url string) ([]byte, error) {
 			return s.sources.Document(ctx, url, time.Time{})
 		},

@@ -70,6 +70,8 @@ func (a fluxV1) Begin(ctx context.Context, ref model.Ref) (*model.Def, reporter,
 // fluxV2 is the same for Flux 2's API.
 type fluxV2 struct{ *fluxv2.Adapter }
 
+var _ readyExprChecker = fluxV2{}
+
 func (a fluxV2) Begin(ctx context.Context, ref model.Ref) (*model.Def, reporter, error) {
 	return a.Adapter.Begin(ctx, ref)
 }

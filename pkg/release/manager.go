@@ -32,9 +32,6 @@ type Options struct {
 	ProtectData bool
 	// Fetch reads a URL that a chart's values.schema.json refers to.
 	Fetch func(ctx context.Context, url string) ([]byte, error)
-	// HelmReleaseExists asks the operator's own cluster. Where that may not be read, or if the
-	// function is nil, a HelmRelease counts as existing.
-	HelmReleaseExists func(context.Context, model.Ref) (bool, error)
 	// RenderTimeout and RenderMemory, which is in bytes, limit each render. Zero means the default.
 	RenderTimeout time.Duration
 	RenderMemory  int64
@@ -81,7 +78,7 @@ func NewManager(accounts *cluster.Accounts, watches *cluster.Watches, options Op
 // must not have started yet. End it with Leave, and not with Close.
 func (m *Manager) In(accounts *cluster.Accounts, watches *cluster.Watches, bindings *crds.Table) *Manager {
 	options := m.options
-	options.Bindings = bindings
+	options.Bindings, options.Home = bindings, m.clients
 	return newManager(accounts, watches, options, m.renderer)
 }
 

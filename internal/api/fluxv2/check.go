@@ -72,6 +72,7 @@ func problemsOf(hr *HelmRelease, def *model.Def, chartErr, gatesErr error) (prob
 	}
 	_, err := drift.ParseRules(def.Drift.Ignore)
 	add("driftDetection", err)
+	add("dependsOn", checkReadyExprs(hr))
 	for i, ref := range def.DependsOn {
 		if len(validation.IsDNS1123Subdomain(ref.Name))+len(validation.IsDNS1123Label(ref.Namespace)) > 0 {
 			add("dependsOn", fmt.Errorf("spec.dependsOn[%d]: %q cannot name a HelmRelease: give name and namespace apart", i, ref))

@@ -43,10 +43,6 @@ func (r *Report) setCluster(installed *model.ReleaseID) {
 	if installed == nil {
 		return
 	}
-	// helm-controller names no cluster, so without one the history may well be of this one.
-	if before := clusterOf(&r.status); before != "" && !model.MayBeOneCluster(before, installed.Cluster) && !installed.IsZero() {
-		r.status.History, r.status.Inventory = nil, nil
-	}
 	if installed.Cluster == "" {
 		r.remove(clusterCondition)
 	} else {
