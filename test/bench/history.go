@@ -58,9 +58,6 @@ func (s *site) advance(c *cohort, size int) error {
 		return err
 	}
 	spent, err := s.measure(size, s.usage.cpu, func() error { return s.release(size, commit) })
-	c.total = cost{
-		releases: c.total.releases + size, wall: c.total.wall + spent.wall, cpu: c.total.cpu + spent.cpu, server: c.total.server + spent.server,
-		requests: requests{c.total.reads + spent.reads, c.total.writes + spent.writes},
-	}
+	c.total = c.total.plus(spent)
 	return err
 }

@@ -20,6 +20,8 @@ type bench struct {
 	flags  []string
 	// helmReleases is how many releases the Helm CLI installs.
 	helmReleases int
+	// apiReleases is how many releases each API has in one turn.
+	apiReleases int
 
 	floors, installs, upgrades, uninstalls map[int]cost
 	helm                                   cost
@@ -44,7 +46,7 @@ func (b *bench) scenarios() []scenario {
 		{"helm", b.helmCLI}, fleet(100), fleet(small), fleet(large), fleet(huge),
 		{"secrets", b.amongSecrets}, {"crds", b.amongCRDs}, {"history", b.withHistory},
 		{"repositories", b.manyRepositories}, {"charts", b.manyCharts}, {"monorepo", b.monorepo}, {"umbrella", b.umbrella},
-		{"reactions", b.reactions}, {"values", b.changedValues}, {"failover", b.failover},
+		{"reactions", b.reactions}, {"values", b.changedValues}, {"failover", b.failover}, {"apis", b.apis},
 	}
 }
 
@@ -54,6 +56,7 @@ func main() {
 	flags := flag.String("flags", "", "further flags for the operator")
 	flag.StringVar(&b.binary, "operator", "", "absolute path of the operator to measure, such as an earlier release; by default it is built")
 	flag.IntVar(&b.helmReleases, "helm-releases", 100, "how many releases the Helm CLI installs")
+	flag.IntVar(&b.apiReleases, "api-releases", 100, "how many releases each API has in one turn of the scenario apis")
 	flag.Parse()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	b.ctx, b.flags = ctx, strings.Fields(*flags)

@@ -22,6 +22,14 @@ func (c cost) each(total float64) float64 { return total / float64(c.releases) }
 func (c cost) cpuEach() float64           { return c.each(c.cpu.Seconds() * 1000) }
 func (c cost) peakMiB() float64           { return float64(c.peak) / (1 << 20) }
 
+// plus adds up two costs, but for their peaks.
+func (c cost) plus(more cost) cost {
+	return cost{
+		releases: c.releases + more.releases, wall: c.wall + more.wall, cpu: c.cpu + more.cpu, server: c.server + more.server,
+		requests: requests{c.reads + more.reads, c.writes + more.writes},
+	}
+}
+
 func printHeader() {
 	fmt.Printf("%d cores, %s/%s, %s. CPU and requests are for each release.\n\n", runtime.NumCPU(), runtime.GOOS, runtime.GOARCH, runtime.Version())
 	fmt.Printf("%-40s %8s %7s %8s %9s %7s %7s %8s\n", "", "releases", "wall s", "CPU ms", "server ms", "reads", "writes", "peak MiB")

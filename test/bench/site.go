@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"embed"
 	"errors"
 	"fmt"
@@ -44,6 +45,8 @@ func releaseName(i int) string { return fmt.Sprint("web-", i) }
 // site is a fresh control plane and git server, for one contestant.
 type site struct {
 	*bench
+	// siteCtx ends before the control plane does.
+	siteCtx  context.Context
 	dir      string
 	cluster  *rig.Cluster
 	account  *rig.Account
@@ -67,6 +70,9 @@ func (b *bench) onSite(fn func(*site) error) (err error) {
 		return err
 	}
 	defer s.cluster.Stop()
+	ctx, cancel := context.WithCancel(b.ctx)
+	defer cancel()
+	s.siteCtx = ctx
 	s.git, err = rig.NewGitServer(filepath.Join(s.dir, "git"))
 	if err != nil {
 		return err

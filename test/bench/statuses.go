@@ -7,8 +7,13 @@ import (
 	"sync"
 	"time"
 
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	"github.com/fluxcd/pkg/apis/meta"
+	apimeta "k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
@@ -31,44 +36,79 @@ type statuses struct {
 	progress chan struct{}
 }
 
+// A statusReader returns the revision at which a HelmRelease is ready, if it is, or that it has failed.
+type statusReader func(*unstructured.Unstructured) (readyAt string, failed bool)
+
 func (s *site) watchStatuses() (*statuses, error) {
+	st := &statuses{stop: func() {}, readyAt: map[string]string{}, ready: map[string]int{}, progress: make(chan struct{}, 1)}
+	return st, s.follow(st, v1.SchemeGroupVersion, readFluxV1)
+}
+
+// watchFluxStatuses adds Flux 2's HelmReleases, whose names must differ from those of Flux v1's.
+func (s *site) watchFluxStatuses() error {
+	return s.follow(s.statuses, helmv2.GroupVersion, readFluxV2)
+}
+
+func (s *site) follow(st *statuses, api schema.GroupVersion, read statusReader) error {
 	config := rest.CopyConfig(s.cluster.Config)
 	config.Timeout = 0
 	client, err := dynamic.NewForConfig(config)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	watcher, err := client.Resource(v1.SchemeGroupVersion.WithResource("helmreleases")).Watch(s.ctx, metav1.ListOptions{ResourceVersion: "0"})
+	watcher, err := client.Resource(api.WithResource("helmreleases")).Watch(s.ctx, metav1.ListOptions{ResourceVersion: "0"})
 	if err != nil {
-		return nil, err
+		return err
 	}
-	st := &statuses{stop: watcher.Stop, readyAt: map[string]string{}, ready: map[string]int{}, progress: make(chan struct{}, 1)}
+	stopOthers := st.stop
+	st.stop = func() {
+		watcher.Stop()
+		stopOthers()
+	}
 	go func() {
 		for event := range watcher.ResultChan() {
-			st.see(event)
+			st.see(event, read)
 		}
 	}()
-	return st, nil
+	return nil
 }
 
-func (st *statuses) see(event watch.Event) {
+func readFluxV1(object *unstructured.Unstructured) (readyAt string, failed bool) {
+	phase, _, _ := unstructured.NestedString(object.Object, "status", "phase")
+	if phase == string(v1.PhaseSucceeded) {
+		readyAt, _, _ = unstructured.NestedString(object.Object, "status", "revision")
+	}
+	return readyAt, strings.HasSuffix(phase, "Failed")
+}
+
+// readFluxV2 gives the chart's version, without the suffix of an OCI digest.
+func readFluxV2(object *unstructured.Unstructured) (readyAt string, failed bool) {
+	var hr helmv2.HelmRelease
+	if runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, &hr) != nil {
+		return "", true
+	}
+	if apimeta.IsStatusConditionTrue(hr.Status.Conditions, meta.ReadyCondition) && len(hr.Status.History) > 0 {
+		readyAt, _, _ = strings.Cut(hr.Status.History[0].ChartVersion, "+")
+	}
+	return readyAt, hr.Status.Failures > 0 || apimeta.IsStatusConditionTrue(hr.Status.Conditions, meta.StalledCondition)
+}
+
+func (st *statuses) see(event watch.Event, read statusReader) {
 	object, ok := event.Object.(*unstructured.Unstructured)
 	if !ok {
 		return
 	}
-	status := func(field string) string {
-		value, _, _ := unstructured.NestedString(object.Object, "status", field)
-		return value
-	}
+	revision, failed := read(object)
 	st.mu.Lock()
 	defer st.mu.Unlock()
-	if name := object.GetName(); event.Type == watch.Deleted {
+	switch name := object.GetName(); {
+	case event.Type == watch.Deleted:
 		st.ready[deleted]++
-	} else if status("phase") == string(v1.PhaseSucceeded) {
+	case revision != "":
 		st.ready[st.readyAt[name]]--
-		st.readyAt[name] = status("revision")
-		st.ready[status("revision")]++
-	} else if strings.HasSuffix(status("phase"), "Failed") {
+		st.readyAt[name] = revision
+		st.ready[revision]++
+	case failed:
 		st.failure = fmt.Errorf("%s failed: %v", name, object.Object["status"])
 	}
 	select {

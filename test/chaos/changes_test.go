@@ -18,6 +18,8 @@ type repository struct {
 	*rig.Repo
 	// edition is written into the chart, and is unique across repositories.
 	edition string
+	// name is that of the HelmRepository with the same chart, and version the chart's, as unique as edition.
+	name, version string
 }
 
 // release is the model of one Helm release. HelmReleases come and go under it.
@@ -28,6 +30,8 @@ type release struct {
 	broken            bool
 	// style decides which lifecycle features the spec turns on.
 	style int
+	// fluxV2 is set while its HelmRelease is one of Flux 2.
+	fluxV2 bool
 }
 
 // chart has an object and a field whose names change with each edition, so that
@@ -48,26 +52,31 @@ func chart(edition string) rig.Files {
 
 func (r *run) populate() {
 	for i := range 3 {
-		repo, err := r.git.NewRepo(fmt.Sprint("charts", i))
+		name := fmt.Sprint("charts", i)
+		repo, err := r.git.NewRepo(name)
 		r.NoError(err)
-		r.repos = append(r.repos, &repository{Repo: repo})
+		r.repos = append(r.repos, &repository{Repo: repo, name: name})
 		r.commit(r.repos[i])
 	}
 	for i := range *releaseCount {
-		r.releases = append(r.releases, &release{name: fmt.Sprint("r", i), repo: r.repos[i%len(r.repos)], greeting: "first", style: i % 4})
+		r.releases = append(r.releases, &release{name: fmt.Sprint("r", i), repo: r.repos[i%len(r.repos)], greeting: "first", style: i / 2 % 4, fluxV2: i%2 == 1})
 		r.create(r.releases[i])
 	}
 }
 
-func (rel *release) spec() v1.HelmReleaseSpec {
+func (rel *release) values() []byte {
 	replicas := 1
 	if rel.broken {
 		replicas = -1
 	}
+	return fmt.Appendf(nil, `{"greeting": %q, "replicas": %d, "hooks": %t}`, rel.greeting, replicas, rel.style > 2)
+}
+
+func (rel *release) spec() v1.HelmReleaseSpec {
 	return v1.HelmReleaseSpec{
 		ReleaseName: rel.name, Chart: v1.ChartSource{Git: rel.repo.URL}, MaxHistory: new(maxHistory),
 		Wait: new(rel.style > 0), Rollback: v1.Rollback{Enable: rel.style > 1}, Test: v1.Test{Enable: rel.style > 2},
-		Values: &apiextensionsv1.JSON{Raw: fmt.Appendf(nil, `{"greeting":%q,"replicas":%d,"hooks":%t}`, rel.greeting, replicas, rel.style > 2)},
+		Values: &apiextensionsv1.JSON{Raw: rel.values()},
 	}
 }
 
@@ -85,9 +94,9 @@ func (r *run) change() {
 		r.commit(repo)
 		r.NoError(r.operator.SyncGit())
 	case roll < 25:
-		// The successor arrives while its predecessor is still being torn down.
+		// The successor arrives while its predecessor is still being torn down. It may be of the other API.
 		r.delete(rel)
-		rel.broken = false
+		rel.broken, rel.fluxV2 = false, r.changes.IntN(2) == 1
 		r.create(rel)
 	case roll < 40:
 		rel.repo = repo
@@ -105,12 +114,20 @@ func (r *run) change() {
 
 func (r *run) commit(repo *repository) {
 	repo.edition = r.count("commit")
-	_, err := repo.Commit(chart(repo.edition))
+	repo.version = fmt.Sprintf("0.%d.0", r.made["commit"])
+	files := chart(repo.edition).AtVersion(repo.version)
+	_, err := repo.Commit(files)
+	r.NoError(err)
+	_, err = r.sources.Publish(r.ctx, "HelmRepository", namespace, repo.name, files)
 	r.NoError(err)
 }
 
 func (r *run) create(rel *release) {
 	rel.helmRelease = r.count("create")
+	if rel.fluxV2 {
+		r.createFlux(rel)
+		return
+	}
 	_, err := r.cluster.HelmReleases(namespace).Create(r.ctx,
 		&v1.HelmRelease{ObjectMeta: metav1.ObjectMeta{Name: rel.helmRelease}, Spec: rel.spec()}, metav1.CreateOptions{})
 	r.NoError(err)
@@ -118,6 +135,10 @@ func (r *run) create(rel *release) {
 
 func (r *run) edit(rel *release, kind string) {
 	rel.greeting = r.count(kind)
+	if rel.fluxV2 {
+		r.editFlux(rel)
+		return
+	}
 	patch, err := json.Marshal(map[string]v1.HelmReleaseSpec{"spec": rel.spec()})
 	r.NoError(err)
 	_, err = r.cluster.HelmReleases(namespace).Patch(r.ctx, rel.helmRelease, types.MergePatchType, patch, metav1.PatchOptions{})
@@ -126,6 +147,10 @@ func (r *run) edit(rel *release, kind string) {
 
 func (r *run) delete(rel *release) {
 	r.count("delete")
+	if rel.fluxV2 {
+		r.NoError(r.cluster.FluxReleases(namespace).Delete(r.ctx, rel.helmRelease, metav1.DeleteOptions{}))
+		return
+	}
 	r.NoError(r.cluster.HelmReleases(namespace).Delete(r.ctx, rel.helmRelease, metav1.DeleteOptions{}))
 }
 

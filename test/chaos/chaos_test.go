@@ -29,6 +29,7 @@ type run struct {
 	cluster  *rig.Cluster
 	proxy    *rig.Proxy
 	git      *rig.GitServer
+	sources  *rig.SourceController
 	operator *rig.Operator
 
 	// changes has a generator of its own, so that the sequence of changes is the
@@ -77,6 +78,9 @@ func setUp(t *testing.T) *run {
 	r.NoError(err)
 	t.Cleanup(r.cluster.Stop)
 	r.NoError(r.cluster.InstallCRD(r.ctx))
+	r.NoError(r.cluster.InstallFluxCRDs(r.ctx))
+	r.sources, err = r.cluster.StartSourceController(r.ctx)
+	r.NoError(err)
 	r.NoError(r.cluster.StartKubelet(r.ctx))
 	r.proxy, err = r.cluster.StartProxy(dir)
 	r.NoError(err)
@@ -89,7 +93,7 @@ func setUp(t *testing.T) *run {
 
 	// The ticker never fires: it would paper over a change that was missed.
 	r.operator = &rig.Operator{Binary: binary, Kubeconfig: r.proxy.Kubeconfig, Dir: filepath.Join(dir, "operator"), Args: []string{
-		"--charts-sync-interval=1h", "--git-poll-interval=2s", "--git-timeout=2s", "--retry-backoff=200ms",
+		"--apis=flux-v1,flux-v2", "--charts-sync-interval=1h", "--git-poll-interval=2s", "--git-timeout=2s", "--retry-backoff=200ms",
 	}}
 	r.NoError(r.operator.Start(r.ctx))
 	t.Cleanup(func() {

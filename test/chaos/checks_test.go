@@ -34,17 +34,34 @@ func (r *run) checkDeletion(target string) {
 	if err != nil {
 		return
 	}
-	owner := path.Base(live.Annotations[v1.AntecedentAnnotation])
-	hr, hrErr := r.cluster.FindHelmRelease(r.ctx, types.NamespacedName{Namespace: namespace, Name: owner})
+	holder, holderErr := r.ownerOf(live)
 	statuses, err := r.statusesOf(name)
-	if hrErr != nil || err != nil || (hr != nil && hr.DeletionTimestamp != nil) {
+	if holderErr != nil || err != nil || holder.deleting {
 		return
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if !r.breakable[owner] || len(statuses) != 1 || hr == nil || hr.Status.Revision != "" {
-		r.violations = append(r.violations, fmt.Sprintf("release %s of %s was uninstalled with the revisions %v", name, owner, statuses))
+	if !r.breakable[holder.name] || len(statuses) != 1 || !holder.neverReleased {
+		r.violations = append(r.violations, fmt.Sprintf("release %s of %s was uninstalled with the revisions %v", name, holder.name, statuses))
 	}
+}
+
+// owner is the HelmRelease that an object names. Neither field is set if that is gone.
+type owner struct {
+	name                    string
+	deleting, neverReleased bool
+}
+
+func (r *run) ownerOf(live *corev1.ConfigMap) (owner, error) {
+	if name := live.Labels[fluxReleases.Group+"/name"]; name != "" {
+		return r.fluxOwner(name)
+	}
+	name := path.Base(live.Annotations[v1.AntecedentAnnotation])
+	hr, err := r.cluster.FindHelmRelease(r.ctx, types.NamespacedName{Namespace: namespace, Name: name})
+	if hr == nil {
+		return owner{name: name}, err
+	}
+	return owner{name: name, deleting: hr.DeletionTimestamp != nil, neverReleased: hr.Status.Revision == ""}, nil
 }
 
 func (r *run) statusesOf(release string) (statuses []string, err error) {
@@ -60,31 +77,45 @@ func (r *run) statusesOf(release string) (statuses []string, err error) {
 
 // checkConverged compares the cluster and the operator's disk with the model.
 func (r *run) checkConverged() error {
-	want := map[string][]string{}
-	repos := sets.New[*repository]()
+	var (
+		fluxV1Releases  = v1.SchemeGroupVersion.WithResource("helmreleases")
+		deployments     = schema.GroupVersionResource{Group: "apps", Version: "v1", Resource: "deployments"}
+		serviceAccounts = corev1.SchemeGroupVersion.WithResource("serviceaccounts")
+		leases          []string
+	)
+	want := map[schema.GroupVersionResource][]string{}
+	add := func(resource schema.GroupVersionResource, name string) { want[resource] = append(want[resource], name) }
+	mirrored := sets.New[*repository]()
 	for _, rel := range r.releases {
 		if err := r.checkRelease(rel); err != nil {
 			return fmt.Errorf("release %s of %s: %w", rel.name, rel.helmRelease, err)
 		}
-		repos.Insert(rel.repo)
-		for resource, names := range map[string][]string{
-			"helmreleases": {rel.helmRelease}, "deployments": {rel.name}, "configmaps": {rel.name}, "secrets": {rel.name},
-			"serviceaccounts": {rel.name + "-" + rel.repo.edition}, "leases": {"chart " + rel.helmRelease, "release " + rel.helmRelease},
-		} {
-			want[resource] = append(want[resource], names...)
+		if rel.fluxV2 {
+			add(fluxReleases, rel.helmRelease)
+			add(helmCharts, namespace+"-"+rel.helmRelease)
+		} else {
+			add(fluxV1Releases, rel.helmRelease)
+			mirrored.Insert(rel.repo)
 		}
+		add(deployments, rel.name)
+		add(cluster.ConfigMaps, rel.name)
+		add(cluster.Secrets, rel.name)
+		add(serviceAccounts, rel.name+"-"+rel.repo.edition)
+		leases = append(leases, "chart "+rel.helmRelease, "release "+rel.helmRelease)
 	}
 	var failures []error
 	for _, resource := range []schema.GroupVersionResource{
-		v1.SchemeGroupVersion.WithResource("helmreleases"), {Group: "apps", Version: "v1", Resource: "deployments"},
-		cluster.ConfigMaps, cluster.Secrets, corev1.SchemeGroupVersion.WithResource("serviceaccounts"),
+		fluxV1Releases, fluxReleases, helmCharts, deployments, cluster.ConfigMaps, cluster.Secrets, serviceAccounts,
 	} {
-		failures = append(failures, r.checkExactly(resource, want[resource.Resource]))
+		failures = append(failures, r.checkExactly(resource, want[resource]))
 	}
-	return errors.Join(append(failures, r.checkLeases(want["leases"]), r.checkDisk(repos.Len()))...)
+	return errors.Join(append(failures, r.checkLeases(leases), r.checkDisk(len(want[fluxV1Releases]), mirrored.Len()))...)
 }
 
-func (r *run) checkRelease(rel *release) error {
+func (r *run) checkStatus(rel *release) error {
+	if rel.fluxV2 {
+		return r.checkFluxStatus(rel)
+	}
 	hr, err := r.cluster.HelmReleases(namespace).Get(r.ctx, rel.helmRelease, metav1.GetOptions{})
 	if err != nil {
 		return err
@@ -93,6 +124,13 @@ func (r *run) checkRelease(rel *release) error {
 	if ready == nil || ready.Status != metav1.ConditionTrue || hr.Status.ObservedGeneration != hr.Generation ||
 		hr.Spec.Test.Enable != (tested != nil && tested.Status == metav1.ConditionTrue) {
 		return fmt.Errorf("at generation %d its status is %+v", hr.Generation, hr.Status)
+	}
+	return nil
+}
+
+func (r *run) checkRelease(rel *release) error {
+	if err := r.checkStatus(rel); err != nil {
+		return err
 	}
 	live, err := r.cluster.Core.CoreV1().ConfigMaps(namespace).Get(r.ctx, rel.name, metav1.GetOptions{})
 	if err != nil {
@@ -119,7 +157,7 @@ func (r *run) checkExactly(resource schema.GroupVersionResource, want []string) 
 		have.Insert(cmp.Or(item.Labels["name"], item.Name))
 	}
 	if odd := have.SymmetricDifference(sets.New(want...)); odd.Len() > 0 {
-		return fmt.Errorf("%s missing or left over: %v", resource.Resource, sets.List(odd))
+		return fmt.Errorf("%s missing or left over: %v", resource.GroupResource(), sets.List(odd))
 	}
 	return nil
 }
@@ -141,12 +179,12 @@ func (r *run) checkLeases(want []string) error {
 	return nil
 }
 
-func (r *run) checkDisk(mirrors int) error {
+func (r *run) checkDisk(fromGit, mirrors int) error {
 	clones, metricErr := r.operator.Metric("git_clones")
 	folders, foldersErr := r.operator.MirrorFolders()
 	temporary, tempErr := os.ReadDir(r.operator.TempDir())
 	partial, globErr := filepath.Glob(filepath.Join(r.operator.Dir, "cache", "mirrors", "*", "objects", "pack", "tmp*"))
-	if int(clones) != len(r.releases) || folders != mirrors || len(temporary)+len(partial) > 0 {
+	if int(clones) != fromGit || folders != mirrors || len(temporary)+len(partial) > 0 {
 		return fmt.Errorf("%v clones, %d mirrors (want %d), temporary files %v %v", clones, folders, mirrors, temporary, partial)
 	}
 	return errors.Join(metricErr, foldersErr, tempErr, globErr)

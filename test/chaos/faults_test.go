@@ -99,6 +99,7 @@ func (r *run) strikeWrite(with fault, skip int) {
 		set.fate <- rig.Forward
 		r.NoError(r.cluster.StartAPIServer(r.ctx))
 		r.NoError(r.cluster.InstallCRD(r.ctx))
+		r.NoError(rig.Until(r.ctx, r.checkFluxServed))
 	}
 }
 

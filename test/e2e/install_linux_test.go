@@ -172,11 +172,14 @@ func TestChartRunsTheOperatorForOneNamespace(t *testing.T) {
 	w.False(w.exists("ConfigMap", "ssh"))
 	w.NoError(stopCleanly(w.operator))
 
-	w.installChart("{clusterRole: {create: false}, multiTenancy: {enabled: true}}")
+	w.installChart("{clusterRole: {create: false}, multiTenancy: {enabled: true}, apis: [flux-v1, flux-v2], fluxNamespace: %s}", w.newNamespace())
 	becomes(w, "the operator may create Deployments", false, func() bool { return w.operatorMay("create", "deployments", "-n", w.ns) })
 	w.kubectl("create", "rolebinding", "default", "--clusterrole=cluster-admin", "--serviceaccount="+w.ns+":default")
 	w = w.startPod()
 	w.install("tenant")
+	w.fluxApply("flux", "")
+	w.fluxReady("flux")
+	w.fluxDelete("flux")
 	w.delete("tenant")
 	w.NoError(stopCleanly(w.operator))
 }

@@ -15,7 +15,11 @@ import (
 	"syscall"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
 )
+
+// imageUser is the user and the group of the Dockerfile.
+const imageUser = 65532
 
 // StartPod runs the operator as a kubelet would run the first container of a pod:
 // with its arguments, environment, volumes and user, and its ServiceAccount's token
@@ -28,7 +32,7 @@ func (c *Cluster) StartPod(ctx context.Context, o *Operator, pod *corev1.Pod, lo
 		return err
 	}
 	args, argsErr := onLoopback(container.Args, loopback)
-	env, envErr := c.environment(container)
+	env, envErr := c.environment(pod)
 	if err := errors.Join(argsErr, envErr); err != nil {
 		return err
 	}
@@ -57,12 +61,18 @@ func (c *Cluster) StartPod(ctx context.Context, o *Operator, pod *corev1.Pod, lo
 
 func onLoopback(args []string, loopback map[int32]string) ([]string, error) {
 	args = slices.Clone(args)
-	if !slices.ContainsFunc(args, func(arg string) bool { return strings.HasPrefix(arg, "--listen=") }) {
-		return nil, errors.New("without --listen the operator would listen on every address")
+	listeners := []string{"--listen"}
+	if slices.ContainsFunc(args, namesFluxV2.MatchString) {
+		listeners = append(listeners, "--metrics-addr", "--health-addr")
+	}
+	for _, flag := range listeners {
+		if !slices.ContainsFunc(args, func(arg string) bool { return strings.HasPrefix(arg, flag+"=") }) {
+			return nil, fmt.Errorf("without %s the operator would listen on every address", flag)
+		}
 	}
 	for i, arg := range args {
 		flag, address, _ := strings.Cut(arg, "=")
-		if !strings.HasSuffix(flag, "listen") {
+		if listens := flag == "--admission-listen" || slices.Contains(listeners, flag); !listens || address == "0" {
 			continue
 		}
 		port, _ := strconv.ParseInt(strings.TrimPrefix(address, ":"), 10, 32)
@@ -74,7 +84,8 @@ func onLoopback(args []string, loopback map[int32]string) ([]string, error) {
 	return args, nil
 }
 
-func (c *Cluster) environment(container corev1.Container) ([]string, error) {
+func (c *Cluster) environment(pod *corev1.Pod) ([]string, error) {
+	container := pod.Spec.Containers[0]
 	server, err := url.Parse(c.Config.Host)
 	if err != nil {
 		return nil, err
@@ -84,7 +95,9 @@ func (c *Cluster) environment(container corev1.Container) ([]string, error) {
 		switch from := variable.ValueFrom; {
 		case from == nil:
 		case from.ResourceFieldRef != nil && from.ResourceFieldRef.Resource == "limits.memory":
-			variable.Value = strconv.FormatInt(container.Resources.Limits.Memory().Value()/from.ResourceFieldRef.Divisor.Value(), 10)
+			variable.Value = strconv.FormatInt(container.Resources.Limits.Memory().Value()/max(from.ResourceFieldRef.Divisor.Value(), 1), 10)
+		case from.FieldRef != nil && from.FieldRef.FieldPath == "metadata.namespace":
+			variable.Value = pod.Namespace
 		default:
 			return nil, fmt.Errorf("the rig cannot supply $%s", variable.Name)
 		}
@@ -98,7 +111,7 @@ func (c *Cluster) environment(container corev1.Container) ([]string, error) {
 func confined(root string, user *corev1.PodSecurityContext) *syscall.SysProcAttr {
 	attributes := childAttributes()
 	attributes.Chroot = root
-	uid, gid := *user.RunAsUser, *user.RunAsGroup
+	uid, gid := ptr.Deref(user.RunAsUser, imageUser), ptr.Deref(user.RunAsGroup, imageUser)
 	if os.Geteuid() == 0 {
 		attributes.Credential = &syscall.Credential{Uid: uint32(uid), Gid: uint32(gid)}
 		if user.FSGroup != nil {
