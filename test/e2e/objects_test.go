@@ -29,6 +29,7 @@ func (w *world) json(text string) []byte {
 }
 
 // api finds a kind by its name alone. Other tests may define the same one in their own group.
+// "HelmRelease" is Flux v1's.
 func (w *world) api(kind string) (api dynamic.ResourceInterface) {
 	w.t.Helper()
 	var notBefore time.Time
@@ -40,7 +41,7 @@ func (w *world) api(kind string) (api dynamic.ResourceInterface) {
 		}
 		for _, resource := range apis.Kinds() {
 			owner, custom := strings.CutSuffix(resource.GroupVersionKind.Group, ".example.com")
-			if resource.GroupVersionKind.Kind != kind || (custom && owner != w.ns) {
+			if resource.GroupVersionKind.Kind != kind || (custom && owner != w.ns) || resource.GroupVersionKind.Group == "helm.toolkit.fluxcd.io" {
 				continue
 			}
 			api = w.cluster.Dynamic.Resource(resource.Resource)
