@@ -23,7 +23,6 @@ import (
 func (w *world) helmControllerPod() *corev1.Pod {
 	w.t.Helper()
 	var deployment appsv1.Deployment
-	var rights []string
 	for document := range strings.SplitSeq(w.flux("install", "--export", "--watch-all-namespaces=false"), "\n---\n") {
 		var object metav1.PartialObjectMetadata
 		w.NoError(yaml.Unmarshal([]byte(document), &object))
@@ -31,10 +30,9 @@ func (w *world) helmControllerPod() *corev1.Pod {
 		case object.Kind == "Deployment" && object.Name == "helm-controller":
 			w.NoError(yaml.Unmarshal([]byte(document), &deployment))
 		case object.Kind == "ServiceAccount", object.Kind == "ClusterRoleBinding", strings.HasPrefix(object.Name, "crd-controller"):
-			rights = append(rights, document)
+			w.create(document)
 		}
 	}
-	w.create(strings.Join(rights, "\n---\n"))
 	pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: "helm-controller"}, Spec: deployment.Spec.Template.Spec}
 	return must(w.cluster.Core.CoreV1().Pods(w.ns).Create(w.ctx, pod, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}}))
 }

@@ -76,6 +76,16 @@ func TestOneNameInTwoAPIsAndTwoClusters(t *testing.T) {
 	}
 }
 
+func TestARemoteReleaseIsNeverShownAsALocalOne(t *testing.T) {
+	installed, unreachable := webIn(model.FluxV2, "", "True", model.ReasonSucceeded), webIn(model.FluxV1, "", "False", model.ReasonClusterUnreachable)
+	installed.KubeConfig, unreachable.KubeConfig = &model.KubeConfig{Secret: "a"}, &model.KubeConfig{Secret: "b"}
+	installed.Installed = model.ReleaseID{Cluster: "edge", Namespace: "shop", Name: "web"}
+	_, scrape := registered(t, installed, unreachable)
+	require.Contains(t, scrape(), `{condition="Ready",release_name="web",target_cluster="edge",target_namespace="shop"} 1`)
+	require.Contains(t, scrape(), `{condition="Ready",release_name="web",target_cluster="shop/b",target_namespace="shop"} -1`)
+	require.NotContains(t, scrape(), `release_name="web",target_namespace`)
+}
+
 func TestTheResultOfAPass(t *testing.T) {
 	failed := errors.New("failed")
 	for _, c := range []struct {

@@ -95,10 +95,26 @@ var (
 func seriesRelease(def *model.Def) (model.ReleaseID, bool) {
 	reason := readyReason(def)
 	if !slices.Contains(unclaimedReasons, reason) {
-		return def.Release, true
+		return wantedRelease(def), true
 	}
 	if !def.Installed.IsZero() {
 		return def.Installed, true
 	}
-	return model.ReleaseID{Namespace: def.Ref.Namespace, Name: def.Release.Name}, reason != model.ReasonReleaseClaimConflict
+	own := wantedRelease(def)
+	own.Namespace = def.Ref.Namespace
+	return own, reason != model.ReasonReleaseClaimConflict
+}
+
+// wantedRelease is def.Release with a cluster. Only a pass finds out where a kubeconfig leads,
+// so until the status tells, the name of its Secret stands for the cluster.
+func wantedRelease(def *model.Def) model.ReleaseID {
+	release := def.Release
+	switch {
+	case def.IsLocated():
+	case def.Installed.Key() == release.Key():
+		release.Cluster = def.Installed.Cluster
+	default:
+		release.Cluster = def.Ref.Namespace + "/" + def.KubeConfig.Secret
+	}
+	return release
 }
