@@ -19,16 +19,24 @@ type Advice struct {
 	Commands []Command
 }
 
-// Command is something to run on one HelmRelease.
+// Command is something to run on one object.
 type Command struct {
 	// Kubectl is set for one of kubectl's verbs, and unset for one of helm-operator's.
 	Kubectl bool
 	Verb    string
 	Target  types.NamespacedName
+	// API is the Target's. Resource is set instead if the Target is not a HelmRelease.
+	API      model.API
+	Resource string
 	// Args are not quoted for a shell.
 	Args []string
 	// Then, if set, is to run straight afterwards, and only if this command succeeds.
 	Then *Command
+}
+
+// command returns one of helm-operator's commands for the HelmRelease.
+func (hr *HelmRelease) command(verb string, args ...string) Command {
+	return Command{Verb: verb, Target: hr.Key(), API: hr.Ref.API, Args: args}
 }
 
 // adviceByReason covers the reasons for which there is no command to run.
@@ -44,6 +52,7 @@ var adviceByReason = map[string]string{
 	model.ReasonResourceConflict:       "Have only one release render that object.",
 	model.ReasonAccessDenied:           "Bind the ServiceAccount to a role in the target namespace. The operator keeps trying.",
 	model.ReasonInvalidSpec:            "Correct the field that the message names.",
+	model.ReasonClusterUnreachable:     "Check the kubeconfig in the Secret that spec.kubeConfig names, and that its cluster answers. The operator keeps trying.",
 	model.ReasonHelmVersionUnsupported: "Convert the release with helm-2to3.",
 	reasonReleaseBusy:                  "Let the other Helm operation finish. After spec.timeout the operator takes over.",
 	model.ReasonUninstallFailed:        "Remove the cause, or set spec.deletionPolicy to Orphan to leave the release in place.",
@@ -56,7 +65,7 @@ func advise(hr *HelmRelease) Advice {
 	if text, known := adviceByReason[state.Reason]; known {
 		return Advice{Text: text}
 	}
-	run := func(verb string, args ...string) Command { return Command{Verb: verb, Target: hr.Key(), Args: args} }
+	run := hr.command
 	dependency := awaited.FindStringSubmatch(state.Message)
 	switch {
 	case state.Reason == model.ReasonSuspended:
@@ -70,7 +79,7 @@ func advise(hr *HelmRelease) Advice {
 	case dependency != nil && strings.HasSuffix(state.Message, "does not exist"):
 		return Advice{Text: "Apply that HelmRelease, or correct spec.dependsOn."}
 	case dependency != nil:
-		return Advice{"See what holds the dependency up.", []Command{{Verb: "why", Target: types.NamespacedName{Namespace: dependency[1], Name: dependency[2]}}}}
+		return Advice{"See what holds the dependency up.", []Command{{Verb: "why", API: hr.Ref.API, Target: types.NamespacedName{Namespace: dependency[1], Name: dependency[2]}}}}
 	case state.Ready != metav1.ConditionFalse:
 		return Advice{"Work is under way.", []Command{run("get", "--watch")}}
 	case conditionOf(hr.Def, conditionStalled) != model.Condition{}:
@@ -78,6 +87,8 @@ func advise(hr *HelmRelease) Advice {
 	}
 	return Advice{"Remove the cause. The operator keeps trying; this has it try at once.", []Command{run("sync", "--wait")}}
 }
+
+const destroys = "uninstalls its release, PersistentVolumeClaims included"
 
 // adviseOnClaim is for a HelmRelease whose release name or chart another one has claimed.
 // The usual cause is a changed metadata.name. Deleting the old HelmRelease would then
@@ -87,7 +98,9 @@ func adviseOnClaim(hr, holder *HelmRelease) Advice {
 	if hr.State.Reason == model.ReasonChartClaimConflict {
 		apart = "The operator allows this chart only once there."
 	}
-	const destroys = "uninstalls its release, PersistentVolumeClaims included"
+	if hr.Ref.API == model.FluxV2 || (holder != nil && holder.Ref.API == model.FluxV2) {
+		return adviseOnFluxV2Claim(hr, holder, apart)
+	}
 	if holder == nil {
 		return Advice{Text: apart + " To take the release over, set spec.deletionPolicy to Orphan on the HelmRelease that has it, and then " +
 			"delete that one. Deleting it without that " + destroys + "."}
@@ -110,5 +123,5 @@ func adviseOnClaim(hr, holder *HelmRelease) Advice {
 }
 
 func patchSpec(hr *HelmRelease, spec string, then *Command) *Command {
-	return &Command{Kubectl: true, Verb: "patch", Target: hr.Key(), Args: []string{"--type", "merge", "-p", `{"spec":` + spec + `}`}, Then: then}
+	return &Command{Kubectl: true, Verb: "patch", Target: hr.Key(), API: hr.Ref.API, Args: []string{"--type", "merge", "-p", `{"spec":` + spec + `}`}, Then: then}
 }

@@ -6,7 +6,8 @@
 // command that is advised comes as its words, for the caller to write out.
 //
 // Nothing here changes the cluster, and every request is made with the caller's own
-// credentials. Only fluxv1.go knows the Flux v1 type. The other files work on HelmRelease.
+// credentials. Only fluxv1.go and fluxv2.go know the APIs' types. The other files work on
+// HelmRelease.
 //
 // Messages hold text from charts and servers. Whoever shows them must escape them.
 package view

@@ -1,15 +1,16 @@
 package view
 
 import (
-	"cmp"
-	"fmt"
+	"context"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/helmoperator/helm-operator/internal/base/redact"
 	"github.com/helmoperator/helm-operator/internal/model"
+	"github.com/helmoperator/helm-operator/pkg/chartsync"
 )
 
 // HelmRelease is what a person is shown of one: its Def, and the parts of its status
@@ -22,8 +23,19 @@ type HelmRelease struct {
 	AttemptedRevision string
 	// HandledRequest is the last value of RequestedAt that the operator has acted on.
 	HandledRequest string
+	// AwaitsInput is set if Ready is false only because a source or a dependency is not ready yet.
+	AwaitsInput bool
 
-	object *apiObject
+	object runtime.Object
+	// chart is the chart's name or path, and source describes where it comes from.
+	chart, source string
+	// sourceObjects are those that the chart comes through, if the API has such objects.
+	sourceObjects []sourceObject
+
+	advise func(*HelmRelease) Advice
+	// expect and plan call the Planner's methods for the object's type.
+	expect func(*chartsync.Planner)
+	plan   func(ctx context.Context, planner *chartsync.Planner, chartDir string) *chartsync.Forecast
 }
 
 // NeedsApproval reports whether changes wait for a person. The operator also holds some
@@ -33,13 +45,13 @@ func (hr *HelmRelease) NeedsApproval() bool {
 }
 
 // Source describes where the chart comes from, without credentials.
-func (hr *HelmRelease) Source() string {
-	if git := hr.Chart.Git; git != nil {
-		return redact.Presentable(fmt.Sprintf("%s in %s at %s", cmp.Or(git.Path, "."), git.URL, cmp.Or(git.Semver, git.Ref, "its default branch")))
-	}
-	chart := hr.Chart.Packaged
-	return redact.Presentable(fmt.Sprintf("%s %s in %s", chart.Name, cmp.Or(chart.Version, "(newest)"), chart.Repository))
-}
+func (hr *HelmRelease) Source() string { return redact.Presentable(hr.source) }
+
+// API returns the one that the HelmRelease is of.
+func (hr *HelmRelease) API() API { return APIOf(hr.Ref.API) }
+
+// Progressing reports whether an action is under way whose request the status will name only when it ends.
+func (hr *HelmRelease) Progressing() bool { return hr.State.Reason == reasonProgressing }
 
 // Key is the HelmRelease's namespace and name.
 func (hr *HelmRelease) Key() types.NamespacedName { return hr.Ref.Key() }
@@ -47,8 +59,8 @@ func (hr *HelmRelease) Key() types.NamespacedName { return hr.Ref.Key() }
 // Object returns a copy of the whole object as kubectl prints it: with its kind, and
 // without its managed fields.
 func (hr *HelmRelease) Object() runtime.Object {
-	object := hr.object.DeepCopy()
-	object.SetGroupVersionKind(apiKind)
-	object.ManagedFields = nil
+	object := hr.object.DeepCopyObject()
+	object.GetObjectKind().SetGroupVersionKind(hr.API().GroupVersion.WithKind("HelmRelease"))
+	object.(metav1.Object).SetManagedFields(nil)
 	return object
 }

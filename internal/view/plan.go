@@ -46,31 +46,23 @@ func Plan(ctx context.Context, clients *cluster.Clients, options PlanOptions, he
 	}
 	defer planner.Close()
 
-	var objects []*apiObject
 	for _, hr := range helmReleases {
-		objects = append(objects, hr.object)
+		hr.expect(planner)
 	}
-	planner.Expect(objects...)
 	forecasts := []*chartsync.Forecast{}
 	for _, hr := range helmReleases {
 		var dir string
 		if usesDir(hr) {
 			dir = options.ChartDir
 		}
-		forecasts = append(forecasts, planner.Plan(ctx, hr.object, dir))
+		forecasts = append(forecasts, hr.plan(ctx, planner, dir))
 	}
 	return forecasts, ctx.Err()
 }
 
 func isChartOf(hr *HelmRelease, dir string) bool {
-	var chart string
-	if hr.Chart.Git != nil {
-		chart = hr.Chart.Git.Path
-	} else {
-		chart = hr.Chart.Packaged.Name
-	}
 	dir, err := filepath.Abs(dir)
-	return err == nil && strings.HasSuffix(filepath.ToSlash(dir), path.Join("/", chart))
+	return err == nil && strings.HasSuffix(filepath.ToSlash(dir), path.Join("/", hr.chart))
 }
 
 // ApprovalAdvice says how to approve the forecast of a HelmRelease in the cluster. It
@@ -80,7 +72,7 @@ func ApprovalAdvice(hr *HelmRelease, forecast *chartsync.Forecast) *Advice {
 	case forecast.ID == "" || (!hr.NeedsApproval() && forecast.Approval == "") || hr.Approves(forecast.ID):
 		return nil
 	case hr.Reported.Plan != nil && hr.Reported.Plan.ID == forecast.ID:
-		return &Advice{"To approve it:", []Command{{Verb: "approve", Target: hr.Key(), Args: []string{forecast.ID}}}}
+		return &Advice{"To approve it:", []Command{hr.command("approve", forecast.ID)}}
 	}
-	return &Advice{"This is not the plan that the operator has published. To have it look again:", []Command{{Verb: "sync", Target: hr.Key()}}}
+	return &Advice{"This is not the plan that the operator has published. To have it look again:", []Command{hr.command("sync")}}
 }

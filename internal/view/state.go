@@ -23,6 +23,8 @@ const (
 	ReasonDrifted  = "Drifted"
 )
 
+var pending = State{metav1.ConditionUnknown, ReasonPending, "the operator has yet to act on this spec"}
+
 // Succeeded reports whether the release is as the spec asks.
 func (s State) Succeeded() bool { return s.Reason == model.ReasonSucceeded }
 
@@ -46,7 +48,7 @@ func stateOf(def *model.Def) State {
 	case behind && def.Deleting:
 		return State{metav1.ConditionUnknown, ReasonDeleting, "the release is being uninstalled"}
 	case behind:
-		return State{metav1.ConditionUnknown, ReasonPending, "the operator has yet to act on this spec"}
+		return pending
 	case def.Reported.Succeeded() && drifted.Status == metav1.ConditionTrue:
 		return State{ready.Status, ReasonDrifted, drifted.Message}
 	}

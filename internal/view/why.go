@@ -18,16 +18,18 @@ import (
 // Explanation says why a HelmRelease is in its state. Its JSON is part of what
 // `why -o json` prints, so the names and their order must not change.
 type Explanation struct {
-	HelmRelease string                 `json:"helmRelease"`
-	Release     string                 `json:"release"`
-	Ready       metav1.ConditionStatus `json:"ready"`
-	Reason      string                 `json:"reason"`
-	Message     string                 `json:"message"`
-	Source      string                 `json:"source"`
-	Revision    string                 `json:"revision,omitempty"`
-	Attempted   string                 `json:"attemptedRevision,omitempty"`
-	LastError   string                 `json:"lastError,omitempty"`
-	Drift       string                 `json:"drift,omitempty"`
+	HelmRelease string `json:"helmRelease"`
+	// API is empty for Flux v1's.
+	API       model.API              `json:"api,omitempty"`
+	Release   string                 `json:"release"`
+	Ready     metav1.ConditionStatus `json:"ready"`
+	Reason    string                 `json:"reason"`
+	Message   string                 `json:"message"`
+	Source    string                 `json:"source"`
+	Revision  string                 `json:"revision,omitempty"`
+	Attempted string                 `json:"attemptedRevision,omitempty"`
+	LastError string                 `json:"lastError,omitempty"`
+	Drift     string                 `json:"drift,omitempty"`
 	// Warnings tell of what is wrong although Ready does not say so.
 	Warnings []string   `json:"warnings,omitempty"`
 	History  []Revision `json:"history,omitempty"`
@@ -45,6 +47,8 @@ type surroundings struct {
 	dependencies []*HelmRelease
 	// holder has the claim that the HelmRelease wants. It is nil if it cannot be read.
 	holder *HelmRelease
+	// leader is the live Lease of a helm-controller, if there is one.
+	leader string
 }
 
 var claimedBy = regexp.MustCompile(`is claimed by HelmRelease ([-a-z0-9]+)/([-.a-z0-9]+)`)
@@ -54,17 +58,27 @@ var claimedBy = regexp.MustCompile(`is claimed by HelmRelease ([-a-z0-9]+)/([-.a
 func Why(ctx context.Context, clients *cluster.Clients, hr *HelmRelease) Explanation {
 	var around surroundings
 	if !hr.Installed.IsZero() {
-		around.history, around.historyErr = History(ctx, clients, hr.Installed)
+		around.history, around.historyErr = History(ctx, clients, hr)
 	}
 	for _, ref := range hr.DependsOn {
-		if dependency, _ := Find(ctx, clients, ref.Key()); dependency != nil {
+		if dependency, _ := APIOf(ref.API).find(ctx, clients, ref.Key()); dependency != nil {
 			around.dependencies = append(around.dependencies, dependency)
 		}
 	}
 	if named := claimedBy.FindStringSubmatch(hr.State.Message); named != nil && lostClaim(hr.State) {
-		around.holder, _ = Find(ctx, clients, types.NamespacedName{Namespace: named[1], Name: named[2]})
+		around.holder = findHolder(ctx, clients, hr, types.NamespacedName{Namespace: named[1], Name: named[2]})
 	}
 	return explain(hr, around)
+}
+
+// findHolder returns nil unless exactly one other HelmRelease has the name. The advice would have it deleted.
+func findHolder(ctx context.Context, clients *cluster.Clients, hr *HelmRelease, key types.NamespacedName) *HelmRelease {
+	found, _ := findAll(ctx, clients, APIs(), key)
+	found = slices.DeleteFunc(found, func(other *HelmRelease) bool { return other.Ref == hr.Ref })
+	if len(found) != 1 {
+		return nil
+	}
+	return found[0]
 }
 
 func lostClaim(state State) bool {
@@ -73,7 +87,7 @@ func lostClaim(state State) bool {
 
 func explain(hr *HelmRelease, around surroundings) Explanation {
 	e := Explanation{
-		HelmRelease: hr.Ref.String(), Release: cmp.Or(hr.Installed, hr.Release).String(),
+		HelmRelease: hr.Ref.String(), API: hr.Ref.API, Release: cmp.Or(hr.Installed, hr.Release).String(),
 		Ready: hr.State.Ready, Reason: hr.State.Reason, Message: hr.State.Message,
 		Source: hr.Source(), Revision: hr.Reported.Revision, Attempted: hr.AttemptedRevision,
 		LastError: lastError(hr, around.history), Warnings: warningsOf(hr, around), History: around.history,
@@ -90,7 +104,7 @@ func explain(hr *HelmRelease, around surroundings) Explanation {
 	case hr.State.Succeeded() && len(e.Warnings) > 0:
 		e.Next = Advice{Text: "The release is deployed. See to the warnings above."}
 	default:
-		e.Next = advise(hr)
+		e.Next = hr.advise(hr)
 	}
 	return e
 }
@@ -102,7 +116,7 @@ func warningsOf(hr *HelmRelease, around surroundings) (warnings []string) {
 	}
 	for _, dependency := range around.dependencies {
 		if !dependency.Upgrade.Wait {
-			warnings = append(warnings, NoWaitWarning(dependency.Key()))
+			warnings = append(warnings, NoWaitWarning(dependency.Ref))
 		}
 	}
 	if refused := refusedDeletions(around.history); refused != "" {
@@ -113,8 +127,8 @@ func warningsOf(hr *HelmRelease, around surroundings) (warnings []string) {
 }
 
 // NoWaitWarning is the warning for a HelmRelease whose dependency does not wait for its pods.
-func NoWaitWarning(dependency types.NamespacedName) string {
-	return fmt.Sprintf("spec.dependsOn names %s, which counts as ready before its pods are: set spec.wait to true on it", dependency)
+func NoWaitWarning(dependency model.Ref) string {
+	return fmt.Sprintf("spec.dependsOn names %s, which counts as ready before its pods are: %s", dependency, APIOf(dependency.API).waitSetting)
 }
 
 // refusedDeletions returns the leftovers of the latest revision, if that is deployed.

@@ -10,12 +10,13 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/helmoperator/helm-operator/internal/model"
+	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
 )
 
 // helmRelease is shop/NAME at generation 1, with the given fields of its spec and status.
 func helmRelease(t *testing.T, name, spec, status string) *HelmRelease {
 	t.Helper()
-	object := &apiObject{}
+	object := &v1.HelmRelease{}
 	require.NoError(t, yaml.UnmarshalStrict(fmt.Appendf(nil, "{metadata: {namespace: shop, name: %s, generation: 1}, spec: {%s}, status: {%s}}", name, spec, status), object))
 	return FromFluxV1(object)
 }

@@ -30,6 +30,8 @@ type Planner struct {
 	checkouts []*source.Checkout
 	// since is the oldest that an input may be.
 	since time.Time
+	// fluxV2 is for making the Defs of that API.
+	fluxV2 FluxV2Config
 }
 
 // Forecast is what would follow from one HelmRelease. It holds no secret.
@@ -64,7 +66,8 @@ func NewPlanner(ctx context.Context, restConfig *rest.Config, config Config) (*P
 	if err != nil {
 		return nil, err
 	}
-	return &Planner{services: services, claims: forecast, since: services.clock.Now()}, nil
+	config.FluxV2.NoCrossNamespaceRefs = config.NoCrossNamespaceRefs
+	return &Planner{services: services, claims: forecast, since: services.clock.Now(), fluxV2: config.FluxV2}, nil
 }
 
 // Close removes the mirrors.

@@ -80,7 +80,7 @@ func (a *app) approve(ctx context.Context, name, id string) error {
 	plan := hr.Reported.Plan
 	switch {
 	case !hr.NeedsApproval():
-		return fmt.Errorf("%s needs no approval: its spec.approval is not Manual, and the operator holds no change for one", hr.Key())
+		return fmt.Errorf("%s needs no approval: its %s is not Manual, and the operator holds no change for one", hr.Key(), hr.API().ApprovalSetting)
 	case plan == nil:
 		return fmt.Errorf("%s has no plan waiting: see %s", hr.Key(), a.commandFor(hr, "why"))
 	case id != "" && id != plan.ID:
@@ -88,7 +88,7 @@ func (a *app) approve(ctx context.Context, name, id string) error {
 	case id == "" && !a.confirm(ctx, fmt.Sprintf("Approve plan %s (%s)?", plan.ID, plan.Summary)):
 		return errors.New("nothing was approved")
 	}
-	if err := patch(ctx, clients, hr, approving(plan.ID)); err != nil {
+	if err := patch(ctx, clients, hr, approving(hr, plan.ID)); err != nil {
 		return err
 	}
 	a.out.hang("", plain, fmt.Sprintf("%s: plan %s (%s) approved", hr.Key(), plan.ID, plan.Summary))

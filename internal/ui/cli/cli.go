@@ -53,6 +53,7 @@ type app struct {
 	in        io.Reader
 	out, err  *screen
 	format    string
+	api       apiFlag
 	clock     clock.PassiveClock
 	readFlags FlagReader
 }
@@ -114,8 +115,10 @@ func (a *app) root(version string) *cobra.Command {
 	flags.StringVar(&a.overrides.CurrentContext, "context", "", "context of the kubeconfig")
 	flags.StringVar(&a.rules.ExplicitPath, "kubeconfig", "", "path of a kubeconfig")
 	flags.StringVar(&a.overrides.AuthInfo.Impersonate, "as", "", "user to act as")
+	flags.Var(&a.api, "api", "only the HelmReleases of flux-v1 or of flux-v2; by default both")
 	_ = root.RegisterFlagCompletionFunc("namespace", a.completeNamespaces) // It fails only for a flag that does not exist.
 	_ = root.RegisterFlagCompletionFunc("context", a.completeContexts)
+	_ = root.RegisterFlagCompletionFunc("api", cobra.FixedCompletions([]string{chartsync.APIFluxV1, chartsync.APIFluxV2}, cobra.ShellCompDirectiveNoFileComp))
 	root.AddCommand(a.planCommand(), a.lintCommand(), a.getCommand(), a.whyCommand(), a.syncCommand(),
 		a.suspendCommand(true), a.suspendCommand(false), a.approveCommand())
 	root.InitDefaultCompletionCmd()

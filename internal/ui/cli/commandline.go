@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -17,9 +18,13 @@ func (a *app) commandLine(command view.Command) string {
 	}
 	target := command.Target
 	words := slices.Concat([]string{a.name, command.Verb, target.Name}, args, []string{"-n", target.Namespace})
+	api := view.APIOf(command.API)
 	if command.Kubectl {
-		// Flux 2's kind has the same name, so kubectl is given the group as well.
-		words = slices.Concat([]string{"kubectl", command.Verb, helmReleaseResource.GroupResource().String(), target.Name, "-n", target.Namespace}, args)
+		// The kinds of the two APIs have the same name, so kubectl is given the group as well.
+		resource := cmp.Or(command.Resource, api.Resource().GroupResource().String())
+		words = slices.Concat([]string{"kubectl", command.Verb, shellWord(resource), shellWord(target.Name), "-n", shellWord(target.Namespace)}, args)
+	} else if a.api != "" {
+		words = append(words, "--api", api.Name)
 	}
 	for _, flag := range [][2]string{{"--context", a.overrides.CurrentContext}, {"--kubeconfig", a.rules.ExplicitPath}} {
 		if flag[1] != "" {
@@ -34,7 +39,7 @@ func (a *app) commandLine(command view.Command) string {
 
 // commandFor writes one of this program's commands for a HelmRelease.
 func (a *app) commandFor(hr *view.HelmRelease, verb string) string {
-	return a.commandLine(view.Command{Verb: verb, Target: hr.Key()})
+	return a.commandLine(view.Command{Verb: verb, Target: hr.Key(), API: hr.Ref.API})
 }
 
 // printCommands does not wrap, so that each can be pasted.

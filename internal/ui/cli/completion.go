@@ -9,13 +9,18 @@ import (
 	"github.com/spf13/cobra"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/helmoperator/helm-operator/internal/cluster"
 )
 
 func (a *app) completeNames(command *cobra.Command, given []string, _ string) ([]string, cobra.ShellCompDirective) {
-	names, directive := a.completeFrom(command, helmReleaseResource, a.namespace())
-	return slices.DeleteFunc(names, func(name string) bool { return slices.Contains(given, name) }), directive
+	names := sets.New[string]()
+	for _, api := range a.api.chosen() {
+		listed, _ := a.completeFrom(command, api.Resource(), a.namespace())
+		names.Insert(listed...)
+	}
+	return sets.List(names.Delete(given...)), cobra.ShellCompDirectiveNoFileComp
 }
 
 func (a *app) completeNamespaces(command *cobra.Command, _ []string, _ string) ([]string, cobra.ShellCompDirective) {

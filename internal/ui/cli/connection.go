@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/pflag"
@@ -15,6 +16,7 @@ import (
 
 	"github.com/helmoperator/helm-operator/internal/cluster"
 	"github.com/helmoperator/helm-operator/internal/view"
+	"github.com/helmoperator/helm-operator/pkg/chartsync"
 )
 
 func (a *app) kubeconfig() clientcmd.ClientConfig {
@@ -28,6 +30,14 @@ func (a *app) namespace() string {
 }
 
 func (a *app) connect() (*cluster.Clients, error) {
+	config, err := a.restConfig()
+	if err != nil {
+		return nil, err
+	}
+	return cluster.NewClients(config)
+}
+
+func (a *app) restConfig() (*rest.Config, error) {
 	config, err := a.kubeconfig().ClientConfig()
 	if clientcmd.IsEmptyConfig(err) {
 		return nil, errors.New("no cluster is configured: set KUBECONFIG, or pass --kubeconfig")
@@ -35,17 +45,41 @@ func (a *app) connect() (*cluster.Clients, error) {
 		return nil, err
 	}
 	config.QPS, config.Burst, config.WarningHandler = 100, 200, rest.NoWarnings{}
-	return cluster.NewClients(config)
+	return config, nil
+}
+
+// apiFlag is --api. It is empty for both APIs.
+type apiFlag string
+
+func (f *apiFlag) Type() string   { return "name" }
+func (f *apiFlag) String() string { return string(*f) }
+
+func (f *apiFlag) Set(name string) error {
+	*f = apiFlag(name)
+	if len(f.chosen()) == 0 {
+		return fmt.Errorf("use %s or %s", chartsync.APIFluxV1, chartsync.APIFluxV2)
+	}
+	return nil
+}
+
+func (f *apiFlag) includes(api view.API) bool { return *f == "" || string(*f) == api.Name }
+
+func (f *apiFlag) chosen() []view.API {
+	return slices.DeleteFunc(view.APIs(), func(api view.API) bool { return !f.includes(api) })
 }
 
 // find takes a name, also in the form that kubectl prints.
 func (a *app) find(ctx context.Context, clients *cluster.Clients, name string) (*view.HelmRelease, error) {
+	apis := a.api.chosen()
 	if kind, rest, found := strings.Cut(name, "/"); found && (strings.HasPrefix(kind, "helmrelease") || kind == "hr") {
 		name = rest
+		if i := slices.IndexFunc(apis, func(api view.API) bool { return strings.HasSuffix(kind, "."+api.GroupVersion.Group) }); i >= 0 {
+			apis = apis[i : i+1]
+		}
 	} else if found {
 		return nil, fmt.Errorf("%q is not a name: write %s -n %s", name, rest, kind)
 	}
-	hr, err := view.Find(ctx, clients, types.NamespacedName{Namespace: a.namespace(), Name: name})
+	hr, err := view.Find(ctx, clients, apis, types.NamespacedName{Namespace: a.namespace(), Name: name})
 	if hr == nil && err == nil {
 		err = fmt.Errorf("there is no HelmRelease %q in namespace %s", name, a.namespace())
 	}
@@ -77,7 +111,7 @@ func (a *app) choose(ctx context.Context, clients *cluster.Clients, s selection,
 	case len(names) == 0 && !s.all && s.labels == "":
 		return nil, errors.New("name a HelmRelease, or pass --all or -l")
 	case len(names) == 0:
-		return view.List(ctx, clients, a.scope(s), s.labels)
+		return view.List(ctx, clients, a.api.chosen(), a.scope(s), s.labels)
 	}
 	for _, name := range names {
 		hr, err := a.find(ctx, clients, name)

@@ -67,7 +67,7 @@ func (a *app) watch(ctx context.Context, clients *cluster.Clients, which selecti
 		if deleted {
 			now = view.State{Ready: metav1.ConditionUnknown, Reason: view.ReasonDeleted}
 		}
-		named := len(names) == 0 || slices.ContainsFunc(chosen, func(other *view.HelmRelease) bool { return other.Ref.Name == hr.Ref.Name })
+		named := len(names) == 0 || slices.ContainsFunc(chosen, func(other *view.HelmRelease) bool { return other.Ref == hr.Ref })
 		if !named || shown[hr.UID] == now {
 			return false
 		}
@@ -84,7 +84,11 @@ func (a *app) watch(ctx context.Context, clients *cluster.Clients, which selecti
 	for _, hr := range chosen {
 		show(hr, false)
 	}
-	if err := view.Watch(ctx, clients, a.scope(which), which.labels, chosen, show); ctx.Err() == nil {
+	apis, err := view.Listable(ctx, clients, a.api.chosen(), a.scope(which))
+	if err != nil {
+		return err
+	}
+	if err := view.Watch(ctx, clients, apis, a.scope(which), which.labels, chosen, show); ctx.Err() == nil {
 		return err
 	}
 	return nil

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"errors"
+	"fmt"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -37,7 +38,7 @@ func (a *app) lint(ctx context.Context, files []string) error {
 	if len(files) == 0 {
 		return errors.New("name a file or a folder with -f")
 	}
-	set, err := lint.Read(files, interruptible(ctx, a.in), a.namespace())
+	set, err := a.readFiles(ctx, files)
 	if err != nil {
 		return err
 	}
@@ -47,11 +48,18 @@ func (a *app) lint(ctx context.Context, files []string) error {
 	} else {
 		printFindings(a.out, set.Findings)
 		a.err.printf("%s read, %s\n", plural(len(set.Manifests), "HelmRelease"), plural(set.Errors(), "error"))
+		if set.Incomplete > 0 {
+			a.err.hang("", plain, fmt.Sprintf("Only the fields were checked of %d more, which are patches or have variables.", set.Incomplete))
+		}
 	}
 	if err == nil && set.Errors() > 0 {
 		return exitCode(exitDifferent)
 	}
 	return err
+}
+
+func (a *app) readFiles(ctx context.Context, files []string) (*lint.Set, error) {
+	return lint.Read(files, interruptible(ctx, a.in), a.namespace(), a.api.chosen()...)
 }
 
 // printFindings keeps each to one line, as editors and CI expect.

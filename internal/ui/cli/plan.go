@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"strings"
 	"time"
 
@@ -12,7 +13,6 @@ import (
 
 	"github.com/helmoperator/helm-operator/internal/cluster"
 	"github.com/helmoperator/helm-operator/internal/ownership/claims"
-	"github.com/helmoperator/helm-operator/internal/ui/lint"
 	"github.com/helmoperator/helm-operator/internal/view"
 	"github.com/helmoperator/helm-operator/pkg/chartsync"
 )
@@ -23,6 +23,8 @@ type planOptions struct {
 	which    selection
 	imports  []string
 	config   chartsync.Config
+	// fluxV2 holds the flags that only the daemon's own code can read.
+	fluxV2 []string
 }
 
 func (a *app) planCommand() *cobra.Command {
@@ -65,6 +67,12 @@ func (o *planOptions) operatorFlags() *pflag.FlagSet {
 	flags.BoolVar(&o.config.GitAllowHTTPCredentials, "git-allow-http-credentials", false, "")
 	flags.BoolVar(&o.config.UpdateChartDeps, "update-chart-deps", true, "")
 	flags.StringSliceVar(&o.imports, "helm-repository-import", nil, "")
+	for _, name := range []string{"flux-sources", "feature-gates"} {
+		flags.Func(name, "", func(value string) error {
+			o.fluxV2 = append(o.fluxV2, "--"+name+"="+value)
+			return nil
+		})
+	}
 	AddRenderFlags(flags, &o.config)
 	return flags
 }
@@ -83,6 +91,13 @@ func (o *planOptions) forView() view.PlanOptions {
 func (a *app) plan(ctx context.Context, o *planOptions, names []string) error {
 	if err := CheckRenderFlags(o.config); err != nil {
 		return err
+	}
+	if len(o.fluxV2) > 0 {
+		config, err := a.readFlags(append([]string{"--apis=" + chartsync.APIFluxV2}, o.fluxV2...), func(string) string { return "" })
+		if err != nil {
+			return err
+		}
+		o.config.FluxV2 = config.FluxV2
 	}
 	clients, err := a.connect()
 	if err != nil {
@@ -120,7 +135,7 @@ func (a *app) toPlan(ctx context.Context, clients *cluster.Clients, o *planOptio
 	if len(o.files) == 0 {
 		return a.choose(ctx, clients, o.which, names)
 	}
-	set, err := lint.Read(append(o.files, names...), interruptible(ctx, a.in), a.namespace())
+	set, err := a.readFiles(ctx, append(o.files, names...))
 	if err != nil {
 		return nil, err
 	}
@@ -130,7 +145,11 @@ func (a *app) toPlan(ctx context.Context, clients *cluster.Clients, o *planOptio
 	}
 	var helmReleases []*view.HelmRelease
 	for _, manifest := range set.Manifests {
-		helmReleases = append(helmReleases, view.FromFluxV1(manifest.HelmRelease))
+		helmReleases = append(helmReleases, manifest.HelmRelease)
+	}
+	if set.Incomplete > 0 {
+		a.err.hang("warning: ", yellow, fmt.Sprintf("left out %s that kustomize or Flux would complete: plan the output of flux build or kubectl kustomize",
+			plural(set.Incomplete, "HelmRelease")))
 	}
 	if len(helmReleases) == 0 {
 		a.err.printf("No HelmReleases found in these files.\n")

@@ -25,7 +25,7 @@ func (a *app) syncCommand() *cobra.Command {
 	}, func(ctx context.Context, clients *cluster.Clients, chosen []*view.HelmRelease) error {
 		request := a.clock.Now().UTC().Format(time.RFC3339Nano)
 		for _, hr := range chosen {
-			if err := patch(ctx, clients, hr, requestingSync(request)); err != nil {
+			if err := patch(ctx, clients, hr, requestingSync(hr, request)); err != nil {
 				return err
 			}
 			if hr.Suspend && !wait {
@@ -57,14 +57,14 @@ func (a *app) awaitSync(ctx context.Context, clients *cluster.Clients, chosen []
 		}
 	}
 	started, result := a.clock.Now(), error(nil)
-	err := view.Watch(ctx, clients, namespace, "", chosen, func(hr *view.HelmRelease, deleted bool) bool {
+	err := view.Watch(ctx, clients, view.APIsOf(chosen), namespace, "", chosen, func(hr *view.HelmRelease, deleted bool) bool {
 		if before[hr.UID] == nil {
 			return false
 		}
 		// Wait until the operator has handled a request that is newer than the one before
 		// ours. It need not be ours: a later one from someone else does the same work.
 		handled := hr.RequestedAt != before[hr.UID].RequestedAt && hr.RequestedAt == hr.HandledRequest
-		if !handled && !deleted {
+		if !handled && !deleted && !hr.Progressing() {
 			return false
 		}
 		now := hr.State
@@ -74,6 +74,9 @@ func (a *app) awaitSync(ctx context.Context, clients *cluster.Clients, chosen []
 		if shown[hr.UID] != now {
 			shown[hr.UID] = now
 			a.out.hang(fmt.Sprintf("%5.1fs  ", a.clock.Since(started).Seconds()), colourOf(now), fmt.Sprintf("%s: %s: %s", hr.Key(), now.Reason, now.Message))
+		}
+		if hr.AwaitsInput && !deleted {
+			return false
 		}
 		if now.Held() || now.Ready == metav1.ConditionFalse {
 			result = exitCode(exitDifferent)

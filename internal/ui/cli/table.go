@@ -15,35 +15,39 @@ import (
 // table prints rows as they come, so its columns can only grow.
 type table struct {
 	*app
-	namespaces bool
-	widths     []int
-	started    bool
+	// namespaces and apis are set if there is a column for them.
+	namespaces, apis bool
+	widths           []int
+	started          bool
 }
 
 const columnGap = "  "
 
 func (a *app) newTable(namespaces bool, first []*view.HelmRelease, watching bool) *table {
-	t := &table{app: a, namespaces: namespaces}
+	t := &table{app: a, namespaces: namespaces, apis: len(view.APIsOf(first)) > 1}
 	t.fit(t.header())
 	for _, hr := range first {
 		t.fit(t.cells(hr, hr.State))
 	}
 	if watching {
 		// Leave room for the states that are likely to come, so that later rows line up.
-		t.fit(t.columns("", "", string(metav1.ConditionUnknown), model.ReasonAwaitingApproval, "", ""))
+		t.fit(t.columns("", "", "", string(metav1.ConditionUnknown), model.ReasonAwaitingApproval, "", ""))
 	}
 	return t
 }
 
 func (t *table) header() []string {
-	return t.columns("NAMESPACE", "NAME", "READY", "STATUS", "REVISION", "AGE")
+	return t.columns("NAMESPACE", "NAME", "API", "READY", "STATUS", "REVISION", "AGE")
 }
 
 func (t *table) cells(hr *view.HelmRelease, now view.State) []string {
-	return t.columns(hr.Ref.Namespace, hr.Ref.Name, string(now.Ready), now.Reason, cmp.Or(short(hr.Reported.Revision), "-"), t.age(hr.Created))
+	return t.columns(hr.Ref.Namespace, hr.Ref.Name, hr.API().Name, string(now.Ready), now.Reason, cmp.Or(short(hr.Reported.Revision), "-"), t.age(hr.Created))
 }
 
 func (t *table) columns(cells ...string) []string {
+	if !t.apis {
+		cells = slices.Delete(cells, 2, 3)
+	}
 	if t.namespaces {
 		return cells
 	}
@@ -61,7 +65,7 @@ func (t *table) fit(cells []string) {
 
 func (t *table) print(hr *view.HelmRelease, now view.State) {
 	if t.format == "name" {
-		t.out.printf("helmrelease.helm.fluxcd.io/%s\n", hr.Ref.Name)
+		t.out.printf("helmrelease.%s/%s\n", hr.API().GroupVersion.Group, hr.Ref.Name)
 		return
 	}
 	if !t.started {

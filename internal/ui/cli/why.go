@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/helmoperator/helm-operator/internal/model"
 	"github.com/helmoperator/helm-operator/internal/view"
 )
 
@@ -83,10 +84,14 @@ func (a *app) explain(e view.Explanation) {
 	for _, warning := range e.Warnings {
 		row("Warning", yellow, warning)
 	}
-	label := "History"
+	label, unknownAction := "History", model.Action("by hand")
+	if e.API == model.FluxV2 {
+		// helm-controller may have made it.
+		unknownAction = "-"
+	}
 	row(label, plain, e.HistoryError)
 	for _, entry := range e.History[max(0, len(e.History)-historyShown):] {
-		row(label, plain, fmt.Sprintf("%-3d %-16s %-9s %s ago", entry.Revision, entry.Status, cmp.Or(entry.Action, "by hand"), a.age(entry.Written)))
+		row(label, plain, fmt.Sprintf("%-3d %-16s %-9s %s ago", entry.Revision, entry.Status, cmp.Or(entry.Action, unknownAction), a.age(entry.Written)))
 		label = ""
 	}
 	row("Next", plain, e.Next.Text)

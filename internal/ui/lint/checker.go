@@ -13,8 +13,6 @@ import (
 	fieldpath "k8s.io/apimachinery/pkg/util/validation/field"
 	openapierrors "k8s.io/kube-openapi/pkg/validation/errors"
 	"sigs.k8s.io/yaml"
-
-	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
 )
 
 var typeNames = map[string]string{
@@ -26,10 +24,18 @@ var typeNames = map[string]string{
 // schema a line and a message. It also finds unknown and repeated keys, which a schema
 // does not refuse. Its messages quote no value that could be secret.
 type checker struct {
+	*dialect
+	// patch is set for a kustomize patch, which may leave out any field.
+	patch bool
+	// variables is set if a text such as ${NAME} may stand for any value.
+	variables bool
+
 	file     string
 	findings []Finding
 	// unreported holds the violations whose field the checker has yet to reach.
 	unreported violations
+	// unplaced is what the validator has reported without a path.
+	unplaced error
 	// unusable is set once the document cannot be decoded.
 	unusable bool
 }
@@ -38,46 +44,57 @@ func (c *checker) report(at *yamlnodes.Node, format string, args ...any) {
 	c.findings = append(c.findings, Finding{File: c.file, Line: at.Line, Message: fmt.Sprintf(format, args...)})
 }
 
-// helmRelease checks a document, and decodes it if it can.
-func (c *checker) helmRelease(root *yamlnodes.Node) *v1.HelmRelease {
-	text := encode(root)
-	var err error
-	c.unreported, err = validateDocument(text)
-	c.check(root, root, rootSchema(), "")
+func (c *checker) warn(at *yamlnodes.Node, format string, args ...any) {
+	c.findings = append(c.findings, Finding{File: c.file, Line: at.Line, Message: fmt.Sprintf(format, args...), Warning: true})
+}
+
+// checkFields checks a document against the schema.
+func (c *checker) checkFields(root *yamlnodes.Node) {
+	c.unreported, c.unplaced = validateDocument(c.schema, encode(root))
+	c.check(root, root, c.schema, "")
 	// YAML reads a key such as `on` as "true", so the validator's path may match no node.
 	if len(c.findings) == 0 && len(c.unreported) > 0 {
 		c.report(root, "%s is not valid: put its key and its value in quotes", slices.Min(slices.Collect(maps.Keys(c.unreported))))
 		c.unusable = true
 	}
+}
+
+// decode checks a document, and reports whether it could be decoded into hr, whose metadata is given too.
+func (c *checker) decode(root *yamlnodes.Node, hr any, decoded *metav1.ObjectMeta) bool {
+	c.checkFields(root)
 	if c.unusable {
-		return nil
+		return false
 	}
-	hr := &v1.HelmRelease{}
-	if err := cmp.Or(err, yaml.Unmarshal(text, hr)); err != nil {
+	if err := cmp.Or(c.unplaced, yaml.Unmarshal(encode(root), hr)); err != nil {
 		c.report(root, "it cannot be read as a HelmRelease: %v", err)
-		return nil
+		return false
 	}
-	metadata := hr.ObjectMeta
+	metadata := *decoded
 	metadata.Namespace = cmp.Or(metadata.Namespace, metav1.NamespaceDefault)
-	for _, problem := range validation.ValidateObjectMeta(&metadata, true, validation.NameIsDNSSubdomain, fieldpath.NewPath("metadata")) {
+	problems := validation.ValidateObjectMeta(&metadata, true, validation.NameIsDNSSubdomain, fieldpath.NewPath("metadata"))
+	for _, problem := range problems {
 		_, key, _ := strings.Cut(problem.Field, ".")
 		// Cut off the examples and the regular expression that end the message.
 		message, _, _ := strings.Cut(problem.Error(), " (e.g.")
-		c.findings, hr = append(c.findings, Finding{File: c.file, Line: lineOf(root, "metadata", key), Message: message}), nil
+		c.findings = append(c.findings, Finding{File: c.file, Line: lineOf(root, "metadata", key), Message: message})
 	}
-	return hr
+	return len(problems) == 0
 }
 
 // check reports on a node and all below it. at is where its key is.
 func (c *checker) check(at, node *yamlnodes.Node, want *schemaNode, path string) {
 	found := c.unreported.take(path)
+	if c.variables && isVariable(node) {
+		return
+	}
 	if slices.ContainsFunc(found, func(each *openapierrors.Validation) bool { return each.Code() == openapierrors.InvalidTypeCode }) {
 		c.unusable = true
 		c.reportType(at, node, want, path)
 		return
 	}
 	for _, violation := range found {
-		c.report(node, "%s", describe(violation, node, path))
+		c.report(node, "%s", describe(violation, node, want, path))
+		c.unusable = c.unusable || want.Pattern == durationPattern
 	}
 	switch node.Kind {
 	case yamlnodes.MappingNode:
@@ -93,8 +110,14 @@ func (c *checker) check(at, node *yamlnodes.Node, want *schemaNode, path string)
 	}
 }
 
+const notADuration = "%s must be a duration in h, m, s or ms, such as 5m or 1h30m"
+
 func (c *checker) reportType(at, node *yamlnodes.Node, want *schemaNode, path string) {
 	wanted, have := strings.Join(want.Type, ""), typeOf(node)
+	if want.Pattern == durationPattern {
+		c.report(at, notADuration, path)
+		return
+	}
 	if have == wanted {
 		c.report(at, "%s is not a valid %s", path, want.Format)
 		return
@@ -103,7 +126,7 @@ func (c *checker) reportType(at, node *yamlnodes.Node, want *schemaNode, path st
 }
 
 // describe words a violation by a value of the right type.
-func describe(violation *openapierrors.Validation, node *yamlnodes.Node, path string) string {
+func describe(violation *openapierrors.Validation, node *yamlnodes.Node, want *schemaNode, path string) string {
 	switch violation.Code() {
 	case openapierrors.EnumFailCode:
 		var allowed []string
@@ -112,6 +135,9 @@ func describe(violation *openapierrors.Validation, node *yamlnodes.Node, path st
 		}
 		return fmt.Sprintf("%s must be one of %s, not %q", path, strings.Join(allowed, ", "), node.Value)
 	case openapierrors.PatternFailCode:
+		if want.Pattern == durationPattern {
+			return fmt.Sprintf(notADuration, path)
+		}
 		return fmt.Sprintf("%s: %q is not a valid name", path, node.Value)
 	}
 	return strings.Replace(violation.Error(), " in body", "", 1)
@@ -128,7 +154,7 @@ func quoteHint(want string, node *yamlnodes.Node) string {
 }
 
 func (c *checker) checkMap(at, node *yamlnodes.Node, want *schemaNode, path string) {
-	if strings.HasPrefix(path, "spec.valuesFrom[") && strings.HasSuffix(path, "]") && !c.checkValuesSource(node, path) {
+	if strings.HasPrefix(path, "spec.valuesFrom[") && strings.HasSuffix(path, "]") && !c.checkValuesSource(c, node, path) {
 		return
 	}
 	fields, within := fieldsOf(node), strings.TrimPrefix(path+".", ".")
@@ -147,30 +173,20 @@ func (c *checker) checkMap(at, node *yamlnodes.Node, want *schemaNode, path stri
 			child = *want.AdditionalProperties.Schema
 		}
 		switch {
+		case c.patch && strings.HasPrefix(key, "$"):
+			// It is a directive to kustomize, such as $patch.
+			c.unreported.take(within + key)
 		case !known && len(want.Properties) > 0:
-			c.report(each.key, "unknown field %s: %s", within+key, suggest(want, path, key))
+			c.report(each.key, "unknown field %s: %s", within+key, c.suggest(want, path, key))
 		case each == last[key] && each.value.Tag != "!!null":
 			// The validator saw only the last of a repeated key, and no field that is null.
 			c.check(each.key, each.value, &child, within+key)
 		}
 	}
 	for _, key := range want.Required {
-		if len(c.unreported.take(within+key)) > 0 {
+		if len(c.unreported.take(within+key)) > 0 && !c.patch {
 			c.unusable = true
 			c.report(at, "%s is missing", within+key)
 		}
 	}
-}
-
-// checkValuesSource reports whether an entry of valuesFrom is worth a closer look.
-func (c *checker) checkValuesSource(node *yamlnodes.Node, path string) bool {
-	if reference := map[string]string{"ConfigMap": "configMapKeyRef", "Secret": "secretKeyRef"}[textAt(node, "kind")]; reference != "" {
-		c.report(node, "%s has Flux 2's form: write %s: {name: %s, key: %s}", path, reference, textAt(node, "name"), cmp.Or(textAt(node, "valuesKey"), "values.yaml"))
-		return false
-	}
-	references := slices.DeleteFunc(fieldsOf(node), func(each field) bool { return !strings.HasSuffix(each.key.Value, "Ref") || each.value.Tag == "!!null" })
-	if len(references) != 1 {
-		c.report(node, "%s needs exactly one of configMapKeyRef, secretKeyRef, externalSourceRef and chartFileRef", path)
-	}
-	return true
 }

@@ -81,7 +81,7 @@ func TestMistakesAmongHelmReleases(t *testing.T) {
 func TestFilesAsPeopleSaveThem(t *testing.T) {
 	text := clean + "  values:\n    script: |\n      one\n      two\n    tag: '1.10'\n    on: off\n"
 	want, _ := check(t, text)
-	require.JSONEq(t, `{"script": "one\ntwo\n", "tag": "1.10", "true": false}`, string(want.Manifests[0].Spec.Values.Raw), "as kubectl reads it")
+	require.JSONEq(t, `{"script": "one\ntwo\n", "tag": "1.10", "true": false}`, string(want.Manifests[0].InlineValues), "as kubectl reads it")
 	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(text)
 	require.NoError(t, err)
 	asJSON, err := yaml.YAMLToJSON([]byte(text))
@@ -89,14 +89,14 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	for name, saved := range map[string]string{
 		"CRLF": strings.ReplaceAll(text, "\n", "\r\n"), "BOM": "\ufeff" + text, "UTF-16": utf16, "JSON": string(asJSON),
 		"empty documents": "---\n---\n# nothing\n---\n" + text + "---\n",
-		"other kinds":     "{apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease}\n---\n" + text + "---\n- a list\n---\nkind: Secret\n",
+		"other kinds":     "{apiVersion: source.toolkit.fluxcd.io/v1, kind: HelmChart}\n---\n" + text + "---\n- a list\n---\nkind: Secret\n",
 		"joined files":    "kind: Secret\n---\n\ufeff" + text,
 		"a List":          `{"apiVersion": "v1", "kind": "List", "items": [` + string(asJSON) + "]}",
 	} {
 		got, findings := check(t, saved)
 		require.Empty(t, findings, name)
 		require.Len(t, got.Manifests, 1, name)
-		require.Equal(t, want.Manifests[0].HelmRelease, got.Manifests[0].HelmRelease, name)
+		require.Equal(t, want.Manifests[0].Object(), got.Manifests[0].Object(), name)
 	}
 }
 

@@ -2,9 +2,7 @@ package lint
 
 import (
 	"bytes"
-	"cmp"
 	"fmt"
-	"github.com/helmoperator/helm-operator/internal/base/textfile"
 	"io"
 	"io/fs"
 	"os"
@@ -14,11 +12,14 @@ import (
 	"strconv"
 	"strings"
 
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	yamlnodes "go.yaml.in/yaml/v3"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/helmoperator/helm-operator/internal/base/redact"
+	"github.com/helmoperator/helm-operator/internal/base/textfile"
 	"github.com/helmoperator/helm-operator/internal/source/values"
+	"github.com/helmoperator/helm-operator/internal/view"
 	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
 )
 
@@ -41,23 +42,34 @@ func (f Finding) String() string {
 
 // Manifest is a HelmRelease in a file.
 type Manifest struct {
-	*v1.HelmRelease
+	*view.HelmRelease
 	file string
 	node *yamlnodes.Node
+	// problems are what the operator would refuse.
+	problems []Finding
+	// namespaceInDoubt is set if the file names none, and Flux may give it any.
+	namespaceInDoubt bool
 }
 
 // Set is what was read from some files.
 type Set struct {
 	Manifests []Manifest
 	Findings  []Finding
+	// Incomplete counts the HelmReleases that are kustomize patches, or have variables for
+	// Flux to substitute. Only their fields are checked, and they are not among the Manifests.
+	Incomplete int
 
 	namespace string
+	only      []view.API
+	// patches has, for each folder that was looked at, the files that its kustomization names as patches.
+	patches map[string][]string
 }
 
 // Read reads files, folders and, for "-", stdin. It finds what the API server would
-// refuse. namespace is for the HelmReleases that name none.
-func Read(paths []string, stdin io.Reader, namespace string) (*Set, error) {
-	set := &Set{namespace: namespace}
+// refuse. namespace is for the HelmReleases that name none. If APIs are given, the
+// HelmReleases of the others are skipped.
+func Read(paths []string, stdin io.Reader, namespace string, only ...view.API) (*Set, error) {
+	set := &Set{namespace: namespace, only: only, patches: map[string][]string{}}
 	files, err := filesIn(paths)
 	for _, file := range files {
 		var text []byte
@@ -122,7 +134,8 @@ var errorLine = regexp.MustCompile(`line (\d+):? `)
 
 func (s *Set) add(file string, text []byte) {
 	// A file that does not mention HelmReleases is not ours to judge, and need not be YAML.
-	if !bytes.Contains(text, []byte("HelmRelease")) && !bytes.Contains(text, []byte(v1.SchemeGroupVersion.Group)) {
+	mentions := func(word string) bool { return bytes.Contains(text, []byte(word)) }
+	if !mentions("HelmRelease") && !mentions(v1.SchemeGroupVersion.Group) && !mentions(helmv2.GroupVersion.Group) {
 		return
 	}
 	// Files that were joined with cat keep their byte order marks.
@@ -152,16 +165,20 @@ func (s *Set) addDocument(file string, root *yamlnodes.Node) {
 		for _, item := range items.Content {
 			s.addDocument(file, resolved(item))
 		}
+	case hasGroup(view.APIs(), group) && len(s.only) > 0 && !hasGroup(s.only, group):
 	case apiVersion == v1.SchemeGroupVersion.String() && kind == "HelmRelease":
-		if hr := c.helmRelease(root); hr != nil {
-			hr.Namespace = cmp.Or(hr.Namespace, s.namespace)
-			s.Manifests = append(s.Manifests, Manifest{hr, file, root})
-		}
-	case group == v1.SchemeGroupVersion.Group, kind == "HelmRelease" && group != "helm.toolkit.fluxcd.io":
+		s.addFluxV1(c, root)
+	case group == helmv2.GroupVersion.Group, kind == "HelmRelease" && strings.Contains(group, "toolkit"):
+		s.addFluxV2(c, root)
+	case group == v1.SchemeGroupVersion.Group, kind == "HelmRelease":
 		c.report(root, "apiVersion %q and kind %q: write %s and HelmRelease", apiVersion, kind, v1.SchemeGroupVersion)
 	case kind == "" && apiVersion == "" && strings.Contains(firstText(root), "apiVersion"):
 		c.report(root, "this document has no kind: look for a missing or no-break space after a colon")
 	}
+}
+
+func hasGroup(apis []view.API, group string) bool {
+	return slices.ContainsFunc(apis, func(api view.API) bool { return api.GroupVersion.Group == group })
 }
 
 // repeatsKind returns the line of a second kind, or 0.

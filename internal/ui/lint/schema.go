@@ -6,8 +6,8 @@ import (
 	"maps"
 	"reflect"
 	"strings"
-	"sync"
 
+	yamlnodes "go.yaml.in/yaml/v3"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
 	openapierrors "k8s.io/kube-openapi/pkg/validation/errors"
@@ -20,10 +20,20 @@ import (
 
 type schemaNode = spec.Schema
 
-// rootSchema is the schema of the HelmRelease CRD. A CRD does not describe metadata,
+// dialect is what the checker knows of one API.
+type dialect struct {
+	schema *schemaNode
+	// otherFields says what to do about the fields that people bring from the other API.
+	other       string
+	otherFields map[string]string
+	// checkValuesSource reports whether an entry of valuesFrom is worth a closer look.
+	checkValuesSource func(c *checker, node *yamlnodes.Node, path string) bool
+}
+
+// crdSchema is the schema of the operator's CRD. A CRD does not describe metadata,
 // which the API server checks by itself, so that is added here. The status may be
 // anything, because applying a file ignores it.
-var rootSchema = sync.OnceValue(func() *schemaNode {
+func crdSchema() *schemaNode {
 	var crd struct {
 		Spec struct {
 			Versions []struct {
@@ -38,7 +48,7 @@ var rootSchema = sync.OnceValue(func() *schemaNode {
 	root := crd.Spec.Versions[0].Schema.OpenAPIV3Schema
 	root.Properties["metadata"], root.Properties["status"] = metadataSchema(), schemaNode{}
 	return root.AddRequired("metadata")
-})
+}
 
 func metadataSchema() schemaNode {
 	metadata := new(schemaNode).Typed("object", "").WithRequired("name")
@@ -57,7 +67,7 @@ type violations map[string][]*openapierrors.Validation
 // validateDocument runs the validator that the API server runs on custom resources.
 // apiextensions-apiserver only wraps it, and would link CEL and OpenTelemetry into the
 // operator. The error holds what the validator reports without a path.
-func validateDocument(text []byte) (violations, error) {
+func validateDocument(schema *schemaNode, text []byte) (violations, error) {
 	var object map[string]any
 	if err := utilyaml.Unmarshal(text, &object); err != nil {
 		return nil, err
@@ -65,7 +75,7 @@ func validateDocument(text []byte) (violations, error) {
 	dropNulls(object)
 	found := violations{}
 	var pathless []error
-	for _, err := range validate.NewSchemaValidator(rootSchema(), nil, "", strfmt.Default).Validate(object).Errors {
+	for _, err := range validate.NewSchemaValidator(schema, nil, "", strfmt.Default).Validate(object).Errors {
 		violation, ok := errors.AsType[*openapierrors.Validation](err)
 		if !ok {
 			pathless = append(pathless, err)

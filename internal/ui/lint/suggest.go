@@ -8,23 +8,13 @@ import (
 	"github.com/agnivade/levenshtein"
 )
 
-// flux2Fields are what people bring from Flux 2's HelmRelease.
-var flux2Fields = map[string]string{
-	"spec.interval":         "remove it, since the operator's flags say how often it looks",
-	"spec.install":          "createNamespace, crds and wait go directly under spec",
-	"spec.upgrade":          "use spec.rollback and spec.forceUpgrade",
-	"spec.chartRef":         "name the source in spec.chart",
-	"spec.chart.spec":       "write git, ref and path, or repository, name and version, directly under spec.chart",
-	"spec.storageNamespace": "remove it, since Helm's records are kept in the target namespace",
-}
-
 // suggest says what to do about a key that the map at path cannot have.
-func suggest(here *schemaNode, path, key string) string {
-	if advice := flux2Fields[path+"."+key]; advice != "" {
-		return "it is Flux 2's; " + advice
+func (d *dialect) suggest(here *schemaNode, path, key string) string {
+	if advice := d.otherFields[path+"."+key]; advice != "" {
+		return "it is " + d.other + "; " + advice
 	}
 	siblings := slices.Sorted(maps.Keys(here.Properties))
-	if home := homeOf(path, here, key); home != "" {
+	if home := d.homeOf(path, here, key); home != "" {
 		return "it belongs at " + home
 	}
 	if similar := closest(key, siblings); similar != "" {
@@ -37,9 +27,9 @@ func suggest(here *schemaNode, path, key string) string {
 }
 
 // homeOf finds a field that is indented one level too little or too much.
-func homeOf(path string, here *schemaNode, key string) string {
+func (d *dialect) homeOf(path string, here *schemaNode, key string) string {
 	within := strings.TrimPrefix(path+".", ".")
-	spec := rootSchema().Properties["spec"]
+	spec := d.schema.Properties["spec"]
 	if _, found := spec.Properties[key]; found {
 		return "spec." + key
 	}
@@ -52,7 +42,7 @@ func homeOf(path string, here *schemaNode, key string) string {
 	if key == "namespace" && path == "spec" {
 		homes = []string{"metadata.namespace", "spec.targetNamespace"}
 	}
-	if _, found := rootSchema().Properties[key]; found && !strings.Contains(path, ".") {
+	if _, found := d.schema.Properties[key]; found && !strings.Contains(path, ".") {
 		homes = append(homes, "the top level")
 	}
 	return strings.Join(homes, " or ")

@@ -7,13 +7,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/helmoperator/helm-operator/internal/api/fluxv1"
 	"github.com/helmoperator/helm-operator/internal/cluster"
 	"github.com/helmoperator/helm-operator/internal/view"
-	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
 )
-
-var helmReleaseResource = v1.SchemeGroupVersion.WithResource("helmreleases")
 
 // change is the merge patch that a command makes to a HelmRelease.
 type change struct {
@@ -37,12 +33,19 @@ func suspending(suspend bool) change {
 	return change{Spec: &suspension{}}
 }
 
-func approving(planID string) change { return annotating(v1.ApproveAnnotation, planID) }
+func approving(hr *view.HelmRelease, planID string) change {
+	return annotating(planID, hr.API().ApproveAnnotation)
+}
 
-func requestingSync(request string) change { return annotating(v1.RequestedAtAnnotation, request) }
+func requestingSync(hr *view.HelmRelease, request string) change {
+	return annotating(request, hr.API().SyncAnnotations...)
+}
 
-func annotating(key, value string) (c change) {
-	c.Metadata.Annotations = map[string]string{key: value}
+func annotating(value string, keys ...string) (c change) {
+	c.Metadata.Annotations = map[string]string{}
+	for _, key := range keys {
+		c.Metadata.Annotations[key] = value
+	}
 	return c
 }
 
@@ -52,6 +55,7 @@ func patch(ctx context.Context, clients *cluster.Clients, hr *view.HelmRelease, 
 	if err != nil {
 		return err
 	}
-	_, err = fluxv1.HelmReleases(clients, hr.Ref.Namespace).Patch(ctx, hr.Ref.Name, types.MergePatchType, body, metav1.PatchOptions{FieldManager: "helm-operator-cli"})
+	client := clients.Metadata.Resource(hr.API().Resource()).Namespace(hr.Ref.Namespace)
+	_, err = client.Patch(ctx, hr.Ref.Name, types.MergePatchType, body, metav1.PatchOptions{FieldManager: "helm-operator-cli"})
 	return err
 }

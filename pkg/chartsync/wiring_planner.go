@@ -1,0 +1,20 @@
+package chartsync
+
+import (
+	"context"
+
+	"github.com/helmoperator/helm-operator/internal/api/fluxv2"
+	"github.com/helmoperator/helm-operator/internal/model"
+)
+
+// This file gives the Planner Flux 2's HelmReleases, whose Defs depend on its settings.
+
+// ExpectFluxV2 is Expect for a HelmRelease of Flux 2.
+func (p *Planner) ExpectFluxV2(hr *fluxv2.HelmRelease) { p.claims.Expect(fluxv2.DefOf(hr, p.fluxV2)) }
+
+// PlanFluxV2 is Plan for a HelmRelease of Flux 2.
+func (p *Planner) PlanFluxV2(ctx context.Context, hr *fluxv2.HelmRelease, chartDir string) *Forecast {
+	return p.plan(ctx, fluxv2.DefOf(hr, p.fluxV2), chartDir, func(ctx context.Context) (applied, live *model.Def, err error) {
+		return fluxv2.Applied(ctx, p.services.accounts.Operator, hr, p.fluxV2)
+	})
+}
