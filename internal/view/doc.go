@@ -1,6 +1,6 @@
 // Package view gives the read-only answers that the commands and the web page share:
-// the list of HelmReleases, why one is in its state, a release's history, and the plan
-// of a change.
+// the list of HelmReleases, why one is in its state, a release's history, the plan
+// of a change, and what taking over from helm-controller would do.
 //
 // Answers are data. Nothing here prints, reads a flag or picks an exit code, and a
 // command that is advised comes as its words, for the caller to write out.

@@ -8,7 +8,6 @@ import (
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	fluxmeta "github.com/fluxcd/pkg/apis/meta"
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
@@ -76,7 +75,7 @@ func listFluxV2(ctx context.Context, clients *cluster.Clients, namespace, labels
 func FromFluxV2(object *fluxv2.HelmRelease) *HelmRelease {
 	def := fluxv2.DefOf(object, LenientSettings)
 	hr := &HelmRelease{
-		Def: def, State: fluxV2StateOf(def, object), Created: object.CreationTimestamp.Time, object: object,
+		Def: def, State: fluxV2StateOf(def), Created: object.CreationTimestamp.Time, object: object,
 		AttemptedRevision: object.Status.LastAttemptedRevision, HandledRequest: object.Status.LastHandledReconcileAt,
 		advise: adviseOnFluxV2,
 		expect: func(planner *chartsync.Planner) { planner.ExpectFluxV2(object) },
@@ -89,28 +88,22 @@ func FromFluxV2(object *fluxv2.HelmRelease) *HelmRelease {
 	return hr
 }
 
-// fluxV2StateOf goes by the generation in the Ready condition. That of the whole status
-// stays behind while a pass waits for an input, or fails and is retried.
-func fluxV2StateOf(def *model.Def, object *fluxv2.HelmRelease) State {
-	ready, drifted := meta.FindStatusCondition(object.Status.Conditions, fluxmeta.ReadyCondition), conditionOf(def, conditionDrifted)
-	behind := ready == nil || (ready.ObservedGeneration != def.Generation && !def.IsObserved())
+// fluxV2StateOf is stateOf for Flux 2, where a pass that finds spec.suspend leaves Ready as it was.
+func fluxV2StateOf(def *model.Def) State {
+	ready, drifted := def.Reported.Ready, conditionOf(def, conditionDrifted)
+	behind := ready == model.Condition{} || !def.IsObserved()
+	state := State{ready.Status, ready.Reason, ready.Message}
 	switch {
 	case def.Deleting && (behind || ready.Status == metav1.ConditionTrue):
 		return State{metav1.ConditionUnknown, ReasonDeleting, "the release is being uninstalled"}
-	case def.Suspend && ready == nil:
-		return State{metav1.ConditionUnknown, model.ReasonSuspended, "spec.suspend is set"}
-	case def.Suspend:
-		return State{ready.Status, model.ReasonSuspended, ready.Message}
-	case behind && ready != nil && ready.Reason == reasonProgressing:
-		return State{metav1.ConditionUnknown, ready.Reason, ready.Message}
-	case behind:
+	case def.Suspend && !lostClaim(state):
+		return State{cmp.Or(ready.Status, metav1.ConditionUnknown), model.ReasonSuspended, cmp.Or(ready.Message, "spec.suspend is set")}
+	case behind && ready.Reason != reasonProgressing:
 		return pending
-	case ready.Status != metav1.ConditionTrue:
-		return State{ready.Status, ready.Reason, ready.Message}
-	case drifted.Status == metav1.ConditionTrue:
+	case state.Succeeded() && drifted.Status == metav1.ConditionTrue:
 		return State{ready.Status, ReasonDrifted, drifted.Message}
 	}
-	return State{ready.Status, model.ReasonSucceeded, ready.Message}
+	return state
 }
 
 func describeSource(hr *HelmRelease, object *fluxv2.HelmRelease) {

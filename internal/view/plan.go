@@ -40,6 +40,9 @@ func Plan(ctx context.Context, clients *cluster.Clients, options PlanOptions, he
 	}
 	defer os.RemoveAll(cacheDir)
 	options.Config.CacheDir, options.Config.ChartCacheSize = cacheDir, planCacheSize
+	for _, api := range APIsOf(helmReleases) {
+		options.Config.APIs = append(options.Config.APIs, api.Name)
+	}
 	planner, err := chartsync.NewPlanner(ctx, clients.Config, options.Config)
 	if err != nil {
 		return nil, err

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -47,15 +48,15 @@ type surroundings struct {
 	dependencies []*HelmRelease
 	// holder has the claim that the HelmRelease wants. It is nil if it cannot be read.
 	holder *HelmRelease
-	// leader is the live Lease of a helm-controller, if there is one.
-	leader string
+	// leases are those that helm-controller holds, for a HelmRelease that it could act on.
+	leases []string
 }
 
 var claimedBy = regexp.MustCompile(`is claimed by HelmRelease ([-a-z0-9]+)/([-.a-z0-9]+)`)
 
 // Why explains a HelmRelease. It does not fail: a user may be allowed to read the
 // HelmRelease and nothing else, and then gets an explanation with less in it.
-func Why(ctx context.Context, clients *cluster.Clients, hr *HelmRelease) Explanation {
+func Why(ctx context.Context, clients *cluster.Clients, hr *HelmRelease, now time.Time) Explanation {
 	var around surroundings
 	if !hr.Installed.IsZero() {
 		around.history, around.historyErr = History(ctx, clients, hr)
@@ -67,6 +68,9 @@ func Why(ctx context.Context, clients *cluster.Clients, hr *HelmRelease) Explana
 	}
 	if named := claimedBy.FindStringSubmatch(hr.State.Message); named != nil && lostClaim(hr.State) {
 		around.holder = findHolder(ctx, clients, hr, types.NamespacedName{Namespace: named[1], Name: named[2]})
+	}
+	if hr.Ref.API == model.FluxV2 {
+		around.leases, _ = liveLeases(ctx, clients, "", now)
 	}
 	return explain(hr, around)
 }
@@ -101,6 +105,8 @@ func explain(hr *HelmRelease, around surroundings) Explanation {
 	switch {
 	case lostClaim(hr.State):
 		e.Next = adviseOnClaim(hr, around.holder)
+	case len(around.leases) > 0 && hr.State.Reason == ReasonPending:
+		e.Next = Advice{Text: "Wait for helm-controller, or stop it to hand this HelmRelease over to the operator."}
 	case hr.State.Succeeded() && len(e.Warnings) > 0:
 		e.Next = Advice{Text: "The release is deployed. See to the warnings above."}
 	default:
@@ -110,6 +116,10 @@ func explain(hr *HelmRelease, around surroundings) Explanation {
 }
 
 func warningsOf(hr *HelmRelease, around surroundings) (warnings []string) {
+	if len(around.leases) > 0 {
+		warnings = append(warnings, fmt.Sprintf("helm-controller holds the Lease %s, so the operator leaves this HelmRelease alone, "+
+			"and approval and windows do not hold: stop helm-controller to hand it over", around.leases[0]))
+	}
 	fetched := conditionOf(hr.Def, conditionChartFetched)
 	if fetched.Status == metav1.ConditionFalse && !strings.Contains(hr.State.Message, fetched.Message) {
 		warnings = append(warnings, "the chart cannot be fetched: "+fetched.Message)

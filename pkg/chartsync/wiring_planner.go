@@ -18,3 +18,9 @@ func (p *Planner) PlanFluxV2(ctx context.Context, hr *fluxv2.HelmRelease, chartD
 		return fluxv2.Applied(ctx, p.services.accounts.Operator, hr, p.fluxV2)
 	})
 }
+
+// ForeseeFluxV2 says what the operator would do to a HelmRelease in the cluster that it
+// takes over. It sends only GET requests.
+func (p *Planner) ForeseeFluxV2(ctx context.Context, hr *fluxv2.HelmRelease) Takeover {
+	return p.foresee(ctx, fluxv2.DefOf(hr, p.fluxV2))
+}

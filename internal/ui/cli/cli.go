@@ -19,6 +19,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/helmoperator/helm-operator/internal/base/logging"
+	"github.com/helmoperator/helm-operator/internal/view"
 	"github.com/helmoperator/helm-operator/pkg/chartsync"
 )
 
@@ -40,10 +41,6 @@ const (
 	completionName = "kubectl_complete-helm_operator"
 )
 
-// FlagReader returns the settings that the daemon would have with these arguments and this
-// environment, or the error with which it would refuse to start. It has no other effect.
-type FlagReader func(args []string, getenv func(string) string) (chartsync.Config, error)
-
 // app is one invocation.
 type app struct {
 	// name is how the user calls the program.
@@ -55,18 +52,15 @@ type app struct {
 	format    string
 	api       apiFlag
 	clock     clock.PassiveClock
-	readFlags FlagReader
+	readFlags view.FlagReader
 }
 
 // Run runs the command that args name, where args[0] is the program. If they name no
 // command they are meant for the daemon: Run then does nothing, and handled is false.
-func Run(ctx context.Context, args []string, version string, readFlags ...FlagReader) (code int, handled bool) {
+func Run(ctx context.Context, args []string, version string, readFlags view.FlagReader) (code int, handled bool) {
 	a := &app{
 		name: "helm-operator", rules: clientcmd.NewDefaultClientConfigLoadingRules(),
-		in: os.Stdin, out: newScreen(os.Stdout), err: newScreen(os.Stderr), clock: clock.RealClock{},
-	}
-	for _, read := range readFlags {
-		a.readFlags = read
+		in: os.Stdin, out: newScreen(os.Stdout), err: newScreen(os.Stderr), clock: clock.RealClock{}, readFlags: readFlags,
 	}
 	program, args := filepath.Base(args[0]), args[1:]
 	plugin := program == pluginName || program == completionName
@@ -120,7 +114,7 @@ func (a *app) root(version string) *cobra.Command {
 	_ = root.RegisterFlagCompletionFunc("context", a.completeContexts)
 	_ = root.RegisterFlagCompletionFunc("api", cobra.FixedCompletions([]string{chartsync.APIFluxV1, chartsync.APIFluxV2}, cobra.ShellCompDirectiveNoFileComp))
 	root.AddCommand(a.planCommand(), a.lintCommand(), a.getCommand(), a.whyCommand(), a.syncCommand(),
-		a.suspendCommand(true), a.suspendCommand(false), a.approveCommand())
+		a.suspendCommand(true), a.suspendCommand(false), a.approveCommand(), a.preflightCommand())
 	root.InitDefaultCompletionCmd()
 	return root
 }

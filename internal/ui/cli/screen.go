@@ -48,6 +48,13 @@ func (s *screen) paint(c colour, text string) string {
 	return "\x1b[" + string(c) + "m" + text + "\x1b[0m"
 }
 
+// showProgress replaces the last line of a terminal. The empty text clears it.
+func (s *screen) showProgress(text string) {
+	if s.coloured {
+		s.printf("\r\x1b[K%s", text)
+	}
+}
+
 // narrowest is the least width to which text is wrapped, however narrow the terminal is.
 const narrowest = 20
 

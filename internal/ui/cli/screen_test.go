@@ -55,7 +55,7 @@ func TestOnlyATerminalGetsColourUnlessItDeclines(t *testing.T) {
 
 func TestEveryCommandHasExamplesAndIsDocumented(t *testing.T) {
 	var page []byte
-	for _, name := range []string{"cli.md", "plan.md"} {
+	for _, name := range []string{"cli.md", "plan.md", "preflight.md"} {
 		text, err := os.ReadFile("../../../docs/" + name)
 		require.NoError(t, err)
 		page = append(page, text...)

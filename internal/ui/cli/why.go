@@ -43,7 +43,7 @@ func (a *app) why(ctx context.Context, name string) error {
 	if err != nil {
 		return err
 	}
-	return a.printExplanation(view.Why(ctx, clients, hr))
+	return a.printExplanation(view.Why(ctx, clients, hr, a.clock.Now()))
 }
 
 func (a *app) printExplanation(e view.Explanation) error {
