@@ -58,7 +58,8 @@ var adviceByReason = map[string]string{
 	model.ReasonUninstallFailed:        "Remove the cause, or set spec.deletionPolicy to Orphan to leave the release in place.",
 }
 
-var awaited = regexp.MustCompile(`^waiting for HelmRelease ([-a-z0-9]+)/([-.a-z0-9]+),`)
+// awaited finds a dependency in the operator's message, or in helm-controller's.
+var awaited = regexp.MustCompile(`^(?:waiting for HelmRelease |dependency ')([-a-z0-9]+)/([-.a-z0-9]+)[,']`)
 
 func advise(hr *HelmRelease) Advice {
 	state := hr.State
