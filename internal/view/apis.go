@@ -81,21 +81,16 @@ func readEach(ctx context.Context, clients *cluster.Clients, apis []API, read fu
 	return answered, nil
 }
 
-// findAll returns the HelmRelease of that name in each API that has one.
-func findAll(ctx context.Context, clients *cluster.Clients, apis []API, key types.NamespacedName) (found []*HelmRelease, err error) {
-	_, err = readEach(ctx, clients, apis, func(api API) error {
+// Find reads one HelmRelease. It returns nil if there is none, and an error if there are two.
+func Find(ctx context.Context, clients *cluster.Clients, apis []API, key types.NamespacedName) (*HelmRelease, error) {
+	var found []*HelmRelease
+	_, err := readEach(ctx, clients, apis, func(api API) error {
 		hr, err := api.find(ctx, clients, key)
 		if hr != nil {
 			found = append(found, hr)
 		}
 		return err
 	})
-	return found, err
-}
-
-// Find reads one HelmRelease. It returns nil if there is none, and an error if there are two.
-func Find(ctx context.Context, clients *cluster.Clients, apis []API, key types.NamespacedName) (*HelmRelease, error) {
-	found, err := findAll(ctx, clients, apis, key)
 	switch {
 	case err != nil || len(found) == 0:
 		return nil, err

@@ -6,9 +6,11 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/helmoperator/helm-operator/internal/base/redact"
 	"github.com/helmoperator/helm-operator/internal/cluster"
 	"github.com/helmoperator/helm-operator/internal/helm/storage"
 	"github.com/helmoperator/helm-operator/internal/model"
+	"github.com/helmoperator/helm-operator/internal/source/transport"
 )
 
 // Revision is one of Helm's records of a release.
@@ -25,10 +27,21 @@ func History(ctx context.Context, clients *cluster.Clients, hr *HelmRelease) ([]
 }
 
 func readRecords(ctx context.Context, clients *cluster.Clients, hr *HelmRelease) ([]Revision, error) {
-	if hr.KubeConfig != nil {
-		return nil, errors.New("Helm's records are in the cluster that spec.kubeConfig names") //nolint:staticcheck // It starts with a name.
+	if hr.KubeConfig == nil {
+		return storage.Log(ctx, clients, hr.Installed.Key())
 	}
-	return storage.Log(ctx, clients, hr.Installed.Key())
+	ctx = redact.Attach(ctx)
+	remotes := &cluster.Remotes{Local: cluster.NewAccounts(clients, ""), Options: cluster.RemoteOptions{Dialer: transport.Dialer{}}}
+	remote, err := remotes.Open(ctx, hr.Def)
+	if err != nil {
+		return nil, err
+	}
+	defer remote.Close()
+	records, err := storage.Log(ctx, remote.Accounts.Operator, hr.Installed.Key())
+	if err != nil {
+		return nil, errors.New(redact.From(ctx).Message(err.Error()))
+	}
+	return records, nil
 }
 
 // withSnapshots adds the action of each revision that helm-controller made, which its record does not have.

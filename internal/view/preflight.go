@@ -56,6 +56,8 @@ type PreflightRow struct {
 // getOnly is a transport through which nothing can be changed.
 type getOnly struct{ next http.RoundTripper }
 
+func newGetOnly(next http.RoundTripper) http.RoundTripper { return getOnly{next} }
+
 func (t getOnly) RoundTrip(request *http.Request) (*http.Response, error) {
 	// A GET that is upgraded can run a command in a pod.
 	if request.Method == http.MethodGet && request.Header.Get("Upgrade") == "" {
@@ -70,7 +72,7 @@ func (t getOnly) RoundTrip(request *http.Request) (*http.Response, error) {
 func readOnly(config *rest.Config) *rest.Config {
 	config = rest.CopyConfig(config)
 	config.QPS, config.Burst, config.RateLimiter = preflightQPS, 2*preflightQPS, nil
-	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return getOnly{next} })
+	config.Wrap(newGetOnly)
 	return config
 }
 
@@ -190,6 +192,7 @@ func (p *planners) of(ctx context.Context, controller *Controller) (*chartsync.P
 		p.first = planner
 	}
 	planner.ShareClaims(p.first)
+	planner.WrapRemotes(newGetOnly)
 	p.made[controller] = planner
 	return planner, nil
 }

@@ -52,7 +52,8 @@ type surroundings struct {
 	leases []string
 }
 
-var claimedBy = regexp.MustCompile(`is claimed by HelmRelease ([-a-z0-9]+)/([-.a-z0-9]+)`)
+// claimedBy finds the holder, and its group if that is not the claimant's.
+var claimedBy = regexp.MustCompile(`is claimed by HelmRelease ([-a-z0-9]+)/([-.a-z0-9]+)(?: of ([.a-z]+))?`)
 
 // Why explains a HelmRelease. It does not fail: a user may be allowed to read the
 // HelmRelease and nothing else, and then gets an explanation with less in it.
@@ -67,22 +68,17 @@ func Why(ctx context.Context, clients *cluster.Clients, hr *HelmRelease, now tim
 		}
 	}
 	if named := claimedBy.FindStringSubmatch(hr.State.Message); named != nil && lostClaim(hr.State) {
-		around.holder = findHolder(ctx, clients, hr, types.NamespacedName{Namespace: named[1], Name: named[2]})
+		group := cmp.Or(named[3], hr.API().GroupVersion.Group)
+		for _, api := range APIs() {
+			if api.GroupVersion.Group == group {
+				around.holder, _ = api.find(ctx, clients, types.NamespacedName{Namespace: named[1], Name: named[2]})
+			}
+		}
 	}
 	if hr.Ref.API == model.FluxV2 {
 		around.leases, _ = liveLeases(ctx, clients, "", now)
 	}
 	return explain(hr, around)
-}
-
-// findHolder returns nil unless exactly one other HelmRelease has the name. The advice would have it deleted.
-func findHolder(ctx context.Context, clients *cluster.Clients, hr *HelmRelease, key types.NamespacedName) *HelmRelease {
-	found, _ := findAll(ctx, clients, APIs(), key)
-	found = slices.DeleteFunc(found, func(other *HelmRelease) bool { return other.Ref == hr.Ref })
-	if len(found) != 1 {
-		return nil
-	}
-	return found[0]
 }
 
 func lostClaim(state State) bool {

@@ -70,11 +70,12 @@ func NewPlanner(ctx context.Context, restConfig *rest.Config, config Config) (*P
 	return &Planner{services: services, claims: forecast, since: services.clock.Now(), fluxV2: config.FluxV2}, nil
 }
 
-// Close removes the mirrors.
+// Close removes the mirrors, and ends the connections to remote clusters.
 func (p *Planner) Close() {
 	for _, checkout := range p.checkouts {
 		checkout.Close()
 	}
+	p.services.clusters.close()
 	p.services.mirrors.Close()
 	p.services.releases.Close()
 }
@@ -104,8 +105,15 @@ func (p *Planner) plan(ctx context.Context, written *model.Def, chartDir string,
 }
 
 func (p *Planner) forecast(ctx context.Context, def, live *model.Def, chartDir string, f *Forecast) error {
-	accountErr := p.checkAccount(ctx, def, f)
-	claimsErr := p.checkClaims(ctx, def, f)
+	target, def, note, err := p.services.clusters.locateToPlan(ctx, def)
+	if err != nil {
+		return err
+	}
+	if note != "" {
+		f.Notes = append(f.Notes, note)
+	}
+	accountErr := checkAccount(ctx, target, def, f)
+	claimsErr := p.checkClaims(ctx, target, def, f)
 	if err := cmp.Or(accountErr, claimsErr); err != nil || len(f.LostClaims) > 0 {
 		return err
 	}
@@ -118,7 +126,7 @@ func (p *Planner) forecast(ctx context.Context, def, live *model.Def, chartDir s
 		// the operator did not make does not say which of its values are secret.
 		_, _ = p.services.sources.Values(ctx, p.request(live), in.chart)
 	}
-	plan, err := p.services.releases.Plan(ctx, in.request)
+	plan, err := target.releases.Plan(ctx, in.request)
 	if err != nil {
 		return err
 	}
@@ -158,23 +166,24 @@ func (p *Planner) readInputs(ctx context.Context, def *model.Def, chartDir strin
 }
 
 // checkAccount falls back on the user's own rights where it may not act as the account.
-func (p *Planner) checkAccount(ctx context.Context, def *model.Def, f *Forecast) error {
-	account := p.services.accounts.For(def)
+// In a remote cluster the user has none.
+func checkAccount(ctx context.Context, target *targetCluster, def *model.Def, f *Forecast) error {
+	account := target.accounts.For(def)
 	err := account.MayCreate(ctx, cluster.Secrets, def.Release.Namespace)
-	if apierrors.IsForbidden(err) {
-		p.services.accounts.Waive(account)
+	if apierrors.IsForbidden(err) && target.remote == nil {
+		target.accounts.Waive(account)
 		f.Notes = append(f.Notes, fmt.Sprintf("planned with your rights, since you may not act as ServiceAccount %s", account.Account))
 		return nil
 	}
 	return err
 }
 
-func (p *Planner) checkClaims(ctx context.Context, def *model.Def, f *Forecast) error {
+func (p *Planner) checkClaims(ctx context.Context, target *targetCluster, def *model.Def, f *Forecast) error {
 	if !p.claims.SeesLeases() {
 		f.Notes = append(f.Notes, "claims on chart sources were not checked, since you may not list Leases: try --claim-namespace")
 	}
 	s := p.services
-	conflicts, err := p.claims.Claim(ctx, s.policy, s.api, helmRecords{s.releases}, def)
+	conflicts, err := p.claims.Claim(ctx, s.policy, s.api, helmRecords{target.releases}, def)
 	for _, conflict := range conflicts {
 		f.LostClaims = append(f.LostClaims, conflict.Error())
 	}

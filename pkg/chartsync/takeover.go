@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/go-kit/log"
+	"k8s.io/client-go/transport"
 
 	"github.com/helmoperator/helm-operator/internal/base/redact"
 	"github.com/helmoperator/helm-operator/internal/model"
@@ -41,6 +42,11 @@ type Takeover struct {
 // ShareClaims has the claims that either Planner foresees count for the other, as those of two shards do.
 func (p *Planner) ShareClaims(with *Planner) { p.claims = with.claims }
 
+// WrapRemotes puts a transport before each request to a cluster that a kubeconfig leads to.
+func (p *Planner) WrapRemotes(wrap transport.WrapperFunc) {
+	p.services.clusters.remotes.Options.Wrap = wrap
+}
+
 // SeesClaims is false if the user may not list Leases. Only the owners on Helm's records count then.
 func (p *Planner) SeesClaims() bool { return p.claims.SeesLeases() }
 
@@ -64,11 +70,13 @@ func takeoverAfter(err error) Takeover {
 	if known, ok := errors.AsType[*model.SourceError](err); ok {
 		err = chartFailure(known)
 	}
-	if failed := classify(err); failed.stalled && failed.reason != model.ReasonClusterUnreachable {
+	if failed := classify(err); failed.stalled {
 		return Takeover{Verdict: Refused, Why: err.Error()}
 	}
 	return Takeover{Verdict: Unknown, Why: err.Error()}
 }
+
+var whileSuspended = Takeover{Verdict: Untouched, Why: "it is suspended; what resuming it would do was not looked at"}
 
 func (p *Planner) firstPass(ctx context.Context, def *model.Def) (Takeover, error) {
 	s := p.services
@@ -80,21 +88,32 @@ func (p *Planner) firstPass(ctx context.Context, def *model.Def) (Takeover, erro
 	}
 	// To ask what the release's account may do is a POST, so everything is read as the user.
 	s.accounts.Waive(s.accounts.For(def))
+	target, located, note, err := s.clusters.locateToPlan(ctx, def)
+	switch {
+	case err != nil && def.Suspend:
+		return whileSuspended, nil
+	case err != nil:
+		return Takeover{}, err
+	}
+	def = located
 	var f Forecast
-	if err := p.checkClaims(ctx, def, &f); err != nil {
+	if err := p.checkClaims(ctx, target, def, &f); err != nil {
 		return Takeover{}, err
 	}
 	if len(f.LostClaims) > 0 {
 		return Takeover{Verdict: Refused, Why: strings.Join(f.LostClaims, "; ")}, nil
 	}
 	if def.Suspend {
-		return Takeover{Verdict: Untouched, Why: "it is suspended; what resuming it would do was not looked at"}, nil
+		return whileSuspended, nil
 	}
 	in, err := p.readInputs(ctx, def, "", &f)
 	if err != nil {
 		return Takeover{}, err
 	}
-	takeover, err := p.outlook(ctx, in.request)
+	takeover, err := outlookOf(ctx, target.releases, in.request)
+	if note != "" {
+		takeover.Why = strings.TrimPrefix(takeover.Why+"; "+note, "; ")
+	}
 	if err != nil || (takeover.Action != model.Install && takeover.Action != model.Upgrade && !in.request.Moves()) {
 		return takeover, err
 	}
@@ -109,12 +128,12 @@ func takeoverOfDeleted(def *model.Def) Takeover {
 	return Takeover{Verdict: Changed, Action: model.Uninstall, Why: "it is being deleted"}
 }
 
-func (p *Planner) outlook(ctx context.Context, request release.Request) (Takeover, error) {
+func outlookOf(ctx context.Context, releases *release.Manager, request release.Request) (Takeover, error) {
 	if def := request.Def; request.Moves() {
 		why := fmt.Sprintf("release %s is installed, and the spec names another release, namespace or chart: %s is installed in its place", def.Installed, def.Release)
 		return Takeover{Verdict: Changed, Action: model.Uninstall, Why: why}, nil
 	}
-	outlook, err := p.services.releases.Foresee(ctx, request)
+	outlook, err := releases.Foresee(ctx, request)
 	switch {
 	case err != nil:
 		return Takeover{}, err

@@ -61,6 +61,8 @@ func (o *planOptions) operatorFlags() *pflag.FlagSet {
 	flags.StringArrayVar(&o.config.ExclusiveCharts, "exclusive-chart", nil, "")
 	flags.StringVar(&o.config.DefaultServiceAccount, "default-service-account", "", "")
 	flags.BoolVar(&o.config.NoCrossNamespaceRefs, "no-cross-namespace-refs", false, "")
+	flags.BoolVar(&o.config.InsecureKubeConfigExec, "insecure-kubeconfig-exec", false, "")
+	flags.BoolVar(&o.config.InsecureKubeConfigTLS, "insecure-kubeconfig-tls", false, "")
 	flags.BoolVar(&o.config.ProtectData, "protect-data", false, "")
 	flags.StringVar(&o.config.GitDefaultRef, "git-default-ref", "master", "")
 	flags.DurationVar(&o.config.GitTimeout, "git-timeout", 20*time.Second, "")
