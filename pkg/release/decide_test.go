@@ -56,6 +56,12 @@ func rev(version int, words string) storage.Revision {
 			r.Takeover = storage.Takeover(value)
 		case "redundant":
 			r.Redundant = value
+		case "attempted":
+			r.Attempted = model.Action(value)
+		case "installs":
+			_, _ = fmt.Sscan(value, &r.InstallFailures)
+		case "forced":
+			r.Forced = value
 		case "again":
 			r.Interruptions = 2
 		default:
