@@ -98,7 +98,7 @@ func (r *run) matches(ctx context.Context, revision storage.Revision) (bool, err
 	case compare.Different:
 		return false, nil
 	case compare.Same:
-		if len(r.def.PostRenderers)+len(r.def.Rendering.OriginLabels) == 0 {
+		if len(r.def.PostRenderers) == 0 && !r.def.Rendering.NamesOrigin() {
 			return true, nil
 		}
 	}
@@ -180,7 +180,7 @@ func documentsOf(ctx context.Context, text string, releaseHooks []*hooks.Hook) (
 
 // annotateLive names the HelmRelease on the objects of an adopted release.
 func (op *operation) annotateLive(ctx context.Context) error {
-	if len(op.def.Rendering.OriginLabels) > 0 {
+	if op.def.Rendering.NamesOrigin() {
 		// The manifest names it already.
 		return nil
 	}

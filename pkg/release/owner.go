@@ -27,7 +27,7 @@ func (m *Manager) OwnerOf(ctx context.Context, def *model.Def, release model.Rel
 	return t.owner(ctx)
 }
 
-// owner goes by Helm's record. If that names nobody, Flux v1's annotation on the objects may.
+// owner goes by Helm's record. If that names nobody, what Flux's controllers put on the objects may.
 func (t *target) owner(ctx context.Context) (storage.Owner, error) {
 	if owner := t.store.History.Latest().Owner; owner != (storage.Owner{}) {
 		return owner, nil
@@ -44,9 +44,17 @@ func (t *target) owner(ctx context.Context) (storage.Owner, error) {
 		if live == nil || !op.rules.Owns(o.ID(), live) {
 			continue
 		}
-		if named := objects.AntecedentOf(live); named.Name != "" {
-			return storage.OwnerFor(model.Ref{API: model.FluxV1, Namespace: named.Namespace, Name: named.Name}), nil
+		if named := objects.HelmReleaseOf(live); !named.IsZero() {
+			return storage.OwnerFor(named), nil
 		}
+	}
+	// A release with no object in the cluster has only the status to speak for it.
+	if history := t.def.Reported.History; len(history) > 0 && t.def.Installed == t.store.ID {
+		stored, err := t.latestRecord(ctx)
+		if err != nil || !stored.Release.Fits(history[0]) {
+			return storage.Owner{}, err
+		}
+		return storage.OwnerFor(t.def.Ref), nil
 	}
 	return storage.Owner{}, nil
 }

@@ -67,6 +67,7 @@ func problemsOf(hr *HelmRelease, def *model.Def, chartErr, gatesErr error) (prob
 	}
 	add("chart", chartErr)
 	add("", gatesErr)
+	add("healthCheckExprs", checkActions(def))
 	if _, err := gate.ParseWindows(def.Windows); err != nil {
 		add("", fmt.Errorf("the annotation %s: %s", WindowsAnnotation, strings.TrimPrefix(err.Error(), "spec.")))
 	}
