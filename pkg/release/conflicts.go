@@ -21,6 +21,9 @@ func (op *operation) conflictOver(ctx context.Context, id manifest.ID, live meta
 	switch {
 	case conflict != nil && op.options.TakeOwnership:
 		holder, err = op.holderOf(ctx, live)
+		if err == nil && holder.IsZero() {
+			op.takenOver.Insert(live.GetUID())
+		}
 	case conflict == nil && !op.rules.Previous.Has(id) && !objects.OriginOf(live).IsZero():
 		// Helm's marks are the same for two releases that differ only in the place of their records.
 		holder, err = op.otherAlive(ctx, objects.OriginOf(live))

@@ -36,7 +36,7 @@ func (d *deleter) reasonToKeep(ctx context.Context, o *manifest.Object, live *un
 	case !manifest.IsHook(live) && deletionDestroysData(live) && d.rules.Previous.IsUnknownToHelm(o.ID()):
 		return "it may hold data, and after a failed attempt Helm would leave it too", nil
 	case d.wasTakenOver(o.ID(), live):
-		return "it may have been there before the failed attempt took it over", nil
+		return "it was there before the failed attempt", nil
 	case o.Is(manifest.Namespace):
 		return d.namespaceUse(ctx, o.GetName())
 	case o.Is(manifest.CRD):
@@ -45,25 +45,22 @@ func (d *deleter) reasonToKeep(ctx context.Context, o *manifest.Object, live *un
 	return "", nil
 }
 
-// wasTakenOver reports whether the action undoes an attempt that may have found an object in
-// place. The object has the release's marks by now, so only its age can tell.
+// wasTakenOver reports whether the action undoes an attempt that found an object in place. The
+// object has the release's marks by now, so after a restart only its age can tell.
 func (d *deleter) wasTakenOver(id manifest.ID, live metav1.Object) bool {
-	op := d.op
-	if (!op.def.Install.TakeOwnership && !op.def.Upgrade.TakeOwnership) || len(op.earlier) == 0 || manifest.IsHook(live) || op.created.Has(live.GetUID()) {
+	op, isCleanUp := d.op, d.rules.Purpose == objects.CleanUp
+	switch {
+	case !isCleanUp && op.action != model.Rollback, !op.def.Install.TakeOwnership && !op.def.Upgrade.TakeOwnership, manifest.IsHook(live):
 		return false
-	}
-	made := live.GetCreationTimestamp().Time
-	if d.rules.Purpose == objects.CleanUp {
-		// The times are in whole seconds, and a doubt keeps the object.
-		return !made.After(op.earlier[len(op.earlier)-1].began)
-	}
-	if op.action != model.Rollback || d.rules.Previous.IsDeployed(id) {
+	case op.takenOver.Has(live.GetUID()):
+		return true
+	case !isCleanUp && d.rules.Previous.IsDeployed(id):
 		return false
 	}
 	hasIt := func(o *manifest.Object) bool { return o.ID() == id }
 	for _, attempt := range slices.Backward(op.earlier) {
 		if slices.ContainsFunc(attempt.objects, hasIt) {
-			return made.Before(attempt.began)
+			return live.GetCreationTimestamp().Time.Before(attempt.began)
 		}
 	}
 	return false

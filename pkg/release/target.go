@@ -37,6 +37,8 @@ type target struct {
 	values map[string]any
 	// created holds the objects that this call has brought into being.
 	created sets.Set[types.UID]
+	// takenOver holds those that it has found in place, and made the release's own.
+	takenOver sets.Set[types.UID]
 	// bound lists the CRDs that this call has found or made the release's own.
 	bound []string
 }
@@ -46,7 +48,7 @@ func (m *Manager) newTarget(def *model.Def, id model.ReleaseID, history storage.
 	t := &target{
 		manager: m, def: def, release: id.Key(), clients: m.accounts.For(def), observer: observer,
 		logger:  log.With(m.options.Logger, "helmrelease", def.Ref.String(), "release", id.String()),
-		created: sets.New[types.UID](),
+		created: sets.New[types.UID](), takenOver: sets.New[types.UID](),
 	}
 	if id == def.Release {
 		t.release.Namespace = def.TargetNamespace
