@@ -141,7 +141,7 @@ func shownFlag(flag string) string {
 func splitFlags(args []string) (flags []string) {
 	var joined []string
 	for _, arg := range args {
-		if last := len(joined) - 1; strings.HasPrefix(arg, "-") {
+		if last := len(joined) - 1; strings.HasPrefix(arg, "-") && arg != "--" {
 			joined = append(joined, arg)
 		} else if last >= 0 && !strings.Contains(joined[last], "=") {
 			joined[last] += "=" + arg

@@ -15,7 +15,12 @@ func (p *Planner) ExpectFluxV2(hr *fluxv2.HelmRelease) { p.claims.Expect(fluxv2.
 // PlanFluxV2 is Plan for a HelmRelease of Flux 2.
 func (p *Planner) PlanFluxV2(ctx context.Context, hr *fluxv2.HelmRelease, chartDir string) *Forecast {
 	return p.plan(ctx, fluxv2.DefOf(hr, p.fluxV2), chartDir, func(ctx context.Context) (applied, live *model.Def, err error) {
-		return fluxv2.Applied(ctx, p.services.accounts.Operator, hr, p.fluxV2)
+		applied, live, err = fluxv2.Applied(ctx, p.services.accounts.Operator, hr, p.fluxV2)
+		if err != nil {
+			return nil, nil, err
+		}
+		// An annotation that the file leaves in place may be malformed.
+		return applied, live, p.services.scope.checkSpec(applied)
 	})
 }
 

@@ -1,6 +1,7 @@
 package fluxv2
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -82,16 +83,31 @@ func afterApply(stored, file *HelmRelease) *HelmRelease {
 	if stored == nil {
 		created := &HelmRelease{}
 		created.ObjectMeta = metav1.ObjectMeta{Namespace: file.Namespace, Name: file.Name, Labels: file.Labels, Annotations: file.Annotations, Generation: 1}
-		created.Spec = file.Spec
+		created.Spec = withDefaults(file.Spec)
 		return created
 	}
 	part, changed := partAfterApply(stored, file), stored.DeepCopy()
-	changed.Annotations, changed.Spec = part.Metadata.Annotations, part.Spec
-	if !jsonpatch.Equal(appliedPart{Spec: part.Spec}.json(), appliedPart{Spec: stored.Spec}.json()) {
+	changed.Annotations, changed.Spec = part.Metadata.Annotations, withDefaults(part.Spec)
+	if !jsonpatch.Equal(appliedPart{Spec: changed.Spec}.json(), appliedPart{Spec: withDefaults(stored.Spec)}.json()) {
 		changed.Generation++
 		changed.Unknown, changed.Unreadable = file.Unknown, file.Unreadable
 	}
 	return changed
+}
+
+// withDefaults fills in spec.chart as the CRD does. Without a dry run, a default would otherwise
+// pass for a change. An empty provider would also be sent as such, and be refused.
+func withDefaults(spec helmv2.HelmReleaseSpec) helmv2.HelmReleaseSpec {
+	if spec.Chart == nil {
+		return spec
+	}
+	spec.Chart = spec.Chart.DeepCopy()
+	chart := &spec.Chart.Spec
+	chart.Version, chart.ReconcileStrategy = cmp.Or(chart.Version, "*"), cmp.Or(chart.ReconcileStrategy, "ChartVersion")
+	if chart.Verify != nil {
+		chart.Verify.Provider = cmp.Or(chart.Verify.Provider, "cosign")
+	}
+	return spec
 }
 
 // partAfterApply keeps what was set by other means than applying, such as an approval.

@@ -36,4 +36,7 @@ func TestWhatApplyingAFileLeaves(t *testing.T) {
 		require.Equal(t, "abc", def.ApprovedPlan, row.name)
 		require.True(t, def.Suspend, row.name)
 	}
+
+	stored := parse("", "chart: {spec: {chart: web, version: '*', reconcileStrategy: ChartVersion, verify: {provider: cosign}}}")
+	require.Equal(t, stored.Spec, afterApply(stored, parse("", "chart: {spec: {chart: web, verify: {}}}")).Spec, "a default is no change")
 }

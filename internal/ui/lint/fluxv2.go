@@ -21,8 +21,8 @@ import (
 // durationPattern is what Flux takes as a duration.
 const durationPattern = `^(\d+(\.\d+)?(ms|[smh]))+$`
 
-// fluxV2Enums and fluxV2Lengths have the limits that Flux's Go types do not show, by the
-// path below spec. The entries of a list have the list's path.
+// These have the limits that Flux's Go types do not show, by the path below spec. The
+// entries of a list have the list's path.
 var (
 	fluxV2Enums = map[string][]any{
 		"chart.spec.reconcileStrategy":    {"ChartVersion", "Revision"},
@@ -47,7 +47,9 @@ var (
 		"releaseName": 53, "targetNamespace": 63, "storageNamespace": 63, "serviceAccountName": 253,
 		"chart.spec.chart": 2048, "chart.spec.sourceRef.name": 253, "chart.spec.sourceRef.namespace": 63,
 		"chartRef.name": 253, "chartRef.namespace": 63, "valuesFrom.name": 253, "test.filters.name": 253,
+		"valuesFrom.valuesKey": 253, "valuesFrom.targetPath": 250,
 	}
+	fluxV2Patterns = map[string]string{"valuesFrom.valuesKey": `^[\w.-]+$`, "valuesFrom.targetPath": `^([\w./\\-]|\[\d{1,5}\])+$`}
 	// fluxV2Required has the exceptions to the rule that a field without omitempty is required.
 	fluxV2Required = map[string]bool{"chart.spec.sourceRef.kind": true, "chart.spec.verify.provider": false}
 )
@@ -81,7 +83,7 @@ func schemaOf(t reflect.Type, path string) *schemaNode {
 	case t == reflect.TypeFor[apiextensionsv1.JSON]():
 		return new(schemaNode).Typed("object", "")
 	case fluxV2Lengths[path] > 0 && t.Kind() == reflect.String:
-		return spec.StringProperty().WithMinLength(1).WithMaxLength(fluxV2Lengths[path])
+		return spec.StringProperty().WithMinLength(1).WithMaxLength(fluxV2Lengths[path]).WithPattern(fluxV2Patterns[path])
 	}
 	switch t.Kind() {
 	case reflect.Pointer:
