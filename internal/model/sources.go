@@ -36,6 +36,9 @@ type ChartObject struct {
 // String gives "Kind namespace/name".
 func (o ChartObject) String() string { return o.Kind + " " + o.Namespace + "/" + o.Name }
 
+// KindHelmRepository is the SourceKind whose charts have names and versions. In the others they have paths and revisions.
+const KindHelmRepository = "HelmRepository"
+
 // ChartTemplate is the spec of a HelmChart.
 type ChartTemplate struct {
 	// SourceKind and SourceName name a source in the HelmChart's namespace.

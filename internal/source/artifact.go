@@ -131,8 +131,9 @@ func (o *artifactOrigin) load(ctx context.Context) (*chartbuild.Chart, error) {
 	if err != nil {
 		return nil, err
 	}
-	if actual := wanted.Algorithm().FromBytes(archive); actual != wanted {
-		return nil, fmt.Errorf("its digest is %s, and the object's status says %s", actual, wanted)
+	if wanted.Algorithm().FromBytes(archive) != wanted {
+		// The digest that it has is left out. It would tell whoever wrote the status about any page in the network.
+		return nil, fmt.Errorf("it does not have the digest %s, which the object's status gives", wanted)
 	}
 	return chartbuild.FromArchive(archive, chartbuild.AllowPadding(true))
 }

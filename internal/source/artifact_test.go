@@ -117,7 +117,7 @@ func TestArtifactsThatCannotBeUsed(t *testing.T) {
 		path, digest, url, want string
 		requests                int
 	}{
-		"another digest":    {path: "/a", digest: "sha256:" + strings.Repeat("0", 64), want: "and the object's status says sha256:000", requests: 1},
+		"another digest":    {path: "/a", digest: "sha256:" + strings.Repeat("0", 64), want: "does not have the digest sha256:000", requests: 1},
 		"unknown algorithm": {path: "/a", digest: "md5:00", want: "cannot be checked"},
 		"too large":         {path: "/huge", want: "limit of 32 MiB", requests: 1},
 		"server down":       {path: "/down", want: "503", requests: 2},

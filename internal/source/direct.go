@@ -1,6 +1,7 @@
 package source
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -19,6 +20,9 @@ import (
 	"github.com/helmoperator/helm-operator/internal/source/transport"
 	"github.com/helmoperator/helm-operator/internal/source/values"
 )
+
+// shortestInterval keeps a source whose interval is zero from being looked at without a pause.
+const shortestInterval = time.Second
 
 // withCertificates adds the keys of a source object's certSecretRef to those of its secretRef.
 func (r *Resolver) withCertificates(ctx context.Context, request Request, pullSecret map[string][]byte) (map[string][]byte, error) {
@@ -54,7 +58,7 @@ func withAccess(repository chartrepo.Repository, direct *model.DirectFetch) char
 // still while it is suspended, and build the chart.
 func (r *Resolver) directSource(request Request, fetched Source, direct model.DirectFetch) Source {
 	source, suspended := fetched, direct.Suspend
-	direct.Suspend = false
+	direct.Suspend, direct.Interval = false, max(direct.Interval, shortestInterval)
 	activeID := transport.Fingerprint(fetched.ID, direct)
 	if !suspended {
 		if request.Again != nil {
@@ -82,9 +86,8 @@ func (r *Resolver) directSource(request Request, fetched Source, direct model.Di
 // lastLook returns when a source was last due to be looked at. All releases of one source
 // have the same times, and so share each fetch. Those of different sources are spread.
 func lastLook(direct model.DirectFetch, now time.Time) time.Time {
-	interval := max(direct.Interval, time.Second)
-	offset := time.Duration(crc32.ChecksumIEEE([]byte(direct.Of))) * time.Millisecond % interval
-	return now.Add(-offset).Truncate(interval).Add(offset)
+	offset := time.Duration(crc32.ChecksumIEEE([]byte(direct.Of))) * time.Millisecond % direct.Interval
+	return now.Add(-offset).Truncate(direct.Interval).Add(offset)
 }
 
 // suspendedOrigin has the chart that its source had when it was suspended, if the operator ran then.
@@ -161,7 +164,8 @@ func (o *directOrigin) asOf(notBefore time.Time) (Chart, bool) {
 func build(chart Chart, direct model.DirectFetch) (_ Chart, err error) {
 	var suffix []string
 	if direct.Build.ByRevision {
-		suffix = append(suffix, chart.Revision[:suffixLength])
+		// A folder on the disk has no commit yet.
+		suffix = append(suffix, fmt.Sprintf("%.*s", suffixLength, cmp.Or(chart.Revision, "uncommitted")))
 	}
 	if len(direct.Build.ValuesFiles) > 0 {
 		suffix = append(suffix, direct.ValuesSuffix)

@@ -110,3 +110,21 @@ func TestSourceIsLookedAtOnItsIntervalUnlessSuspended(t *testing.T) {
 	_, err = at(start.Add(2*time.Hour), false)
 	f.ErrorContains(err, "403")
 }
+
+func TestFolderIsBuiltAsTheHelmChartWouldBe(t *testing.T) {
+	f := newSourcesFixture(t)
+	f.NoError(rig.Files{"chart/Chart.yaml": "{apiVersion: v2, name: web, version: 1.0.0}", "prod.yaml": "a: 1"}.Write(f.repo.Dir))
+	for byRevision, want := range map[bool]string{false: "1.0.0+7", true: "1.0.0+uncommitted.7"} {
+		template := &model.ChartTemplate{SourceKind: "GitRepository", Build: model.ChartBuild{ByRevision: byRevision, ValuesFiles: []string{"prod.yaml"}}}
+		def := &model.Def{Chart: model.ChartSource{Object: &model.ChartObject{Template: template}}}
+		def.Reported.History = []model.Snapshot{{ChartVersion: "0.9.0+0123456789ab.7"}}
+		from, err := f.resolver.Folder(t.Context(), Request{Def: def}, f.repo.Dir+"/chart")
+		f.NoError(err)
+		checkout := f.resolver.Open(from)
+		chart, err := checkout.Chart(t.Context(), time.Time{})
+		checkout.Close()
+		f.NoError(err)
+		defaults, _ := chart.File("values.yaml")
+		f.Equal([]string{want, "a: 1\n"}, []string{chart.Version(), string(defaults)})
+	}
+}

@@ -4,8 +4,10 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
+	"github.com/helmoperator/helm-operator/internal/model"
 	"github.com/helmoperator/helm-operator/internal/source/chartbuild"
 	"github.com/helmoperator/helm-operator/internal/source/chartrepo"
 	"github.com/helmoperator/helm-operator/internal/source/transport"
@@ -23,6 +25,13 @@ func (r *Resolver) Folder(ctx context.Context, request Request, dir string) (Sou
 		dir: dir, repositories: r.Repositories, logins: hostLogins(pullSecret),
 		fetchDependencies: r.UpdateDependencies && !chart.SkipDependencyUpdate, skipDigestCheck: chart.SkipDigestCheck,
 	}
+	if chart.Object != nil && chart.Object.Template != nil {
+		from.template, from.valuesSuffix = *chart.Object.Template, "1"
+		// A change to the files alone leaves the HelmChart's generation as it is.
+		if history := request.Def.Reported.History; len(history) > 0 && strings.Contains(history[0].ChartVersion, "+") {
+			from.valuesSuffix = history[0].ChartVersion[strings.LastIndexAny(history[0].ChartVersion, "+.")+1:]
+		}
+	}
 	return Source{URL: dir, ID: transport.Fingerprint(dir, request.Def.Ref), open: func(func()) origin { return from }}, nil
 }
 
@@ -32,7 +41,10 @@ type folderOrigin struct {
 	logins            map[string][]byte
 	fetchDependencies bool
 	skipDigestCheck   bool
-	root              *os.Root
+	// template and valuesSuffix say how source-controller would build the chart.
+	template     model.ChartTemplate
+	valuesSuffix string
+	root         *os.Root
 }
 
 func (f *folderOrigin) close() {
@@ -63,7 +75,20 @@ func (f *folderOrigin) chart(ctx context.Context, notBefore time.Time) (Chart, e
 	}
 	tree := chartbuild.WorkTree(f.root)
 	assembled, err := chartbuild.FromTree(tree, dir, fetch, chartbuild.AllowPadding(f.skipDigestCheck))
-	return Chart{Chart: assembled, readFile: func(name string) ([]byte, error) { return readBeside(tree, dir, name) }}, err
+	if err != nil {
+		return Chart{}, err
+	}
+	chart, direct := Chart{Chart: assembled, readFile: readerIn(tree, dir)}, model.DirectFetch{Build: f.template.Build, ValuesSuffix: f.valuesSuffix}
+	if f.template.SourceKind == model.KindHelmRepository {
+		direct.Build.ByRevision = false
+	} else {
+		chart.readFromRoot = readerIn(tree, ".")
+	}
+	return build(chart, direct)
+}
+
+func readerIn(tree chartbuild.Tree, dir string) func(string) ([]byte, error) {
+	return func(name string) ([]byte, error) { return readBeside(tree, dir, name) }
 }
 
 // workTreeOf finds the git work tree around a folder, or else takes its parent. A

@@ -111,12 +111,12 @@ func (g *gitOrigin) chart(ctx context.Context, notBefore time.Time) (Chart, erro
 	if err := g.advance(ctx, commit, notBefore); err != nil {
 		return Chart{}, fmt.Errorf("chart %s in %s at %.7s: %w", g.Dir, g.remote, commit.Hash.String(), err)
 	}
-	readerIn := func(dir string) func(string) ([]byte, error) {
+	reader := func(dir string) func(string) ([]byte, error) {
 		return func(name string) ([]byte, error) {
 			return readBeside(chartbuild.Commit(g.follower.Tree(commit)), dir, name)
 		}
 	}
-	return Chart{Chart: g.latest, Revision: commit.Hash.String(), Outage: g.outage, readFile: readerIn(g.Dir), readFromRoot: readerIn(".")}, nil
+	return Chart{Chart: g.latest, Revision: commit.Hash.String(), Outage: g.outage, readFile: reader(g.Dir), readFromRoot: reader(".")}, nil
 }
 
 func readBeside(tree chartbuild.Tree, dir, name string) ([]byte, error) {

@@ -21,6 +21,8 @@ type clone struct {
 	// source also covers the path, the credentials and all else in spec.chart.
 	source source.Source
 	holder model.Ref
+	// moved is set if the release had a clone of another URL or ref before.
+	moved bool
 }
 
 func newClone(def *model.Def, from source.Source, checkout *source.Checkout) *clone {
@@ -57,6 +59,7 @@ func (t *cloneTable) replace(fresh *clone) *clone {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if old := t.clones[fresh.key.release]; old != nil {
+		fresh.moved = old.moved || old.key != fresh.key
 		old.Close()
 	}
 	t.clones[fresh.key.release] = fresh

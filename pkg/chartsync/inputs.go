@@ -91,6 +91,10 @@ func (r *reconciler) unaffectedByOutage(ctx context.Context, p *pass, fetchErr e
 	if !source.IsOutage(fetchErr) || !p.def.Reported.Succeeded() || !p.def.IsObserved() {
 		return false
 	}
+	// An edit of a source object asks for another chart, and leaves the HelmRelease's generation as it is.
+	if held := r.clones.get(p.def.Release); p.def.Chart.Object != nil && held != nil && held.moved {
+		return false
+	}
 	deployed, err := p.cluster.releases.Deployed(ctx, p.def)
 	if err != nil || deployed == nil {
 		return false

@@ -173,7 +173,17 @@ func TestFluxSourcesFetchedDirectly(t *testing.T) {
 	w.fluxReadyAt("oci", "1.0.0"+first)
 	w.patch("OCIRepository", "oci", "spec: {interval: 1s, ref: {semver: null, tag: 1.0.0}}")
 	w.fluxRequest("oci")
-	w.fluxReadyAt("oci", "1.0.0"+push(sample("1.0.0").With(defaults("moved"))))
+	moved := "1.0.0" + push(sample("1.0.0").With(defaults("moved")))
+	w.fluxReadyAt("oci", moved)
+
+	// After a restart in an outage, a release is ready until its source asks for another chart.
+	w.NoError(stopCleanly(w.operator))
+	registry.status.Store(http.StatusServiceUnavailable)
+	w.start().fluxRequest("oci")
+	w.NoError(isFluxReady(w.fluxGet("oci")))
+	w.Equal(moved, w.fluxGet("oci").Status.LastAttemptedRevision)
+	w.patch("OCIRepository", "oci", "spec: {ref: {tag: 1.1.0}}")
+	w.sourceFails("oci", "ArtifactFailed", "503")
 }
 
 func TestFluxSourcesThatCannotBeWatched(t *testing.T) {

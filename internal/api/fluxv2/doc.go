@@ -5,6 +5,9 @@
 // wrong with its spec. On the way back, status.go turns a model.Outcome into the status:
 // a new status field is set there. adapter.go is what the loop calls.
 //
+// A Def only names its source object. At each pass locate.go finds the artifact that the object
+// has, or direct.go what it describes. helmchart.go keeps the HelmChart of spec.chart.
+//
 // These hold throughout:
 //   - The status is one that helm-controller could have written, so that it can take the
 //     object back. It would uninstall a release whose name the status gave wrongly.

@@ -17,13 +17,8 @@ import (
 	"k8s.io/client-go/dynamic"
 
 	"github.com/helmoperator/helm-operator/internal/cluster"
+	"github.com/helmoperator/helm-operator/internal/kube/manifest"
 	"github.com/helmoperator/helm-operator/internal/model"
-)
-
-// A HelmChart has these labels, which name its HelmRelease.
-var (
-	chartOwnerName      = helmv2.GroupVersion.Group + "/name"
-	chartOwnerNamespace = helmv2.GroupVersion.Group + "/namespace"
 )
 
 // amendment says that a generation of a HelmChart is what applying a template has led to, although
@@ -126,7 +121,7 @@ func (s *Sources) helmCharts(namespace string) dynamic.ResourceInterface {
 }
 
 func ownerOf(helmChart *sourceObject) types.NamespacedName {
-	return types.NamespacedName{Namespace: helmChart.Labels[chartOwnerNamespace], Name: helmChart.Labels[chartOwnerName]}
+	return types.NamespacedName{Namespace: helmChart.Labels[manifest.OriginNamespaceLabel], Name: helmChart.Labels[manifest.OriginNameLabel]}
 }
 
 // chartMetadataOf returns the labels and annotations of a HelmRelease's HelmChart.
@@ -136,7 +131,7 @@ func chartMetadataOf(hr *HelmRelease) helmv2.HelmChartTemplateObjectMeta {
 		maps.Copy(metadata.Labels, given.Labels)
 		metadata.Annotations = given.Annotations
 	}
-	metadata.Labels[chartOwnerName], metadata.Labels[chartOwnerNamespace] = hr.Name, hr.Namespace
+	metadata.Labels[manifest.OriginNameLabel], metadata.Labels[manifest.OriginNamespaceLabel] = hr.Name, hr.Namespace
 	return metadata
 }
 

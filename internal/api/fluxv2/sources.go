@@ -18,7 +18,7 @@ const (
 	kindOCIRepository    = "OCIRepository"
 	kindExternalArtifact = "ExternalArtifact"
 	kindGitRepository    = "GitRepository"
-	kindHelmRepository   = "HelmRepository"
+	kindHelmRepository   = model.KindHelmRepository
 )
 
 // These are the defaults and values of fields in the spec of a HelmChart.

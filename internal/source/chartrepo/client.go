@@ -121,14 +121,18 @@ func (c *Client) Resolve(ctx context.Context, repository Repository, name, wante
 	if repository.url.Scheme == "oci" {
 		resolve = c.resolveInRegistry
 	}
-	now := c.options.Clock.Now()
-	if oldest := now.Add(-c.options.MaxAge); notBefore.Before(oldest) {
+	if oldest := c.options.Clock.Now().Add(-c.options.MaxAge); notBefore.Before(oldest) {
 		notBefore = oldest
 	}
-	recent := now.Add(-missAge)
-	found, err := resolve(ctx, repository, name, wanted, notBefore)
+	return c.resolveWith(repository, name, notBefore, func(notBefore time.Time) (*Package, error) { return resolve(ctx, repository, name, wanted, notBefore) })
+}
+
+// resolveWith asks again if an old listing lacks the chart, and names the chart in an error or an outage.
+func (c *Client) resolveWith(repository Repository, name string, notBefore time.Time, resolve func(notBefore time.Time) (*Package, error)) (*Package, error) {
+	recent := c.options.Clock.Now().Add(-missAge)
+	found, err := resolve(notBefore)
 	if _, missed := errors.AsType[miss](err); missed && notBefore.Before(recent) {
-		found, err = resolve(ctx, repository, name, wanted, recent)
+		found, err = resolve(recent)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("chart %s in %s: %w", name, repository, err)

@@ -3,7 +3,6 @@ package chartrepo
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -23,14 +22,9 @@ type Reference struct {
 
 // ResolveReference is Resolve for a registry, where a tag need not be a version.
 func (c *Client) ResolveReference(ctx context.Context, registry Repository, name string, reference Reference, notBefore time.Time) (*Package, error) {
-	found, err := c.resolveReference(ctx, registry, name, reference, notBefore)
-	if err != nil {
-		return nil, fmt.Errorf("chart %s in %s: %w", name, registry, err)
-	}
-	if found.Outage != nil {
-		found = found.withOutage(fmt.Errorf("chart %s in %s: %w", name, registry, found.Outage))
-	}
-	return found, nil
+	return c.resolveWith(registry, name, notBefore, func(notBefore time.Time) (*Package, error) {
+		return c.resolveReference(ctx, registry, name, reference, notBefore)
+	})
 }
 
 func (c *Client) resolveReference(ctx context.Context, registry Repository, name string, reference Reference, notBefore time.Time) (*Package, error) {
@@ -44,7 +38,7 @@ func (c *Client) resolveReference(ctx context.Context, registry Repository, name
 	versions = slices.DeleteFunc(slices.Clone(versions), func(each string) bool { return !reference.Filter.MatchString(tagOf(each)) })
 	best, err := version.HighestTag(versions, reference.Range)
 	if err != nil {
-		return nil, cmp.Or(fetchErr, err)
+		return nil, cmp.Or(fetchErr, error(miss{err}))
 	}
 	found, err := c.manifest(ctx, registry, name, best, notBefore)
 	if err != nil {
