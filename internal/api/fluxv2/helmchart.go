@@ -156,6 +156,9 @@ func hasMetadata(helmChart *sourceObject, wanted helmv2.HelmChartTemplateObjectM
 // DeleteChartObject deletes the HelmChart that the status names, if its labels name this
 // HelmRelease. A suspended HelmRelease leaves it behind.
 func (r *Report) DeleteChartObject(ctx context.Context) error {
+	if r.def.Deleting {
+		r.adapter.Sources.outages.Delete(r.hr.Key())
+	}
 	if r.hr.Spec.Suspend {
 		return nil
 	}

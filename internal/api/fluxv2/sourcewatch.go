@@ -69,6 +69,8 @@ type Sources struct {
 	requested sync.Map // model.ChartObject -> time.Time
 	// amended has the HelmCharts to whose spec someone else has added.
 	amended sync.Map // model.ChartObject -> amendment
+	// outages has the HelmReleases that have been told that their source is down.
+	outages sync.Map // types.NamespacedName -> bool
 }
 
 // NewSources sends no request.

@@ -20,6 +20,7 @@ import (
 // Conclude sets the status that a pass leaves, and returns what that says. Write stores it.
 func (r *Report) Conclude(outcome *model.Outcome) model.Reported {
 	r.setKnownEarly(outcome)
+	r.announceOutage(outcome.Chart)
 	if requested := r.def.RequestedAt; requested != "" {
 		r.status.LastHandledReconcileAt = requested
 	}
