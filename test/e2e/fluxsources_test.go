@@ -182,10 +182,7 @@ func TestFluxSourcesFetchedDirectly(t *testing.T) {
 	w.start().fluxRequest("oci")
 	w.NoError(isFluxReady(w.fluxGet("oci")))
 	w.Equal(moved, w.fluxGet("oci").Status.LastAttemptedRevision)
-<<<<<<< Updated upstream
-=======
 	w.awaitChartEvent("oci", "ArtifactFailed")
->>>>>>> Stashed changes
 	w.patch("OCIRepository", "oci", "spec: {ref: {tag: 1.1.0}}")
 	w.sourceFails("oci", "ArtifactFailed", "503")
 }

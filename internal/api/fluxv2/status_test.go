@@ -54,7 +54,9 @@ func TestOutcomesBecomeFluxsConditions(t *testing.T) {
 		change(state)
 		return state
 	}
-	failed := func(s *model.ReleaseState) { s.Deploy, s.Cause, s.Attempts.UpgradeFailures = model.Failed, "refused", 1 }
+	failed := func(s *model.ReleaseState) {
+		s.Deploy, s.Cause, s.Attempts.UpgradeFailures = model.Failed, "refused", 1
+	}
 	for name, test := range map[string]struct {
 		spec              string
 		finished          model.Action
