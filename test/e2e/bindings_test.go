@@ -366,7 +366,7 @@ func TestBindingsAreRebuilt(t *testing.T) {
 }
 
 func TestFullAnnotationIsRefusedClearly(t *testing.T) {
-	w := private(t).plain().start()
+	w := private(t).start()
 	full := crds.Record{}
 	for i := range 832 {
 		full[fmt.Sprintf("%0253d", i)] = crds.Entry{Owner: "a/bcdefg", Expires: time.Now().Add(time.Hour).UTC().Truncate(time.Second)}

@@ -128,11 +128,11 @@ func raceForOneSource(worlds ...*world) {
 }
 
 func TestFiftyRaceForOneSource(t *testing.T) {
-	raceForOneSource(private(t, "--chart-claim-scope=cluster").start())
+	raceForOneSource(private(t, "--chart-claim-scope=cluster").raced().start())
 }
 
 func TestTwoOperatorsRaceForOneSource(t *testing.T) {
-	w := private(t, "--chart-claim-scope=cluster").start()
+	w := private(t, "--chart-claim-scope=cluster").raced().start()
 	other := w.in(w.newNamespace())
 	other.operator = w.newOperator("--chart-claim-scope=cluster", "--allow-namespace="+other.ns, "--claim-namespace="+w.ns)
 	raceForOneSource(w, other.start())

@@ -122,7 +122,7 @@ func TestOneRateLimitCoversAllClientsAndAccounts(t *testing.T) {
 func errorOf[T any](_ T, err error) error { return err }
 
 func TestTheFlagsSetTheRateLimit(t *testing.T) {
-	w := private(t, "--kube-api-qps=0.0001", "--kube-api-burst=1").plain()
+	w := private(t, "--kube-api-qps=0.0001", "--kube-api-burst=1")
 	requests := new(atomic.Int64)
 	w.throughProxy().Judge(func(*http.Request) rig.Fate {
 		requests.Add(1)
@@ -134,7 +134,7 @@ func TestTheFlagsSetTheRateLimit(t *testing.T) {
 }
 
 func TestOnePollServesAllReleasesOfARepository(t *testing.T) {
-	w := private(t).start()
+	w := private(t).raced().start()
 	for i := range 5 {
 		w.commitAt(fmt.Sprint("chart", i), rig.SampleChart())
 		w.install(fmt.Sprint("web", i), fmt.Sprintf("chart: {path: chart%d}", i))
@@ -145,24 +145,4 @@ func TestOnePollServesAllReleasesOfARepository(t *testing.T) {
 	becomes(w, "a poll", true, func() bool { return polls() > before })
 	w.EqualValues(polls()-before, w.git.Listings.Load()-listings)
 	w.Equal(packs, w.git.Packs.Load())
-}
-
-func TestHelm4ReadsAndChangesWhatIsStored(t *testing.T) {
-	w := private(t).plain().start()
-	w.install("web", "values: {greeting: first}")
-	w.edit("web", "values: {greeting: second}")
-	w.ready("web")
-	w.Zero(w.operator.Terminate())
-	helm4 := func(args ...string) string {
-		out, err := w.cluster.Prepare(must(rig.Program("helm4")), append(args, "--namespace", w.ns)...).CombinedOutput()
-		w.NoError(err, "%s", out)
-		return string(out)
-	}
-	w.Contains(helm4("version"), `Version:"v4.`)
-	w.Regexp(`(?s)1 .*superseded.*2 .*deployed`, helm4("history", "web"))
-	w.Equal(w.helm("get", "manifest", "web"), helm4("get", "manifest", "web"))
-	w.Contains(helm4("get", "values", "web"), "greeting: second")
-	helm4("rollback", "web", "1")
-	w.Equal("first", w.greeting("web"))
-	w.start().greets("web", "second")
 }

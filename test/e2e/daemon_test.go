@@ -14,7 +14,7 @@ import (
 )
 
 func TestStartupErrorsAreOneLine(t *testing.T) {
-	w := isolated(t).plain()
+	w := isolated(t)
 	failsWith := func(code int, advice string, args ...string) {
 		t.Helper()
 		command := exec.Command(plainBinary, append([]string{"--listen=127.0.0.1:0", "--cache-dir=" + t.TempDir()}, args...)...)
@@ -80,7 +80,7 @@ func TestRoutesLogsAndMetrics(t *testing.T) {
 }
 
 func TestSIGTERMEndsAWaitAndTheNextStartCarriesOn(t *testing.T) {
-	w := private(t).start()
+	w := private(t).raced().start()
 	w.apply("web", "wait: true, values: {image: missing}")
 	becomes(w, "the Deployment exists", true, func() bool { return w.exists("Deployment", "web") })
 	deployment := w.uid("Deployment", "web")

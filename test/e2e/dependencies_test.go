@@ -147,5 +147,5 @@ func TestDependencyUpdatesCanBeTurnedOff(t *testing.T) {
 	}
 	t.Parallel()
 	t.Run("skipDepUpdate", func(t *testing.T) { check(shared(t), "chart: {skipDepUpdate: true}") })
-	t.Run("flag", func(t *testing.T) { check(private(t, "--update-chart-deps=false").plain().start(), "") })
+	t.Run("flag", func(t *testing.T) { check(private(t, "--update-chart-deps=false").start(), "") })
 }

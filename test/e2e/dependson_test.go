@@ -36,7 +36,7 @@ func (w *world) order(proxy *rig.Proxy, method string) (sofar func() string) {
 }
 
 func TestChainInstallsInOrderAndIsUninstalledInReverse(t *testing.T) {
-	w := private(t)
+	w := private(t).raced()
 	proxy := w.throughProxy()
 	w.start()
 	installs := w.order(proxy, http.MethodPut)

@@ -200,7 +200,7 @@ func TestWhatIsNotDriftCostsNoRequest(t *testing.T) {
 }
 
 func TestRepairBacksOffFromAnotherController(t *testing.T) {
-	w := private(t, "--retry-backoff=1h").start()
+	w := private(t, "--retry-backoff=1h").raced().start()
 	w.install("web", repairing)
 	for repairs := range 3 {
 		w.editAs("autoscaler", "deployment/web", "{spec: {replicas: 4}}")

@@ -20,6 +20,7 @@ func (w *world) beside(flags ...string) *world {
 	w.t.Helper()
 	other := *w
 	other.operator = w.newOperator(append(slices.Clone(w.operator.Args), flags...)...)
+	other.operator.Binary = w.operator.Binary
 	return other.start()
 }
 
@@ -44,7 +45,7 @@ func (w *world) election() string {
 }
 
 func TestStandbyRelaysRefreshesAndTakesOver(t *testing.T) {
-	w := private(t, "--leader-elect").start().leads()
+	w := private(t, "--leader-elect").raced().start().leads()
 	standby := w.beside()
 	w.install("web")
 	w.released("web", standby.push(defaults("through the standby")))
@@ -135,7 +136,7 @@ func (w *world) label(name, shard string) {
 }
 
 func TestRelabellingMovesAReleaseBetweenShards(t *testing.T) {
-	a := private(t, "--watch-label-selector=shard!=b")
+	a := private(t, "--watch-label-selector=shard!=b").raced()
 	proxy := a.throughProxy()
 	b := a.start().beside("--watch-label-selector=shard=b").leads()
 	a.install("web")

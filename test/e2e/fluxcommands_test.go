@@ -108,7 +108,7 @@ spec: {interval: 1h, chart: {spec: {chart: hello, sourceRef: {kind: HelmReposito
 // A status that the operator wrote before it stopped stands in for helm-controller's.
 func TestPreflightOnlyReads(t *testing.T) {
 	const password = "correct-horse-battery"
-	w := private(t, "--apis=flux-v2").plain().start()
+	w := private(t, "--apis=flux-v2").start()
 	w.put("Secret", "values", rig.Files{"values.yaml": "greeting: " + password})
 	w.fluxApply("same", "valuesFrom: [{kind: Secret, name: values}]")
 	for _, name := range []string{"edited", "failed", "paused", "unread", "wrong"} {

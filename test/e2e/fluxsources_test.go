@@ -131,7 +131,7 @@ func TestFluxChartRefAndValues(t *testing.T) {
 }
 
 func TestFluxSourcesFetchedDirectly(t *testing.T) {
-	w := private(t, "--apis=flux-v2", "--flux-sources=direct").plain().start()
+	w := private(t, "--apis=flux-v2", "--flux-sources=direct").raced().start()
 	// The operator does not watch this namespace.
 	flux := w.in(w.newNamespace())
 
@@ -188,7 +188,7 @@ func TestFluxSourcesFetchedDirectly(t *testing.T) {
 }
 
 func TestFluxSourcesThatCannotBeWatched(t *testing.T) {
-	w := private(t, "--apis=flux-v2", "--feature-gates=ExternalArtifact=true", "--status-update-interval=200ms").plain().start()
+	w := private(t, "--apis=flux-v2", "--feature-gates=ExternalArtifact=true", "--status-update-interval=200ms").start()
 	flux := w.in(w.newNamespace())
 	flux.fluxPublish("web", "0.1.0")
 	w.fluxCreate("web", "chart: {spec: {chart: hello, sourceRef: {kind: HelmRepository, name: web, namespace: "+flux.ns+"}}}")

@@ -54,7 +54,7 @@ func TestCommitToATemplateOrValuesUpgrades(t *testing.T) {
 }
 
 func TestPollFindsACommit(t *testing.T) {
-	w := private(t, "--git-poll-interval=200ms").start()
+	w := private(t, "--git-poll-interval=200ms").raced().start()
 	w.install("web")
 	w.released("web", w.commit(defaults("polled")))
 	w.Equal("polled", w.greeting("web"))

@@ -64,7 +64,7 @@ func TestRotatedGitPassword(t *testing.T) {
 }
 
 func TestGitThroughAProxy(t *testing.T) {
-	w := private(t).plain()
+	w := private(t)
 	// The git server is the proxy too. Nothing ever resolves the name.
 	const url = "http://git.example.test/charts"
 	w.operator.Env = []string{"HTTP_PROXY=" + w.git.URL}
@@ -208,7 +208,7 @@ func (w *world) startSOCKS(target string) (address string) {
 }
 
 func TestSSHThroughAProxy(t *testing.T) {
-	w := private(t).plain()
+	w := private(t)
 	server, key := must(w.git.StartSSH(w.ctx, t.TempDir())), must(rig.NewSSHKey(filepath.Join(t.TempDir(), "key"), "ed25519", ""))
 	t.Cleanup(server.Kill)
 	w.NoError(server.Authorise(key))

@@ -75,7 +75,7 @@ func (w *world) eventReceiver() (url string, received func() []notification, ans
 }
 
 func TestHelmControllersDeploymentRunsTheOperator(t *testing.T) {
-	w := private(t).plain()
+	w := private(t)
 	pod := w.helmControllerPod()
 	receiver, received, answer := w.eventReceiver()
 	// Only the addresses differ from what a user would run: each is moved to loopback.

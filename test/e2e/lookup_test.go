@@ -8,7 +8,7 @@ import (
 
 func TestLookupThatGetsNoAnswerFailsTheRender(t *testing.T) {
 	// An unavailable APIService would slow the discovery of every test on a shared cluster.
-	w := isolated(t).plain()
+	w := isolated(t)
 	w.NoError(w.cluster.InstallCRD(w.ctx))
 	w.start()
 	w.commit(rig.Files{"templates/kept.yaml": template("ConfigMap", "kept", `data: {found: {{ lookup .Values.api "Widget" .Release.Namespace "x" | len | quote }}}`)})

@@ -15,7 +15,8 @@ import (
 )
 
 var (
-	binary string
+	// racedBinary has the race detector, if the tests have it or -race-operator asks for it.
+	racedBinary string
 	// plainBinary lacks the race detector, which multiplies memory use and the
 	// time that a command takes to start.
 	plainBinary string
@@ -73,7 +74,7 @@ func runTests(m *testing.M) error {
 		return err
 	}
 	sharedOperator = &rig.Operator{
-		Binary: binary, Kubeconfig: sharedCluster.Kubeconfig, Dir: filepath.Join(dir, "operator"),
+		Binary: racedBinary, Kubeconfig: sharedCluster.Kubeconfig, Dir: filepath.Join(dir, "operator"),
 		Args: append([]string{"--apis=flux-v1,flux-v2", "--exclusive-chart=*/exclusive", "--log-release-diffs", admission}, quietFlags...),
 	}
 	if err := sharedOperator.Start(ctx); err != nil {
@@ -90,9 +91,9 @@ func runTests(m *testing.M) error {
 
 func buildOperators(dir string) (err error) {
 	plainBinary, err = rig.BuildPlainOperator(filepath.Join(dir, "plain"))
-	binary = plainBinary
+	racedBinary = plainBinary
 	if err == nil && (*raceOperator || rig.HasRaceDetector()) {
-		binary, err = rig.BuildPlainOperator(dir, "-race")
+		racedBinary, err = rig.BuildPlainOperator(dir, "-race")
 	}
 	return err
 }

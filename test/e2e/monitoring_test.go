@@ -26,7 +26,7 @@ type scraped struct {
 // Two shards, one with a standby, show a query that counts something twice or
 // misses a shard.
 func TestPrometheus(t *testing.T) {
-	w := private(t, "--leader-elect", "--watch-label-selector=!shard").plain().start().leads()
+	w := private(t, "--leader-elect", "--watch-label-selector=!shard").start().leads()
 	standby, other := w.beside(), w.beside("--watch-label-selector=shard=b")
 	s := scraped{w, must(monitoring.StartPrometheus(w.ctx, t.TempDir(), "flux", map[string][]*rig.Operator{
 		"helm-operator": {w.operator, standby.operator}, "helm-operator-b": {other.operator},

@@ -157,7 +157,7 @@ func TestAKubeConfigThatLeadsElsewhereDeletesNothing(t *testing.T) {
 }
 
 func TestAClusterThatHangsHoldsUpNoOther(t *testing.T) {
-	w := private(t, "--workers=1").plain().start()
+	w := private(t, "--workers=1").raced().start()
 	far := w.remote()
 	var hanging atomic.Int64
 	hangIf := func(hangs func(*http.Request) bool) func(*http.Request) rig.Fate {

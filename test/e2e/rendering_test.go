@@ -7,7 +7,7 @@ import (
 )
 
 func TestAChartThatExceedsALimitFailsAlone(t *testing.T) {
-	w := private(t, "--render-memory=128Mi", "--workers=1").start()
+	w := private(t, "--render-memory=128Mi", "--workers=1").raced().start()
 	w.commit(rig.Files{"templates/mistakes.yaml": `{{ if .Values.hungry }}{{ repeat 2000000000 "a" }}{{ end }}` +
 		`{{ if .Values.endless }}{{ $n := until 100000 }}{{ range $n }}{{ range $n }}{{ range $n }}{{ end }}{{ end }}{{ end }}{{ end }}`})
 

@@ -44,7 +44,7 @@ func TestPackagedReleaseIsAdopted(t *testing.T) {
 }
 
 func TestOneIndexServesAllAndOutlastsAnOutage(t *testing.T) {
-	w := private(t, "--charts-sync-interval=1s")
+	w := private(t, "--charts-sync-interval=1s").raced()
 	repo := w.chartRepo()
 	repo.publish(sample("1.0.0"))
 	const releases = 8
@@ -117,7 +117,7 @@ func TestRepositoryCredentials(t *testing.T) {
 
 func TestImportedRepositories(t *testing.T) {
 	file := filepath.Join(t.TempDir(), "repositories.yaml")
-	w := private(t, "--helm-repository-import=v2:/absent,v3:"+file).plain()
+	w := private(t, "--helm-repository-import=v2:/absent,v3:"+file)
 	repo := w.newChartRepo("imported-password")
 	repo.StartTLS()
 	repo.publish(sample("1.0.0"), subchart("db", "1.0.0"))
@@ -210,7 +210,7 @@ func TestOCIRegistry(t *testing.T) {
 }
 
 func TestLargeIndexFitsInMemory(t *testing.T) {
-	w := private(t).plain()
+	w := private(t)
 	repo := w.chartRepo()
 	repo.publish(sample("1.0.0"))
 	published := string(must(os.ReadFile(filepath.Join(repo.dir, "index.yaml"))))

@@ -11,7 +11,7 @@ import (
 
 // No tick comes in this test, so all that the operator does shows that a watch is current.
 func TestWatchesOutliveARestartAndARestore(t *testing.T) {
-	w := isolated(t)
+	w := isolated(t).raced()
 	w.NoError(w.cluster.InstallCRD(w.ctx))
 	// More than one page of a listing.
 	for i := range 520 {

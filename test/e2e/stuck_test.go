@@ -106,7 +106,7 @@ func TestRetriesAreBoundedAndSurviveARestart(t *testing.T) {
 }
 
 func TestWaitingReleasesHoldUpNoOther(t *testing.T) {
-	w := private(t, "--workers=2").start()
+	w := private(t, "--workers=2").raced().start()
 	w.commit(rig.Files{"values.yaml": "{greeting: hello, replicas: 1, image: missing}"})
 	for i := range 30 {
 		w.apply(fmt.Sprint("r", i), "wait: true, timeout: 3600")

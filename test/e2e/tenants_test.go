@@ -197,7 +197,7 @@ func TestDeletionWhenTheAccountHasLostItsRights(t *testing.T) {
 
 // The API server accepts both of these, and Go's decoder neither.
 func TestOneOddHelmReleaseStopsNoOther(t *testing.T) {
-	w := isolated(t).plain()
+	w := isolated(t)
 	w.NoError(w.cluster.InstallCRD(w.ctx))
 	w.start()
 	const deep = 9997

@@ -99,11 +99,10 @@ func (w *world) suspendAll(namespace string) {
 	}
 }
 
-// plain gives the world's own operator the binary without the race detector, which needs
-// a fraction of the processor time. It is for a test of settings or messages, whose
-// concurrency the other tests cover.
-func (w *world) plain() *world {
-	w.operator.Binary = plainBinary
+// raced gives the world's own operator the binary with the race detector, which needs several
+// times the processor time. It is for a test of concurrency that the shared operator never meets.
+func (w *world) raced() *world {
+	w.operator.Binary = racedBinary
 	return w
 }
 
@@ -116,7 +115,7 @@ func (w *world) in(namespace string) *world {
 
 func (w *world) newOperator(flags ...string) *rig.Operator {
 	operator := &rig.Operator{
-		Binary: binary, Kubeconfig: w.cluster.Kubeconfig, Dir: w.t.TempDir(), Args: append(append([]string{}, quietFlags...), flags...),
+		Binary: plainBinary, Kubeconfig: w.cluster.Kubeconfig, Dir: w.t.TempDir(), Args: append(append([]string{}, quietFlags...), flags...),
 	}
 	w.showLogOnFailure(operator)
 	w.t.Cleanup(func() {
