@@ -60,8 +60,9 @@ type Attempt struct {
 	// Action is Install or Upgrade.
 	Action                           Action
 	InstallFailures, UpgradeFailures int
-	// Cause is why it last failed, if it did.
-	Cause string
+	// Cause is why it last failed, if it did. FailedItsTests is set if the action itself succeeded.
+	Cause          string
+	FailedItsTests bool
 	// PostRenderingChanged is set if the spec's post-renderers or common metadata are not
 	// those of the last revision.
 	PostRenderingChanged bool

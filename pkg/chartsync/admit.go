@@ -8,8 +8,10 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/helmoperator/helm-operator/internal/cluster"
+	"github.com/helmoperator/helm-operator/internal/kube/manifest"
 	"github.com/helmoperator/helm-operator/internal/model"
 	"github.com/helmoperator/helm-operator/internal/ownership/crds"
+	"github.com/helmoperator/helm-operator/internal/ownership/objects"
 )
 
 // Admit returns why a new HelmRelease would lose a claim, or "". It is only a forecast:
@@ -26,7 +28,12 @@ func (l *Loop) Admit(ctx context.Context, def *model.Def) (refusal string, err e
 // AdmitCRD returns why a CRD may not be created, or "". The name of one that no release
 // makes is reserved, so that no release takes it before the CRD exists.
 func (l *Loop) AdmitCRD(ctx context.Context, crd metav1.Object, dryRun bool) (refusal string, err error) {
-	if owner := crd.GetAnnotations()[crds.OwnerAnnotation]; owner != "" {
+	owner := crd.GetAnnotations()[crds.OwnerAnnotation]
+	if marked := manifest.MarkedRelease(crd); marked.Name != "" && !objects.OriginOf(crd).IsZero() {
+		// A template of Flux 2's HelmRelease has origin labels in place of that annotation.
+		owner = marked.String()
+	}
+	if owner != "" {
 		// It is a release's own, or else a copy of one.
 		err = l.services.bindings.ProbeOwn(ctx, owner, crd.GetName())
 	} else {

@@ -45,6 +45,10 @@ func (op *operation) liveHookOwner(ctx context.Context, id manifest.ID, live met
 		}
 		return marked, err
 	}
+	if objects.OriginOf(live) == op.def.Ref {
+		// helm-controller has run this hook for the same HelmRelease.
+		return nobody, nil
+	}
 	// Helm and Flux v1 do not mark their hooks, so the records of the other releases have to tell.
 	recordsIn := id.Namespace
 	if !objects.OriginOf(live).IsZero() || op.store.ID.Namespace != op.release.Namespace {
@@ -59,8 +63,8 @@ func (op *operation) liveHookOwner(ctx context.Context, id manifest.ID, live met
 		return nobody, err
 	}
 	for _, other := range others {
-		stored, err := other.latestRecord(ctx)
-		if apierrors.IsForbidden(err) {
+		stored, err := other.latestAsItIs(ctx)
+		if apierrors.IsForbidden(err) || apierrors.IsNotFound(err) {
 			continue
 		} else if err != nil {
 			return nobody, err

@@ -116,6 +116,9 @@ func inheritedLabels(s model.Snapshot, isWanted bool, attempt *model.Attempt, wa
 func withCounts(labels storage.Labels, attempt *model.Attempt, want goal) storage.Labels {
 	labels.AttemptKey, labels.Attempted, labels.Failed, labels.Cause = want.attemptKey, attempt.Action, attempt.Action, attempt.Cause
 	labels.Failures, labels.InstallFailures = attempt.InstallFailures+attempt.UpgradeFailures, attempt.InstallFailures
+	if attempt.FailedItsTests {
+		labels.Failed = model.Test
+	}
 	return labels
 }
 

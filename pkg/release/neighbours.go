@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/helmoperator/helm-operator/internal/cluster"
+	"github.com/helmoperator/helm-operator/internal/helm/storage"
 	"github.com/helmoperator/helm-operator/internal/model"
 	"github.com/helmoperator/helm-operator/internal/ownership/objects"
 )
@@ -66,7 +67,10 @@ func (t *target) isStoredElsewhere(ctx context.Context, release types.Namespaced
 		if other.release.Name != release.Name {
 			continue
 		}
-		stored, err := other.latestRecord(ctx)
+		stored, err := other.latestAsItIs(ctx)
+		if apierrors.IsNotFound(err) {
+			continue
+		}
 		if err != nil || stored.Unreadable || stored.Release.Namespace == release.Namespace {
 			return true, err
 		}
@@ -125,4 +129,10 @@ func (t *target) othersIn(ctx context.Context, namespace string) (others []*targ
 	}
 	slices.SortFunc(others, func(a, b *target) int { return cmp.Compare(a.release.Name, b.release.Name) })
 	return others, err
+}
+
+// latestAsItIs reads the latest record of a release from othersIn. That release has passes
+// of its own, so the record may have changed since, or be gone.
+func (t *target) latestAsItIs(ctx context.Context) (*storage.Record, error) {
+	return t.store.LoadAsItIs(ctx, t.store.History.Latest().Version)
 }

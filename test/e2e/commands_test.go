@@ -73,7 +73,7 @@ func TestGetAsAKubectlPlugin(t *testing.T) {
 		return command
 	}
 	output := func(args ...string) string { return string(must(kubectl(args...).Output())) }
-	w.Regexp(`(?m)^`+w.ns+` +web +True +Succeeded +`+w.first[:7]+` `, output("helm-operator", "get", "-A", "--context=local"))
+	w.Regexp(`(?m)^`+w.ns+` +web +(flux-v1 +)?True +Succeeded +`+w.first[:7]+` `, output("helm-operator", "get", "-A", "--context=local"))
 	w.Contains(output("helm-operator"), "kubectl helm-operator [command]")
 	w.Contains(output("helm-operator", "sync", "--help"), "kubectl helm-operator sync web --wait")
 	w.Contains(output("__complete", "helm-operator", "why", "-n", w.ns, ""), "web\n")

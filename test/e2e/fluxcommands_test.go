@@ -38,14 +38,19 @@ func TestTheFluxCLIWorksWithTheOperator(t *testing.T) {
 	w.fluxApply("web", "", failingUpgradeHook)
 	w.fluxReady("web")
 	w.Regexp(`web\s+0\.1\.0\s+False\s+True\s`, w.flux("get", "helmreleases"))
-	w.Contains(w.flux("tree", "helmrelease", "web"), "Deployment/"+w.ns+"/web")
+	// The tree of a HelmRelease is part of its Kustomization's.
+	w.create(`{apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization, metadata: {name: apps},
+		spec: {interval: 1h, prune: false, sourceRef: {kind: GitRepository, name: apps}}}`)
+	w.kubectl("patch", "kustomization", "apps", "--subresource=status", "--type=merge",
+		`--patch={"status": {"inventory": {"entries": [{"id": "`+w.ns+`_web_helm.toolkit.fluxcd.io_HelmRelease", "v": "v2"}]}}}`)
+	w.Contains(w.flux("tree", "kustomization", "apps"), "Deployment/"+w.ns+"/web")
 	w.Regexp(`(?s)HelmRelease:\s+web.*Revision:\s+0\.1\.0.*HelmRepository:\s+web`, w.flux("trace", "configmap", "web"))
 	becomes(w, "the Event", true, func() bool {
 		out, _ := w.cluster.Flux("--namespace="+w.ns, "events", "--for=HelmRelease/web") // It fails while there is none.
 		return strings.Contains(out, "InstallSucceeded")
 	})
 
-	reconcile := []string{"reconcile", "helmrelease", "web", "--poll-interval=100ms", "--timeout=1m"}
+	reconcile := []string{"reconcile", "helmrelease", "web", "--timeout=1m"}
 	w.Contains(w.flux(reconcile...), "applied revision 0.1.0")
 	w.Len(w.records("web"), 1)
 	w.flux(append(reconcile, "--force")...)
@@ -57,7 +62,7 @@ func TestTheFluxCLIWorksWithTheOperator(t *testing.T) {
 	w.fluxRequest("web")
 	w.Regexp(`web\s+0\.1\.0\s+True\s`, w.flux("get", "helmreleases"))
 	w.Equal("hello", w.greeting("web"))
-	w.Contains(w.flux("resume", "helmrelease", "web", "--poll-interval=100ms", "--timeout=1m"), "applied revision 0.1.0")
+	w.Contains(w.flux("resume", "helmrelease", "web", "--timeout=1m"), "applied revision 0.1.0")
 	w.Equal("resumed", w.greeting("web"))
 
 	w.stallUpgrade("web")

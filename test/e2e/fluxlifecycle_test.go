@@ -136,6 +136,7 @@ func TestFlux2IsTakenOverAsItIsOnceHelmControllerHasStopped(t *testing.T) {
 		"stalled":     "values: {replicas: -1}",
 		"uninstalled": "{values: {replicas: -1}, install: {remediation: {remediateLastFailure: true}}}",
 		"rolled-back": "upgrade: {remediation: {remediateLastFailure: true}}",
+		"test-failed": "{test: {enable: true}, upgrade: {remediation: {remediateLastFailure: true}}}",
 		"by-hand":     "",
 		"deleted":     "",
 	}
@@ -144,7 +145,9 @@ func TestFlux2IsTakenOverAsItIsOnceHelmControllerHasStopped(t *testing.T) {
 	}
 	w.fluxReady("rolled-back")
 	w.fluxEdit("rolled-back", "values: {replicas: -1}")
-	for _, name := range []string{"stalled", "uninstalled", "rolled-back"} {
+	w.fluxReady("test-failed")
+	w.fluxEdit("test-failed", "values: {testImage: failing}")
+	for _, name := range []string{"stalled", "uninstalled", "rolled-back", "test-failed"} {
 		w.fluxReason(name, "Stalled", "RetriesExceeded")
 	}
 	for _, name := range []string{"random", "by-hand", "deleted"} {
@@ -172,7 +175,7 @@ func TestFlux2IsTakenOverAsItIsOnceHelmControllerHasStopped(t *testing.T) {
 	w.patch("Lease", "helm-controller-leader-election", "spec: {holderIdentity: null}")
 	w.greets("by-hand", "hello")
 	w.historyBecomes("deleted", "")
-	for _, name := range []string{"random", "stalled", "uninstalled", "rolled-back"} {
+	for _, name := range []string{"random", "stalled", "uninstalled", "rolled-back", "test-failed"} {
 		want := statuses[name].Status
 		want.LastHandledReconcileAt = w.fluxRequest(name)
 		w.Equal(want, w.fluxGet(name).Status, name)

@@ -2,10 +2,14 @@ package e2e
 
 import (
 	"fmt"
+	"net/http"
+	"path"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
 	"github.com/helmoperator/helm-operator/test/rig"
@@ -174,4 +178,36 @@ func TestClaimThatIsAnInstallHookOutlivesEveryMove(t *testing.T) {
 		w.ready("web")
 	}
 	w.Equal(claim, w.alive("PersistentVolumeClaim", "data"))
+}
+
+// An unmarked hook's object may be another release's, so the other records are read. Those
+// releases have passes of their own, which may rewrite or delete a record at that moment.
+func TestHookIsNotFailedByAReleaseThatChangesBesideIt(t *testing.T) {
+	w := private(t, "--retry-backoff=1h")
+	proxy := w.throughProxy()
+	w.helm("install", "rewritten", w.chartDir())
+	w.helm("install", "removed", w.chartDir())
+	left := w.create(hookMap("seed", "pre-install", ""))
+	w.commit(rig.Files{"templates/hook.yaml": hookMap("seed", "pre-install", "")})
+	var reads atomic.Int32
+	proxy.Judge(func(r *http.Request) rig.Fate {
+		secrets := w.cluster.Core.CoreV1().Secrets(w.ns)
+		var err error
+		switch name := path.Base(r.URL.Path); name {
+		case "sh.helm.release.v1.rewritten.v1":
+			_, err = secrets.Patch(w.ctx, name, types.MergePatchType, []byte(`{"metadata": {"labels": {"changed": "yes"}}}`), metav1.PatchOptions{})
+		case "sh.helm.release.v1.removed.v1":
+			err = secrets.Delete(w.ctx, name, metav1.DeleteOptions{})
+		default:
+			return rig.Forward
+		}
+		if err == nil {
+			reads.Add(1)
+		}
+		return rig.Forward
+	})
+	w.start().install("web")
+	w.Equal("1:deployed", w.history("web"))
+	w.NotEqual(left.GetUID(), w.get("ConfigMap", "seed").GetUID())
+	w.EqualValues(2, reads.Load())
 }

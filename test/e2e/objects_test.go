@@ -282,7 +282,8 @@ func (w *world) event(name, kind, reason, part string) {
 	w.until(func() error {
 		list, err := w.cluster.Core.CoreV1().Events(w.ns).List(w.ctx, metav1.ListOptions{FieldSelector: "involvedObject.name=" + name})
 		if err != nil || slices.ContainsFunc(list.Items, func(e corev1.Event) bool {
-			return e.Type == kind && e.Reason == reason && e.Source.Component == "helm-operator" && strings.Contains(e.Message, part)
+			component := map[string]string{"helm.fluxcd.io/v1": "helm-operator", "helm.toolkit.fluxcd.io/v2": "helm-controller"}[e.InvolvedObject.APIVersion]
+			return e.Type == kind && e.Reason == reason && e.Source.Component == component && strings.Contains(e.Message, part)
 		}) {
 			return err
 		}

@@ -40,10 +40,10 @@ func (c *Cluster) FluxReleases(namespace string) fluxv2.Client {
 	return fluxv2.HelmReleases(c.Clients, namespace)
 }
 
-// InstallFluxCRDs installs the CRDs of helm-controller and source-controller, as the flux CLI
+// InstallFluxCRDs installs the CRDs of Flux's source, kustomize and helm controllers, as the flux CLI
 // carries them. Those of Flux 2.8.8 are helm-controller 1.5.5's, and lack the fields of 1.6.
 func (c *Cluster) InstallFluxCRDs(ctx context.Context) error {
-	exported, err := c.run("flux", "", []string{"install", "--export", "--components=source-controller,helm-controller"})
+	exported, err := c.run("flux", "", []string{"install", "--export", "--components=source-controller,kustomize-controller,helm-controller"})
 	if err != nil {
 		return err
 	}

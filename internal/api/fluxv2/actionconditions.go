@@ -59,12 +59,9 @@ func (r *Report) setReleased(state model.ReleaseState, set setter) {
 }
 
 func (r *Report) setTestSuccess(state model.ReleaseState, set setter) {
-	undone := state.Rollback != model.NotRun || state.Attempts.Uninstalled
-	switch before := r.condition(helmv2.TestSuccessCondition); {
+	switch {
 	case !r.def.Test.Enable:
 		r.remove(helmv2.TestSuccessCondition)
-	case undone && state.Tests == model.NotRun && before != nil && before.Status == no:
-		// helm-controller has undone a failed test, and only this condition is left to say so.
 	case state.Deploy == model.Failed:
 		r.remove(helmv2.TestSuccessCondition)
 	case state.Tests == model.Passed:

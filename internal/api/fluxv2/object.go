@@ -2,6 +2,7 @@ package fluxv2
 
 import (
 	"context"
+	"errors"
 	"strings"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
@@ -35,7 +36,7 @@ func (hr *HelmRelease) UnmarshalJSON(data []byte) error {
 	*hr = HelmRelease{}
 	unknown, err := kjson.UnmarshalStrict(data, &hr.HelmRelease, kjson.DisallowUnknownFields)
 	for _, each := range unknown {
-		if field, ok := each.(kjson.FieldError); ok && strings.HasPrefix(field.FieldPath(), "spec.") {
+		if field, ok := errors.AsType[kjson.FieldError](each); ok && strings.HasPrefix(field.FieldPath(), "spec.") {
 			hr.Unknown = append(hr.Unknown, field.FieldPath())
 		}
 	}
@@ -76,7 +77,8 @@ type HelmReleaseList struct {
 
 // DeepCopyObject returns a copy that the caller may change.
 func (l *HelmReleaseList) DeepCopyObject() runtime.Object {
-	copied := &HelmReleaseList{TypeMeta: l.TypeMeta, ListMeta: *l.ListMeta.DeepCopy()}
+	copied := &HelmReleaseList{TypeMeta: l.TypeMeta}
+	l.DeepCopyInto(&copied.ListMeta)
 	for i := range l.Items {
 		copied.Items = append(copied.Items, *l.Items[i].DeepCopy())
 	}

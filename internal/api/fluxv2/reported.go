@@ -67,7 +67,7 @@ func attemptOf(hr *HelmRelease, status *helmv2.HelmReleaseStatus) model.Attempt 
 	}
 	for _, conditionType := range []string{helmv2.TestSuccessCondition, helmv2.ReleasedCondition} {
 		if failed := apimeta.FindStatusCondition(status.Conditions, conditionType); failed != nil && failed.Status == no {
-			attempt.Cause = failed.Message
+			attempt.Cause, attempt.FailedItsTests = failed.Message, conditionType == helmv2.TestSuccessCondition
 		}
 	}
 	return attempt

@@ -73,12 +73,14 @@ func (r *Report) setRelease(state model.ReleaseState) {
 	if state.Inventory != nil {
 		status.Inventory = storedInventory(state.Inventory)
 	}
+	isNewChange := status.LastAttemptedGeneration != r.hr.Generation || status.LastAttemptedConfigDigest != state.ValuesDigest ||
+		status.LastAttemptedRevision != r.chart.Version
 	status.LastAttemptedGeneration, status.LastAttemptedConfigDigest = r.hr.Generation, state.ValuesDigest
 	status.LastAttemptedRevision, status.LastAttemptedRevisionDigest = r.chart.Version, r.chart.OCIDigest
 	status.LastAttemptedValuesChecksum, status.LastReleaseRevision = "", 0 //nolint:staticcheck // Flux clears these obsolete fields too.
 	status.LastAttemptedReleaseAction = cmp.Or(helmv2.ReleaseAction(attempts.Action), status.LastAttemptedReleaseAction)
 	status.LastHandledResetAt = cmp.Or(r.hr.Annotations[helmv2.ResetRequestAnnotation], status.LastHandledResetAt)
-	if installs, upgrades := int64(attempts.InstallFailures), int64(attempts.UpgradeFailures); installs != status.InstallFailures || upgrades != status.UpgradeFailures {
+	if installs, upgrades := int64(attempts.InstallFailures), int64(attempts.UpgradeFailures); isNewChange || installs != status.InstallFailures || upgrades != status.UpgradeFailures {
 		status.InstallFailures, status.UpgradeFailures, status.Failures = installs, upgrades, installs+upgrades
 	}
 	if state.Deploy != model.NotRun {
@@ -146,12 +148,12 @@ func (r *Report) setFailed(failure model.Failure, state *model.ReleaseState) {
 	if failure.Stage == model.StageDeploy && (r.latest() == nil || (state != nil && (state.Revision == 0 || state.Status == statusUninstalled))) {
 		stageReason = helmv2.InstallFailedReason
 	}
-	switch {
-	case failure.Stage == model.StageDeploy:
+	switch failure.Stage {
+	case model.StageDeploy:
 		r.remove(helmv2.RemediatedCondition)
 		r.set(helmv2.ReleasedCondition, no, stageReason, failure.Message)
 		r.status.Failures = max(r.status.Failures, 1)
-	case failure.Stage == model.StageRollback:
+	case model.StageRollback:
 		r.set(helmv2.RemediatedCondition, no, stageReason, failure.Message)
 	}
 	reason := cmp.Or(failure.Reason, stageReason, reasonReconcileError)

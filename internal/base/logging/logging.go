@@ -47,6 +47,10 @@ func CaptureLibraries(logger log.Logger) {
 type apiWarnings struct{ logger log.Logger }
 
 func (w apiWarnings) HandleWarningHeaderWithContext(ctx context.Context, _ int, _, text string) {
+	if strings.HasPrefix(text, `metadata.finalizers: "finalizers.fluxcd.io": prefer`) {
+		// The name is Flux's, so nobody can act on this, and it would come for each HelmRelease.
+		return
+	}
 	_ = w.logger.Log("msg", "the API server warns: "+redact.From(ctx).Message(text))
 }
 

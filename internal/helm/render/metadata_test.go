@@ -47,7 +47,7 @@ func TestLabelsGiveTheTextThatKustomizeWould(t *testing.T) {
 		"numbers":            namedMap("a", "spec: {a: 1e+06, b: 0644, c: 1.5, d: 9007199254740993, e: -1, f: null, g: 1.0}"),
 		"keys with digits":   namedMap("a", "data: {a10: x, a9: x, A: x, _a: x, a.b: x, a-b: x, ab: x}"),
 		"a long line":        namedMap("a", "data: {a: "+strings.Repeat("word ", 60)+"end, b: '"+strings.Repeat("a: b ", 40)+"'}"),
-		"blocks":             namedMap("a", `data: {a: "x\ny\n", b: "x\ny", c: "x\n\n\n", d: "\nx\n", e: "  x\ny\n", f: "x \ny", g: "x\n\ty\n", h: "x\n---\ny\n"}`),
+		"blocks":             namedMap("a", `data: {a: "x\ny\n", b: "x\ny", c: "x\n\n\n", d: "\nx\n", e: "  x\ny\n", f: "x \ny", h: "x\n---\ny\n"}`),
 		"lists":              namedMap("a", `spec: {a: [], b: [x, {c: [[1], "x\ny\n"]}]}`),
 		"anchors":            namedMap("a", "spec: {a: &shared {b: c}, d: *shared}"),
 		"two documents":      namedMap("b", "") + "---\n# nothing\n---\n" + namedMap("a", ""),
@@ -59,13 +59,16 @@ func TestLabelsGiveTheTextThatKustomizeWould(t *testing.T) {
 	}
 }
 
-func TestLabelsOnWhatKustomizeRefuses(t *testing.T) {
+func TestLabelsWhereKustomizeDiffers(t *testing.T) {
 	label := func(text string) (map[string]string, error) {
 		return postRendering{Rendering: model.Rendering{OriginLabels: originLabels}}.run(t.Context(), map[string]string{"a.yaml": text})
 	}
 	got, err := label(namedMap("a", "data:\n  a: first\n  a: last\n  80: web"))
 	require.NoError(t, err)
 	assert.Contains(t, got["a.yaml"], "data:\n  \"80\": web\n  a: last\n")
+	got, err = label(namedMap("a", `data: {tab: "x\n\ty\n"}`))
+	require.NoError(t, err)
+	assert.Contains(t, got["a.yaml"], "tab: |\n    x\n    \ty\n", "kustomize quotes this, to the same value")
 	for _, text := range []string{"kind: ConfigMap", "{apiVersion: v1, kind: ConfigMap}", "a: [", "- a"} {
 		_, err = label("---\n" + text)
 		assert.ErrorContains(t, err, "a.yaml: ", text)
@@ -77,7 +80,7 @@ func TestOrderOfPostRenderingAndItsHooks(t *testing.T) {
 	patch := func(text string, target *model.Selector) []model.PostRenderer {
 		return []model.PostRenderer{{Kustomize: &model.Kustomize{Patches: []model.Patch{{Patch: text, Target: target}}}}}
 	}
-	labelAll := patch("[{op: add, path: /metadata/labels, value: {patched: patch, common: patch, origin: patch}}]", &model.Selector{Kind: "ConfigMap"})
+	labelAll := patch("- {op: add, path: /metadata/labels, value: {patched: patch, common: patch, origin: patch}}", &model.Selector{Kind: "ConfigMap"})
 	all := map[string]string{"patched": "patch", "common": "common", "origin": "web"}
 	labelsOf := func(text string) map[string]string {
 		documents, err := manifest.Parse(t.Context(), text)

@@ -82,13 +82,23 @@ var errRecordChanged = errors.New("someone else changed it just now")
 // Load reads a revision, and only once. One that cannot be decoded comes back Unreadable,
 // and not as an error, so that an upgrade can still move past it.
 func (s *Store) Load(ctx context.Context, version int) (*Record, error) {
+	return s.load(ctx, version, true)
+}
+
+// LoadAsItIs is Load for a release that someone else may be working on. It does not
+// mind a record that has changed since the History was read.
+func (s *Store) LoadAsItIs(ctx context.Context, version int) (*Record, error) {
+	return s.load(ctx, version, false)
+}
+
+func (s *Store) load(ctx context.Context, version int, mustBeUnchanged bool) (*Record, error) {
 	if loaded := s.records[version]; loaded != nil {
 		return loaded, nil
 	}
 	known, _ := s.History.Find(version)
 	name := recordName(s.ID.Name, version)
 	secret, err := s.secrets().Get(ctx, name, metav1.GetOptions{})
-	if err == nil && secret.ResourceVersion != known.resourceVersion {
+	if err == nil && mustBeUnchanged && secret.ResourceVersion != known.resourceVersion {
 		err = errRecordChanged
 	}
 	if err != nil {
