@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
@@ -25,12 +26,14 @@ func (w *world) stallUpgrade(name string) {
 	w.fluxReason(name, "Stalled", "RetriesExceeded")
 }
 
-// fluxFails runs the flux CLI, expects it to fail, and returns all that it said.
-func (w *world) fluxFails(args ...string) string {
+// fluxReconcileStalled runs `flux reconcile` until the operator has handled the request. On a
+// stalled HelmRelease the command itself waits out its timeout, under helm-controller too.
+func (w *world) fluxReconcileStalled(name string, flags ...string) {
 	w.t.Helper()
-	out, err := w.cluster.Flux(append([]string{"--namespace=" + w.ns}, args...)...)
-	w.Error(err, out)
-	return out + err.Error()
+	before := w.fluxGet(name).Status.LastHandledReconcileAt
+	command := w.cluster.Prepare(must(rig.Program("flux")), append([]string{"--namespace=" + w.ns, "reconcile", "helmrelease", name}, flags...)...)
+	defer must(rig.StartProcess(command, filepath.Join(w.t.TempDir(), "out"))).Kill()
+	becomes(w, "the request is handled", true, func() bool { return w.fluxGet(name).Status.LastHandledReconcileAt != before })
 }
 
 func TestTheFluxCLIWorksWithTheOperator(t *testing.T) {
@@ -66,9 +69,10 @@ func TestTheFluxCLIWorksWithTheOperator(t *testing.T) {
 	w.Equal("resumed", w.greeting("web"))
 
 	w.stallUpgrade("web")
-	w.Contains(w.fluxFails(reconcile...), "web-pre-upgrade")
+	w.fluxReconcileStalled("web")
+	w.Contains(w.flux("get", "helmreleases"), "web-pre-upgrade")
 	w.Len(w.records("web"), 4, "a request alone is no retry")
-	w.Contains(w.fluxFails(append(reconcile, "--reset")...), "web-pre-upgrade")
+	w.fluxReconcileStalled("web", "--reset")
 	w.fluxReason("web", "Stalled", "RetriesExceeded")
 	w.Len(w.records("web"), 5)
 }

@@ -83,7 +83,7 @@ func TestOneReleaseNameRunsInTwoClusters(t *testing.T) {
 	w.put("ConfigMap", "values", rig.Files{"values.yaml": "greeting: farther"})
 	far.historyBecomes("web", "1:superseded 2:deployed")
 	w.fluxReady("there")
-	far.patch("ConfigMap", "web", `{"data": {"greeting": "drifted"}}`)
+	far.editAs("someone", "configmap/web", "{data: {greeting: drifted}}")
 	far.greets("web", "farther")
 	w.Equal("1:deployed", w.history("web"))
 
