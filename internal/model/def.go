@@ -67,6 +67,8 @@ type Def struct {
 	// InstalledChart, if set, is the name of that release's chart, and says that a chart of
 	// another name is installed afresh, and not as an upgrade.
 	InstalledChart string
+	// ReinstallsOtherChart is set if InstalledChart is whenever the status names a release.
+	ReinstallsOtherChart bool
 	// BoundCRDs names the CRDs that the status lists as the release's own.
 	BoundCRDs []string
 	// Reported is the rest of what the status says.

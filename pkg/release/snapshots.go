@@ -31,15 +31,20 @@ func (r *run) addSnapshots(ctx context.Context, state *model.ReleaseState) (err 
 		// A snapshot of someone else's revision would pass it off as this HelmRelease's.
 		return nil
 	}
-	var history []model.Snapshot
+	history := []model.Snapshot{}
 	for _, each := range snapshotted(r.store.History, r.want) {
 		snapshot, err := r.snapshot(ctx, each)
 		if err != nil {
 			return err
 		}
+		if r.def.ReinstallsOtherChart && snapshot.ChartName != r.request.ChartName {
+			// The HelmRelease found the release with that chart, and upgrades it in place. As the
+			// newest, now or after a rollback, this snapshot would have the release uninstalled.
+			break
+		}
 		history = append(history, snapshot)
 	}
-	if reported, _ := snapshotOf(r.def, latest.Version); reported.Digest != history[0].Digest {
+	if reported, _ := snapshotOf(r.def, latest.Version); len(history) > 0 && reported.Digest != history[0].Digest {
 		state.Inventory, err = r.inventory(ctx)
 	}
 	if err == nil {
@@ -53,9 +58,12 @@ func (r *run) addSnapshots(ctx context.Context, state *model.ReleaseState) (err 
 func snapshotted(h storage.History, want goal) (listed []storage.Revision) {
 	target, hasTarget := lastGood(h, want)
 	retriesInPlace := want.def.Remediation != nil && want.def.Remediation.Of(h.Latest().Attempted).RetryInterval > 0
+	// What the status has left out for this very revision stays out, so that an idle pass reads no record.
+	newest, _ := snapshotOf(want.def, h.Latest().Version)
+	isSettled := newest.Status == string(h.Latest().Status)
 	for _, each := range slices.Backward(h.Current()) {
 		_, isReported := snapshotOf(want.def, each.Version)
-		if want.made(each) || isReported {
+		if isReported || (want.made(each) && !isSettled) {
 			listed = append(listed, each)
 		}
 		if hasTarget && !retriesInPlace && each.Version == target.Version {

@@ -183,3 +183,28 @@ func TestFlux2IsTakenOverAsItIsOnceHelmControllerHasStopped(t *testing.T) {
 	}
 	w.Equal(password, w.get("ConfigMap", "random-random").GetResourceVersion())
 }
+
+// fluxOrphan deletes a HelmRelease and leaves its release.
+func (w *world) fluxOrphan(name string) {
+	w.t.Helper()
+	w.fluxEdit(name, "suspend: true")
+	w.fluxDelete(name)
+}
+
+func TestFlux2MadeAnewUninstallsNothing(t *testing.T) {
+	w := shared(t)
+	w.fluxApply("web", "")
+	w.fluxReady("web")
+	running := w.alive("ConfigMap", "web")
+	w.fluxOrphan("web")
+
+	w.fluxPublishAs("OCIRepository", "renamed", "0.2.0", rig.Files{"Chart.yaml": "apiVersion: v2\nname: renamed\nversion: 0.2.0\n"})
+	w.fluxCreate("web", "{chartRef: {kind: OCIRepository, name: renamed}, dependsOn: [{name: absent}]}")
+	w.fluxReason("web", "Ready", "DependencyNotReady")
+	w.Empty(w.fluxGet("web").Status.History, "a snapshot of the old chart would call for a reinstall")
+	w.fluxEdit("web", "{dependsOn: null, values: {replicas: -1}, upgrade: {remediation: {remediateLastFailure: true}}}")
+	w.fluxSettles("web", "Ready=False/RollbackSucceeded Released=False/UpgradeFailed Remediated=True/RollbackSucceeded Stalled=True/RetriesExceeded; ; upgrade 0+1")
+	w.fluxEdit("web", "values: null")
+	w.fluxSettles("web", "Ready=True/UpgradeSucceeded Released=True/UpgradeSucceeded; 4:deployed; upgrade 0+0")
+	w.Equal(running, w.alive("ConfigMap", "web"))
+}

@@ -107,5 +107,8 @@ func (r *Report) releaseName() string { return r.def.TargetNamespace + "/" + r.d
 
 func (r *Report) describeLatest() string {
 	latest := r.latest()
+	if latest == nil {
+		return fmt.Sprintf("release %s has the chart that it was found with", r.releaseName())
+	}
 	return fmt.Sprintf("release %s has chart %s", latest.FullReleaseName(), latest.VersionedChartName())
 }

@@ -112,13 +112,14 @@ func shortened(name string) string {
 
 // setInstalled takes the release that the newest snapshot names.
 func setInstalled(def *model.Def, hr *HelmRelease) {
+	def.ReinstallsOtherChart = hr.GetUpgrade().GetChartNameChangeStrategy() == helmv2.ChartNameChangeStrategyReinstall
 	history := def.Reported.History
 	if len(history) == 0 || hr.Status.StorageNamespace == "" || history[0].Status == statusUninstalled {
 		return
 	}
 	latest := history[0]
 	def.Installed, def.InstalledNamespace = model.ReleaseID{Cluster: clusterOf(&hr.Status), Namespace: hr.Status.StorageNamespace, Name: latest.Name}, latest.Namespace
-	if hr.GetUpgrade().GetChartNameChangeStrategy() == helmv2.ChartNameChangeStrategyReinstall {
+	if def.ReinstallsOtherChart {
 		def.InstalledChart = latest.ChartName
 	}
 }
