@@ -198,6 +198,11 @@ func TestFlux2MadeAnewUninstallsNothing(t *testing.T) {
 	running := w.alive("ConfigMap", "web")
 	w.fluxOrphan("web")
 
+	w.fluxCreate("web", "chartRef: {kind: OCIRepository, name: typo}")
+	w.fluxReason("web", "Ready", "ArtifactFailed")
+	w.fluxDelete("web")
+	w.Equal("1:deployed", w.history("web"))
+
 	w.fluxPublishAs("OCIRepository", "renamed", "0.2.0", rig.Files{"Chart.yaml": "apiVersion: v2\nname: renamed\nversion: 0.2.0\n"})
 	w.fluxCreate("web", "{chartRef: {kind: OCIRepository, name: renamed}, dependsOn: [{name: absent}]}")
 	w.fluxReason("web", "Ready", "DependencyNotReady")

@@ -76,11 +76,12 @@ func convert(hr *HelmRelease, settings Settings) (*model.Def, []Problem) {
 		KeepsSnapshots:   true,
 		Remediation:      remediationsOf(hr, settings),
 	}
-	if spec.Suspend {
-		def.DeletionPolicy = model.DeletionOrphan
-	}
 	def.KubeConfig = kubeConfigOf(spec.KubeConfig)
 	setInstalled(def, hr)
+	// A release that the status does not name may be that of an earlier HelmRelease of this name.
+	if spec.Suspend || (def.Deleting && def.Installed.IsZero()) {
+		def.DeletionPolicy = model.DeletionOrphan
+	}
 	setValues(def, hr)
 	setDependencies(def, hr, settings)
 	setActionOptions(def, hr, settings)

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/yaml"
 
 	"github.com/helmoperator/helm-operator/internal/model"
@@ -46,6 +47,23 @@ func TestTheNewestSnapshotNamesTheInstalledRelease(t *testing.T) {
 	require.Empty(t, DefOf(objectWith(t, "", "upgrade: {chartNameChangeStrategy: InPlaceUpdate}", "storageNamespace: shop, "+history), Settings{}).InstalledChart)
 	for _, status := range []string{history, "storageNamespace: shop", "storageNamespace: shop, history: [{name: web, status: uninstalled}, null]"} {
 		require.Zero(t, DefOf(objectWith(t, "", "", status), Settings{}).Installed, status)
+	}
+}
+
+func TestADeletionUninstallsOnlyWhatTheStatusNames(t *testing.T) {
+	const installed = "storageNamespace: shop, history: [{name: web, status: failed}]"
+	for _, test := range []struct {
+		spec, status string
+		want         model.DeletionPolicy
+	}{
+		{"", installed, model.DeletionUninstall},
+		{"suspend: true", installed, model.DeletionOrphan},
+		{"", "", model.DeletionOrphan},
+		{"kubeConfig: {secretRef: {name: far}}", "storageNamespace: shop", model.DeletionOrphan},
+	} {
+		hr := objectWith(t, "", test.spec, test.status)
+		hr.DeletionTimestamp = new(metav1.Now())
+		require.Equal(t, test.want, DefOf(hr, Settings{}).DeletionPolicy, "%+v", test)
 	}
 }
 
