@@ -35,6 +35,9 @@ type Def struct {
 	// Invalid is set if the spec has a problem that no retry could mend. The other
 	// fields are then filled in as far as they can be.
 	Invalid *Failure
+	// PartlyRead is set if that problem is a field which the operator does not know or cannot
+	// read. The field may say whether or how to uninstall, so a deletion waits too.
+	PartlyRead bool
 
 	// Suspend stops everything but a deletion.
 	Suspend bool

@@ -103,6 +103,9 @@ func (r *remover) applyDeletionPolicy(ctx context.Context, p *pass) (hold model.
 	if why != "" || err != nil {
 		return hold, err
 	}
+	if p.def.PartlyRead {
+		return hold, errors.New(p.def.Invalid.Message)
+	}
 	hold = r.dependencies.mayUninstall(p)
 	if hold.Holds() {
 		return hold, nil

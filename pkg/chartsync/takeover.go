@@ -125,6 +125,9 @@ func takeoverOfDeleted(def *model.Def) Takeover {
 	if def.IsFinalized() || def.Installed.IsZero() || def.DeletionPolicy != model.DeletionUninstall {
 		return Takeover{Verdict: Untouched, Why: "it is being deleted, with no uninstall"}
 	}
+	if def.PartlyRead {
+		return Takeover{Verdict: Refused, Why: "it is being deleted, and " + def.Invalid.Message}
+	}
 	return Takeover{Verdict: Changed, Action: model.Uninstall, Why: "it is being deleted"}
 }
 

@@ -28,6 +28,8 @@ func TestOnlyWhatWouldStallTheOperatorIsARefusal(t *testing.T) {
 func TestTakeoverOfADeletedHelmRelease(t *testing.T) {
 	def := &model.Def{Deleting: true, HasFinalizer: true, Installed: model.ReleaseID{Name: "web"}, DeletionPolicy: model.DeletionUninstall}
 	require.Equal(t, model.Uninstall, takeoverOfDeleted(def).Action)
+	def.PartlyRead, def.Invalid = true, &model.Failure{}
+	require.Equal(t, Refused, takeoverOfDeleted(def).Verdict)
 	def.DeletionPolicy = model.DeletionOrphan
 	require.Equal(t, Untouched, takeoverOfDeleted(def).Verdict)
 }

@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/helmoperator/helm-operator/internal/api/fluxv2"
@@ -211,5 +212,14 @@ func TestFlux2MadeAnewUninstallsNothing(t *testing.T) {
 	w.fluxSettles("web", "Ready=False/RollbackSucceeded Released=False/UpgradeFailed Remediated=True/RollbackSucceeded Stalled=True/RetriesExceeded; ; upgrade 0+1")
 	w.fluxEdit("web", "values: null")
 	w.fluxSettles("web", "Ready=True/UpgradeSucceeded Released=True/UpgradeSucceeded; 4:deployed; upgrade 0+0")
+
+	// The CRD lets this duration through, and it cannot be read.
+	w.fluxEdit("web", "interval: 9999999999h")
+	w.NoError(w.cluster.FluxReleases(w.ns).Delete(w.ctx, "web", metav1.DeleteOptions{}))
+	w.Contains(w.fluxReason("web", "Ready", "UninstallFailed").Message, "a field cannot be read")
+	w.fluxEdit("web", "suspend: true")
+	becomes(w, "the HelmRelease is gone", true, func() bool {
+		return apierrors.IsNotFound(errorOf(w.cluster.FluxReleases(w.ns).Get(w.ctx, "web", metav1.GetOptions{})))
+	})
 	w.Equal(running, w.alive("ConfigMap", "web"))
 }

@@ -36,7 +36,7 @@ func RefOf(key types.NamespacedName) model.Ref {
 func DefOf(hr *HelmRelease, settings Settings) *model.Def {
 	def, problems := convert(hr, settings)
 	if len(problems) > 0 {
-		def.Invalid = problems[0].failure()
+		def.Invalid, def.PartlyRead = problems[0].failure(), hr.Unreadable != "" || len(hr.Unknown) > 0
 	}
 	return def
 }

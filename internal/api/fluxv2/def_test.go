@@ -58,6 +58,7 @@ func TestADeletionUninstallsOnlyWhatTheStatusNames(t *testing.T) {
 	}{
 		{"", installed, model.DeletionUninstall},
 		{"suspend: true", installed, model.DeletionOrphan},
+		{"maxHistory: 1, rollback: {timeout: 9999999h}, suspend: true", installed, model.DeletionOrphan},
 		{"", "", model.DeletionOrphan},
 		{"kubeConfig: {secretRef: {name: far}}", "storageNamespace: shop", model.DeletionOrphan},
 	} {

@@ -2,6 +2,7 @@ package fluxv2
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"strings"
 
@@ -43,13 +44,19 @@ func (hr *HelmRelease) UnmarshalJSON(data []byte) error {
 	if err == nil {
 		return nil
 	}
-	// The decoding has stopped at that field, and the status must not be lost with the rest.
+	// The decoding has stopped at that field. The status must not be lost with it, nor
+	// the fields after it, such as spec.suspend and spec.kubeConfig.
 	rest := struct {
-		Metadata *metav1.ObjectMeta        `json:"metadata"`
-		Status   *helmv2.HelmReleaseStatus `json:"status"`
-	}{&hr.ObjectMeta, &hr.Status}
+		Metadata *metav1.ObjectMeta         `json:"metadata"`
+		Spec     map[string]json.RawMessage `json:"spec"`
+		Status   *helmv2.HelmReleaseStatus  `json:"status"`
+	}{Metadata: &hr.ObjectMeta, Status: &hr.Status}
 	if kjson.UnmarshalCaseSensitivePreserveInts(data, &rest) != nil && hr.Name == "" {
 		return err
+	}
+	for name, value := range rest.Spec {
+		field, _ := json.Marshal(map[string]json.RawMessage{name: value}) // It was decoded from JSON.
+		_ = kjson.UnmarshalCaseSensitivePreserveInts(field, &hr.Spec)     // err tells of the first that fails.
 	}
 	hr.Unreadable = err.Error()
 	return nil
