@@ -102,6 +102,11 @@ func TestAFluxReleaseMovesByUninstallingFirst(t *testing.T) {
 	})
 	w.Equal(before, other.uid("ConfigMap", "site"))
 
+	// The new Deployment has the name of the old one, and is judged all the same.
+	w.fluxPublishAs("OCIRepository", "renamed", "0.2.0", renamed, rig.Files{"values.yaml": strings.Replace(rig.SampleChart()["values.yaml"], "replicas: 1", "replicas: -1", 1)})
+	w.fluxSays("web", "Ready", "keeps running", "Invalid value: -1")
+	w.Equal(before, other.uid("ConfigMap", "site"))
+
 	w.fluxPublishAs("OCIRepository", "renamed", "0.2.0", renamed)
 	history := w.fluxReady("web").Status.History
 	w.Len(history, 1)

@@ -31,6 +31,10 @@ func (c *Client) createServerSide(ctx context.Context, o *manifest.Object) (crea
 		}
 		return err
 	})
+	if c.dryRun != nil && apierrors.IsAlreadyExists(err) {
+		// The API server has not looked at the object. It validates a POST before it checks the name.
+		return c.Post(ctx, o)
+	}
 	return created, cluster.RequestError(err, "creating %s", o.ID())
 }
 
