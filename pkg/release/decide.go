@@ -24,6 +24,9 @@ type observed struct {
 	// mismatch is set once the latest revision is known not to be what is wanted: it
 	// is foreign and differs, or its record was copied from another namespace.
 	mismatch bool
+	// mayBeWanted is set if another controller rendered the latest revision from the wanted chart
+	// and values, and its labels were written while something else was wanted.
+	mayBeWanted bool
 }
 
 // goal is all that a decision may know about what is wanted.
@@ -85,7 +88,9 @@ func decide(have observed, want goal) decision {
 		return decision{do: doCompare, why: "someone else deployed the latest revision"}
 	case !want.made(latest):
 		return decision{do: doUpgrade, why: "someone else deployed something different"}
-	case have.mismatch:
+	case have.mayBeWanted && !have.mismatch:
+		return decision{do: doCompare, why: "the spec has come back to what someone else deployed"}
+	case have.mismatch && !have.mayBeWanted:
 		return decision{do: doUpgrade, why: "the latest record was copied from another namespace"}
 	case latest.Action == model.Rollback && latest.AttemptKey == want.attemptKey && (want.def.Remediation == nil || latest.Digest != want.digest):
 		return retryAfterRollback(have, want)

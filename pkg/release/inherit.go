@@ -74,6 +74,22 @@ func (r *run) holdsWanted(s model.Snapshot) bool {
 	return storage.HasValuesDigest(r.request.Values, s.ValuesDigest)
 }
 
+// standInDigest labels a revision that is not what is wanted. The real digest covers the
+// post-renderers, which no snapshot tells.
+func standInDigest(s model.Snapshot) string {
+	return storage.Hash([]byte(s.Digest + s.ValuesDigest + s.ChartVersion))
+}
+
+// mayBeWanted is for observed. A rollback to another controller's revision has no digest at all.
+func (r *run) mayBeWanted() bool {
+	latest := r.store.History.Latest()
+	snapshot, listed := snapshotOf(r.def, latest.Version)
+	if !listed || latest.AttemptKey == r.want.attemptKey || (latest.Digest != "" && latest.Digest != standInDigest(snapshot)) {
+		return false
+	}
+	return snapshot.ChartName == r.request.ChartName && snapshot.ChartVersion == r.request.ChartVersion && storage.HasValuesDigest(r.request.Values, snapshot.ValuesDigest)
+}
+
 // reportedAttempt returns the status's last attempt if that was at the requested change, or else nil.
 func (r *run) reportedAttempt() *model.Attempt {
 	attempt := &r.def.Reported.Attempt
@@ -88,7 +104,7 @@ func (r *run) reportedAttempt() *model.Attempt {
 func inheritedLabels(s model.Snapshot, isWanted bool, attempt *model.Attempt, want goal) storage.Labels {
 	labels := storage.Labels{
 		Owner: want.owner, Action: model.Adopt, Attempted: want.def.Reported.Attempt.Action, Takeover: storage.TakeoverFromFlux,
-		Digest: storage.Hash([]byte(s.Digest + s.ValuesDigest + s.ChartVersion)),
+		Digest: standInDigest(s),
 	}
 	if isWanted {
 		labels.Digest = want.digest

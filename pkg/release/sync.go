@@ -121,7 +121,7 @@ func (m *Manager) newRunOn(history storage.History, request Request, observer Ac
 func (r *run) observed() observed {
 	return observed{
 		history: r.store.History, now: r.now(), removed: r.removed(),
-		mayCleanUp: r.mayCleanUp, mismatch: r.mismatch,
+		mayCleanUp: r.mayCleanUp, mismatch: r.mismatch, mayBeWanted: r.mayBeWanted(),
 	}
 }
 

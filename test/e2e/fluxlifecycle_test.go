@@ -183,6 +183,13 @@ func TestFlux2IsTakenOverAsItIsOnceHelmControllerHasStopped(t *testing.T) {
 		w.Equal(histories[name], w.history(name), name)
 	}
 	w.Equal(password, w.get("ConfigMap", "random-random").GetResourceVersion())
+
+	w.fluxEdit("rolled-back", "values: null")
+	w.fluxReady("rolled-back")
+	w.Equal(histories["rolled-back"], w.history("rolled-back"), "what helm-controller restored is wanted again")
+	w.fluxEdit("test-failed", "{values: null, commonMetadata: {labels: {team: shop}}}")
+	w.fluxReady("test-failed")
+	w.Equal("shop", w.field("ConfigMap", "test-failed", "metadata.labels.team"))
 }
 
 // fluxOrphan deletes a HelmRelease and leaves its release.
