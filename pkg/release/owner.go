@@ -50,8 +50,13 @@ func (t *target) owner(ctx context.Context) (storage.Owner, error) {
 	}
 	// A release with no object in the cluster has only the status to speak for it.
 	if history := t.def.Reported.History; len(history) > 0 && t.def.Installed == t.store.ID {
+		snapshot := history[0]
+		if t.store.History.Latest().Status == storage.Uninstalling {
+			// An uninstall that was cut short has rewritten the record, and has not got to the status.
+			snapshot.Status, snapshot.Digest = string(storage.Uninstalling), ""
+		}
 		stored, err := t.latestRecord(ctx)
-		if err != nil || !stored.Release.Fits(history[0]) {
+		if err != nil || !stored.Release.Fits(snapshot) {
 			return storage.Owner{}, err
 		}
 		return storage.OwnerFor(t.def.Ref), nil

@@ -140,6 +140,7 @@ func TestFlux2IsTakenOverAsItIsOnceHelmControllerHasStopped(t *testing.T) {
 		"test-failed": "{test: {enable: true}, upgrade: {remediation: {remediateLastFailure: true}}}",
 		"by-hand":     "",
 		"deleted":     "",
+		"half-gone":   "",
 	}
 	for name, spec := range specs {
 		w.fluxApply(name, spec, random, fluxTestHook)
@@ -151,7 +152,7 @@ func TestFlux2IsTakenOverAsItIsOnceHelmControllerHasStopped(t *testing.T) {
 	for _, name := range []string{"stalled", "uninstalled", "rolled-back", "test-failed"} {
 		w.fluxReason(name, "Stalled", "RetriesExceeded")
 	}
-	for _, name := range []string{"random", "by-hand", "deleted"} {
+	for _, name := range []string{"random", "by-hand", "deleted", "half-gone"} {
 		w.fluxReady(name)
 	}
 	w.Zero(w.operator.Terminate())
@@ -162,6 +163,11 @@ func TestFlux2IsTakenOverAsItIsOnceHelmControllerHasStopped(t *testing.T) {
 	}
 	w.helm4("upgrade", "by-hand", w.chartDir(), "--set=greeting=by hand", "--force-conflicts")
 	w.NoError(w.cluster.FluxReleases(w.ns).Delete(w.ctx, "deleted", metav1.DeleteOptions{}))
+	w.NoError(w.cluster.FluxReleases(w.ns).Delete(w.ctx, "half-gone", metav1.DeleteOptions{}))
+	w.kubectl("delete", "configmaps,deployments", "--selector=helm.toolkit.fluxcd.io/name=half-gone")
+	w.tamper("half-gone", "uninstalling", func(record string) string {
+		return strings.Replace(record, `"status":"deployed"`, `"status":"uninstalling"`, 1)
+	})
 	password := w.get("ConfigMap", "random-random").GetResourceVersion()
 
 	w.create(fmt.Sprintf(`{apiVersion: coordination.k8s.io/v1, kind: Lease, metadata: {name: helm-controller-leader-election},
@@ -176,6 +182,7 @@ func TestFlux2IsTakenOverAsItIsOnceHelmControllerHasStopped(t *testing.T) {
 	w.patch("Lease", "helm-controller-leader-election", "spec: {holderIdentity: null}")
 	w.greets("by-hand", "hello")
 	w.historyBecomes("deleted", "")
+	w.historyBecomes("half-gone", "")
 	for _, name := range []string{"random", "stalled", "uninstalled", "rolled-back", "test-failed"} {
 		want := statuses[name].Status
 		want.LastHandledReconcileAt = w.fluxRequest(name)
