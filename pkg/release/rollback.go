@@ -32,7 +32,9 @@ func rollbackLabels(failed, good storage.Revision, want goal) storage.Labels {
 		labels.Digest, labels.Test, labels.ShippedCRDs = good.Digest, good.Test, good.ShippedCRDs
 	}
 	labels.SecretPaths, labels.Approvals = joinPaths(failed.SecretPaths, good.SecretPaths), good.Approvals
-	if labels.Takeover == "" && (good.Owner != want.owner || good.Takeover == storage.TakeoverPending) {
+	// A revision of another controller has no owner, and is the HelmRelease's if its status lists it.
+	_, listed := snapshotOf(want.def, good.Version)
+	if labels.Takeover == "" && ((good.Owner != want.owner && !listed) || good.Takeover == storage.TakeoverPending) {
 		// The upgrade that took the release over is being undone.
 		labels.Takeover = storage.TakeoverPending
 	}

@@ -4,6 +4,9 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/helmoperator/helm-operator/internal/helm/storage"
+	"github.com/helmoperator/helm-operator/internal/model"
 )
 
 func TestIsTakingOver(t *testing.T) {
@@ -26,4 +29,12 @@ func TestIsTakingOver(t *testing.T) {
 	} {
 		require.Equal(t, want, isTakingOver(historyFrom(text), us), text)
 	}
+}
+
+func TestARollbackToARevisionInTheStatusUndoesNoTakeover(t *testing.T) {
+	want := fluxGoal(t, "releaseName: web")
+	failed, good := rev(2, "deployed test=failed"), rev(1, "superseded foreign")
+	require.Equal(t, storage.TakeoverPending, rollbackLabels(failed, good, want).Takeover)
+	want.def.Reported.History = []model.Snapshot{{Name: "web", Version: 1}}
+	require.Empty(t, rollbackLabels(failed, good, want).Takeover)
 }
