@@ -20,7 +20,7 @@ func (op *operation) conflictOver(ctx context.Context, id manifest.ID, live meta
 	conflict = op.rules.Conflict(id, live)
 	switch {
 	case conflict != nil && op.options.TakeOwnership:
-		holder, err = op.holderOf(ctx, live)
+		holder, err = op.holderOf(ctx, id, live)
 		if err == nil && holder.IsZero() {
 			op.takenOver.Insert(live.GetUID())
 		}
@@ -37,8 +37,8 @@ func (op *operation) conflictOver(ctx context.Context, id manifest.ID, live meta
 }
 
 // holderOf returns the other HelmRelease that a live object belongs to, or zero. That is one which
-// the object names and which exists, or one that has claimed the object's release.
-func (op *operation) holderOf(ctx context.Context, live metav1.Object) (model.Ref, error) {
+// the object names and which exists, or one that has claimed the object's release, unless it has dropped the object.
+func (op *operation) holderOf(ctx context.Context, id manifest.ID, live metav1.Object) (model.Ref, error) {
 	holder, err := op.otherAlive(ctx, objects.HelmReleasesOf(live)...)
 	for _, release := range []types.NamespacedName{manifest.OwnerOf(live), manifest.HookOwnerOf(live)} {
 		if err == nil && holder.IsZero() && release.Name != "" {
@@ -49,7 +49,13 @@ func (op *operation) holderOf(ctx context.Context, live metav1.Object) (model.Re
 		// Whoever may not read the claims still gets a plan.
 		return model.Ref{}, nil
 	}
-	return holder, err
+	if err != nil || holder.IsZero() {
+		return holder, err
+	}
+	if dropped, err := op.hasDropped(ctx, holder, id, live); dropped || err != nil {
+		return model.Ref{}, err
+	}
+	return holder, nil
 }
 
 // otherAlive returns the first of the HelmReleases that exists and is not this one, or zero.
@@ -75,6 +81,6 @@ func (op *operation) takesOverCRD(ctx context.Context, crd *crds.Binding) (bool,
 	if !wanted {
 		return false, nil
 	}
-	holder, err := op.holderOf(ctx, crd.Live)
+	holder, err := op.holderOf(ctx, crd.ID(), crd.Live)
 	return err == nil && holder.IsZero(), err
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -14,6 +15,8 @@ import (
 
 	"github.com/helmoperator/helm-operator/internal/cluster"
 	"github.com/helmoperator/helm-operator/internal/helm/storage"
+	"github.com/helmoperator/helm-operator/internal/kube/hooks"
+	"github.com/helmoperator/helm-operator/internal/kube/manifest"
 	"github.com/helmoperator/helm-operator/internal/model"
 	"github.com/helmoperator/helm-operator/internal/ownership/objects"
 )
@@ -76,6 +79,47 @@ func (t *target) isStoredElsewhere(ctx context.Context, release types.Namespaced
 		}
 	}
 	return false, nil
+}
+
+// hasDropped reports whether a HelmRelease's release is deployed without an object that still has
+// its marks. An upgrade leaves such an object behind if it is a CRD, or has the policy keep.
+func (t *target) hasDropped(ctx context.Context, helmRelease model.Ref, id manifest.ID, live metav1.Object) (bool, error) {
+	release := manifest.MarkedRelease(live)
+	isLeftBehind := id.Kind == manifest.CRD || manifest.HasKeepPolicy(live)
+	if !isLeftBehind || release.Name == "" || manifest.IsHook(live) {
+		return false, nil
+	}
+	others, err := t.othersIn(ctx, metav1.NamespaceAll)
+	for _, other := range others {
+		latest := other.store.History.Latest()
+		if other.release.Name != release.Name || !latest.Owner.IsRef(helmRelease) || latest.Status != storage.Deployed {
+			continue
+		}
+		other.release = release
+		var has bool
+		has, err = other.latestHas(ctx, id)
+		if err == nil {
+			return !has, nil
+		}
+	}
+	if apierrors.IsForbidden(err) || apierrors.IsNotFound(err) {
+		return false, nil
+	}
+	return false, err
+}
+
+// latestHas reports whether a release from othersIn has an object in its manifest, its hooks or its crds/ folders.
+func (t *target) latestHas(ctx context.Context, id manifest.ID) (bool, error) {
+	stored, err := t.latestAsItIs(ctx)
+	if err != nil || stored.Unreadable || t.isCopy(stored) {
+		return true, err
+	}
+	hook, _ := hooks.Find(stored.Release.Hooks, id, t.release.Namespace)
+	if hook != nil || (id.Kind == manifest.CRD && slices.Contains(strings.Split(t.store.History.Latest().ShippedCRDs, ","), id.Name)) {
+		return true, nil
+	}
+	stated, err := t.newOperation(repairAction).read(ctx, stored.Release.Manifest, manifest.AlreadyApplied)
+	return slices.ContainsFunc(stated, func(o *manifest.Object) bool { return o.ID() == id }), err
 }
 
 // otherClaimant returns the HelmRelease that has the claim on a release, unless that is this one.

@@ -146,6 +146,38 @@ func TestFluxReleaseTakesOverAllButAnotherHelmReleasesObjects(t *testing.T) {
 	w.Contains(w.fluxReason("second", meta.ReadyCondition, "ResourceConflict").Message, "of HelmRelease "+w.ns+"/first")
 }
 
+func TestFluxReleaseTakesOverWhatAnotherHasDropped(t *testing.T) {
+	w := shared(t)
+	name, crd := w.crd("Moved")
+	unlessDropped := func(kind, text string) string {
+		return "{{ if not .Values.without" + kind + " }}\n" + text + "\n{{ end }}"
+	}
+	files := rig.Files{
+		"templates/crd.yaml":  unlessDropped("CRD", crd),
+		"templates/kept.yaml": unlessDropped("Map", template("ConfigMap", "kept", "  annotations: {helm.sh/resource-policy: keep}")),
+	}
+	// A CRD that the install had to create would stay reserved for a while.
+	w.create(crd)
+	w.patch("CustomResourceDefinition", name, "metadata: {labels: {app.kubernetes.io/managed-by: Helm}, annotations: {meta.helm.sh/release-name: old, meta.helm.sh/release-namespace: "+w.ns+"}}")
+	w.fluxApply("old", "", files)
+	w.fluxReady("old")
+	before := []any{w.alive("CustomResourceDefinition", name), w.alive("ConfigMap", "kept")}
+	w.fluxApply("new", "", files)
+	w.fluxSays("new", meta.ReadyCondition, "ConfigMap "+w.ns+"/kept belongs to")
+
+	w.fluxEdit("old", "values: {withoutMap: true}")
+	w.fluxReady("old")
+	w.fluxRequest("new")
+	w.fluxSays("new", meta.ReadyCondition, name+" belongs to")
+
+	w.fluxEdit("old", "values: {withoutCRD: true}")
+	w.fluxReady("old")
+	w.fluxRequest("new")
+	w.fluxReady("new")
+	w.fluxDelete("old")
+	w.Equal(before, []any{w.alive("CustomResourceDefinition", name), w.alive("ConfigMap", "kept")})
+}
+
 func TestFluxReleaseMovesApartFromItsRecords(t *testing.T) {
 	w := shared(t)
 	first, second, store := w.in(uniqueName()), w.in(w.newNamespace()), w.in(w.newNamespace())
