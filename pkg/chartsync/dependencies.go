@@ -19,7 +19,7 @@ import (
 	"github.com/helmoperator/helm-operator/internal/source"
 )
 
-// dependantIndex finds the HelmReleases that depend on one.
+// dependantIndex finds the HelmReleases that depend on one, and are to be uninstalled before it.
 const dependantIndex = "dependant"
 
 // dependencyChecker finds out how the HelmReleases stand that one depends on, and those
@@ -40,7 +40,7 @@ type dependencyChecker struct {
 func (d *dependencyChecker) indexDependants() {
 	d.api.Index(dependantIndex, func(def *model.Def) (keys []string) {
 		for _, dependency := range def.DependsOn {
-			if d.scope.mayDepend(def, dependency) {
+			if d.scope.mayDelay(def, dependency) {
 				keys = append(keys, dependency.Qualified())
 			}
 		}

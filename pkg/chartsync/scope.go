@@ -24,6 +24,12 @@ func (s scope) mayDepend(def *model.Def, on model.Ref) bool {
 	return !s.ownNamespaceOnly || def.DependsAcrossNamespaces || def.Ref.Namespace == on.Namespace
 }
 
+// mayDelay reports whether a dependency's uninstall waits for that of def. Where tenants are
+// kept apart, one whose uninstall never ends must not hold up another's.
+func (s scope) mayDelay(def *model.Def, dependency model.Ref) bool {
+	return !s.ownNamespaceOnly || def.Ref.Namespace == dependency.Namespace
+}
+
 // checkSpec refuses what no retry could mend.
 func (s scope) checkSpec(def *model.Def) error {
 	if def.Invalid != nil {
