@@ -39,6 +39,9 @@ func (d *deleter) reasonToKeep(ctx context.Context, o *manifest.Object, live *un
 		return "it was there before the failed attempt", nil
 	case o.Is(manifest.Namespace):
 		return d.namespaceUse(ctx, o.GetName())
+	case o.Is(manifest.CRD) && d.op.manager.options.ProtectData && d.rules.Purpose == objects.Uninstall && !d.op.isUnwanted:
+		// This is a remediation, which nobody has asked for.
+		return protectedReason, nil
 	case o.Is(manifest.CRD):
 		return d.crdUse(ctx, live)
 	}

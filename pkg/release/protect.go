@@ -59,7 +59,9 @@ func isOfDataKind(o *manifest.Object) bool { return manifest.DataKinds.Has(o.ID(
 
 func describeLoss(deleted, recreated []*manifest.Object) string {
 	var parts []string
-	if lost := manifest.Filter(deleted, isOfDataKind); len(lost) > 0 {
+	// Only the uninstall of a move deletes a CRD, and every resource of that kind goes with it.
+	lost := manifest.Filter(deleted, func(o *manifest.Object) bool { return isOfDataKind(o) || o.Is(manifest.CRD) })
+	if len(lost) > 0 {
 		parts = append(parts, "delete "+manifest.Names(lost))
 	}
 	if len(recreated) > 0 {

@@ -237,3 +237,27 @@ func TestFlux2MadeAnewUninstallsNothing(t *testing.T) {
 	})
 	w.Equal(running, w.alive("ConfigMap", "web"))
 }
+
+func TestFlux2DeletesNoDataUnaskedUnderProtectData(t *testing.T) {
+	w := private(t, "--apis=flux-v2", "--protect-data")
+	w.operator.Args = append(w.operator.Args, "--flux-namespace="+w.ns)
+	w.start()
+	name, crd := w.crd("Database")
+	w.fluxApply("web", "{install: {disableWait: true}, upgrade: {disableWait: true}}", rig.Files{"templates/claim.yaml": dataClaim, "templates/crd.yaml": crd})
+	w.fluxReady("web")
+	data := func() []any {
+		return []any{w.alive("PersistentVolumeClaim", "data"), w.alive("CustomResourceDefinition", name)}
+	}
+	before := data()
+
+	w.fluxEdit("web", "releaseName: other")
+	held := w.fluxReason("web", "Ready", "AwaitingApproval").Message
+	w.Contains(held, "PersistentVolumeClaim "+w.ns+"/data")
+	w.Contains(held, "CustomResourceDefinition "+name)
+
+	w.fluxEdit("web", "{releaseName: null, values: {replicas: -1}, upgrade: {remediation: {strategy: uninstall, remediateLastFailure: true}}}")
+	w.event("web", "Normal", "UninstallSucceeded", "")
+	w.fluxEdit("web", "values: null")
+	w.fluxReady("web")
+	w.Equal(before, data())
+}
