@@ -67,11 +67,10 @@ type Def struct {
 	// InstalledNamespace is the default namespace of that release's objects. It is empty
 	// if that is the namespace of its records.
 	InstalledNamespace string
-	// InstalledChart, if set, is the name of that release's chart, and says that a chart of
-	// another name is installed afresh, and not as an upgrade.
-	InstalledChart string
-	// ReinstallsOtherChart is set if InstalledChart is whenever the status names a release.
+	// ReinstallsOtherChart says that a chart of another name is installed afresh, and not as
+	// an upgrade. InstalledChart is then the name of the installed release's chart.
 	ReinstallsOtherChart bool
+	InstalledChart       string
 	// BoundCRDs names the CRDs that the status lists as the release's own.
 	BoundCRDs []string
 	// Reported is the rest of what the status says.

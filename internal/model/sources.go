@@ -36,8 +36,13 @@ type ChartObject struct {
 // String gives "Kind namespace/name".
 func (o ChartObject) String() string { return o.Kind + " " + o.Namespace + "/" + o.Name }
 
-// KindHelmRepository is the SourceKind whose charts have names and versions. In the others they have paths and revisions.
-const KindHelmRepository = "HelmRepository"
+// The kinds of source object that the core tells apart. The charts of a HelmRepository have names and
+// versions. In any other SourceKind they have paths and revisions.
+const (
+	KindHelmChart      = "HelmChart"
+	KindHelmRepository = "HelmRepository"
+	KindGitRepository  = "GitRepository"
+)
 
 // ChartTemplate is the spec of a HelmChart.
 type ChartTemplate struct {

@@ -31,8 +31,8 @@ func (r *Resolver) withCertificates(ctx context.Context, request Request, pullSe
 		return pullSecret, nil
 	}
 	certificates, err := r.credentials(ctx, request, direct.CertSecret)
-	if err != nil {
-		return nil, err
+	if err != nil || certificates == nil {
+		return pullSecret, err
 	}
 	both, found := map[string][]byte{}, false
 	maps.Copy(both, pullSecret)

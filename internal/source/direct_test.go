@@ -17,6 +17,11 @@ type fixedObjects model.ChartSource
 
 func (fixedObjects) Close() {}
 
+func (o fixedObjects) LocateForPlan(ctx context.Context, object model.ChartObject, _ *model.Files, _ func(*model.GitChart) bool, _ func(string)) (model.ChartSource, error) {
+	source, _, err := o.Locate(ctx, object, nil)
+	return source, err
+}
+
 func (o fixedObjects) Locate(context.Context, model.ChartObject, func(model.ChartObject)) (model.ChartSource, bool, error) {
 	return model.ChartSource(o), true, nil
 }

@@ -3,8 +3,10 @@ package source
 import (
 	"context"
 	"os"
+	"path"
 	"path/filepath"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/helmoperator/helm-operator/internal/model"
@@ -14,37 +16,62 @@ import (
 )
 
 // Folder returns a source that delivers the chart in a folder on the disk, in place
-// of the HelmRelease's own. It is assembled as if it had been committed.
+// of the HelmRelease's own. It is assembled as if it had been committed, and only once.
 func (r *Resolver) Folder(ctx context.Context, request Request, dir string) (Source, error) {
 	chart := request.Def.Chart
 	pullSecret, err := r.credentials(ctx, request, chart.PullSecret)
 	if err != nil {
 		return Source{}, err
 	}
-	from := &folderOrigin{
-		dir: dir, repositories: r.Repositories, logins: hostLogins(pullSecret),
-		fetchDependencies: r.UpdateDependencies && !chart.SkipDependencyUpdate, skipDigestCheck: chart.SkipDigestCheck,
+	spec := folderSpec{
+		Dir: dir, Logins: hostLogins(pullSecret), FetchDependencies: r.UpdateDependencies && !chart.SkipDependencyUpdate, SkipDigestCheck: chart.SkipDigestCheck,
+	}
+	if request.Files != nil && request.Files.WorkTree != nil {
+		spec.Revision = request.Files.WorkTree.Revision
+	}
+	if chart.Direct != nil {
+		spec.Ignore = &chart.Direct.Ignore
 	}
 	if chart.Object != nil && chart.Object.Template != nil {
-		from.template, from.valuesSuffix = *chart.Object.Template, "1"
+		spec.Template, spec.ValuesSuffix = *chart.Object.Template, "1"
 		// A change to the files alone leaves the HelmChart's generation as it is.
 		if history := request.Def.Reported.History; len(history) > 0 && strings.Contains(history[0].ChartVersion, "+") {
-			from.valuesSuffix = history[0].ChartVersion[strings.LastIndexAny(history[0].ChartVersion, "+.")+1:]
+			spec.ValuesSuffix = history[0].ChartVersion[strings.LastIndexAny(history[0].ChartVersion, "+.")+1:]
 		}
 	}
-	return Source{URL: dir, ID: transport.Fingerprint(dir, request.Def.Ref), open: func(func()) origin { return from }}, nil
+	return Source{URL: dir, OnDisk: true, ID: transport.Fingerprint(spec), open: func(func()) origin {
+		return &folderOrigin{folderSpec: spec, repositories: r.Repositories}
+	}}, nil
+}
+
+// workTreeSource is Folder for a git chart that is in the work tree of the request's Files.
+func (r *Resolver) workTreeSource(ctx context.Context, request Request, dir string) (Source, error) {
+	source, err := r.Folder(ctx, request, dir)
+	source.URL = path.Clean("./"+request.Def.Chart.Git.Path) + " in the work tree"
+	return source, err
+}
+
+// folderSpec is everything that decides what a folder delivers. Most fields are those of gitSpec.
+type folderSpec struct {
+	Dir, Revision     string
+	Logins            map[string][]byte
+	FetchDependencies bool
+	SkipDigestCheck   bool
+	Ignore            *string
+	// Template and ValuesSuffix say how source-controller would build the chart.
+	Template     model.ChartTemplate
+	ValuesSuffix string
 }
 
 type folderOrigin struct {
-	dir               string
-	repositories      *chartrepo.Client
-	logins            map[string][]byte
-	fetchDependencies bool
-	skipDigestCheck   bool
-	// template and valuesSuffix say how source-controller would build the chart.
-	template     model.ChartTemplate
-	valuesSuffix string
-	root         *os.Root
+	folderSpec
+	repositories *chartrepo.Client
+
+	// once guards the fields below.
+	once      sync.Once
+	root      *os.Root
+	assembled Chart
+	err       error
 }
 
 func (f *folderOrigin) close() {
@@ -54,8 +81,12 @@ func (f *folderOrigin) close() {
 }
 
 func (f *folderOrigin) chart(ctx context.Context, notBefore time.Time) (Chart, error) {
-	f.close()
-	top, dir, err := workTreeOf(f.dir)
+	f.once.Do(func() { f.assembled, f.err = f.assemble(ctx, notBefore) })
+	return f.assembled, f.err
+}
+
+func (f *folderOrigin) assemble(ctx context.Context, notBefore time.Time) (Chart, error) {
+	top, dir, err := workTreeOf(f.Dir)
 	if err != nil {
 		return Chart{}, err
 	}
@@ -64,22 +95,26 @@ func (f *folderOrigin) chart(ctx context.Context, notBefore time.Time) (Chart, e
 		return Chart{}, err
 	}
 	var fetch chartbuild.Fetch
-	if f.fetchDependencies {
+	if f.FetchDependencies {
 		fetch = func(location, name, wanted string) ([]byte, error) {
-			found, err := findPackage(ctx, f.repositories, f.logins, floating{repository: location, name: name, wanted: wanted}, notBefore)
+			found, err := findPackage(ctx, f.repositories, f.Logins, floating{repository: location, name: name, wanted: wanted}, notBefore)
 			if err != nil {
 				return nil, err
 			}
-			return f.repositories.Archive(ctx, checkedUnless(f.skipDigestCheck, found))
+			return f.repositories.Archive(ctx, checkedUnless(f.SkipDigestCheck, found))
 		}
 	}
 	tree := chartbuild.WorkTree(f.root)
-	assembled, err := chartbuild.FromTree(tree, dir, fetch, chartbuild.AllowPadding(f.skipDigestCheck))
+	files := tree
+	if f.Ignore != nil {
+		files = chartbuild.Ignoring(tree, *f.Ignore)
+	}
+	assembled, err := chartbuild.FromTree(files, dir, fetch, chartbuild.AllowPadding(f.SkipDigestCheck))
 	if err != nil {
 		return Chart{}, err
 	}
-	chart, direct := Chart{Chart: assembled, readFile: readerIn(tree, dir)}, model.DirectFetch{Build: f.template.Build, ValuesSuffix: f.valuesSuffix}
-	if f.template.SourceKind == model.KindHelmRepository {
+	chart, direct := Chart{Chart: assembled, Revision: f.Revision, readFile: readerIn(tree, dir)}, model.DirectFetch{Build: f.Template.Build, ValuesSuffix: f.ValuesSuffix}
+	if f.Template.SourceKind == model.KindHelmRepository {
 		direct.Build.ByRevision = false
 	} else {
 		chart.readFromRoot = readerIn(tree, ".")

@@ -14,6 +14,8 @@ type Source struct {
 	URL, Ref string
 	// Git is set for a source that has a mirror. The metrics count the clones of those.
 	Git bool
+	// OnDisk is set for a folder that stands in for the source in a plan.
+	OnDisk bool
 	// ID is equal for two sources only if every part is, credentials included.
 	ID string
 
@@ -39,6 +41,12 @@ type origin interface {
 func (r *Resolver) Source(ctx context.Context, request Request) (Source, error) {
 	if object := request.Def.Chart.Object; object != nil {
 		return r.objectSource(ctx, request, *object)
+	}
+	dir, whyNot := WorkTreeFolder(request.Files, request.Def.Chart.Git)
+	if dir != "" {
+		return r.workTreeSource(ctx, request, dir)
+	} else if whyNot != "" {
+		request.Unknown(whyNot)
 	}
 	keys, err := r.verificationKeys(ctx, request)
 	if err != nil {
@@ -67,10 +75,7 @@ func (r *Resolver) Source(ctx context.Context, request Request) (Source, error) 
 
 // objectSource returns the source that an object in the cluster stands for at present.
 func (r *Resolver) objectSource(ctx context.Context, request Request, object model.ChartObject) (Source, error) {
-	located, watched, err := r.Objects.Locate(ctx, object, func(read model.ChartObject) { request.Reading(ObjectOf(read)) })
-	if !watched && request.Unwatched != nil {
-		request.Unwatched()
-	}
+	located, err := r.locate(ctx, request, object)
 	if err != nil {
 		return Source{}, err
 	}
@@ -81,4 +86,18 @@ func (r *Resolver) objectSource(ctx context.Context, request Request, object mod
 		return source, err
 	}
 	return r.directSource(request, source, *located.Direct), nil
+}
+
+func (r *Resolver) locate(ctx context.Context, request Request, object model.ChartObject) (model.ChartSource, error) {
+	if request.Files != nil {
+		return r.Objects.LocateForPlan(ctx, object, request.Files, func(chart *model.GitChart) bool {
+			dir, _ := WorkTreeFolder(request.Files, chart)
+			return dir != ""
+		}, request.Unknown)
+	}
+	located, watched, err := r.Objects.Locate(ctx, object, func(read model.ChartObject) { request.Reading(ObjectOf(read)) })
+	if !watched && request.Unwatched != nil {
+		request.Unwatched()
+	}
+	return located, err
 }

@@ -64,19 +64,26 @@ func (r *Resolver) readerOf(request Request, object Object) (*cluster.Clients, e
 		return r.Accounts.Operator, nil
 	case r.OwnNamespaceOnly:
 		return nil, fmt.Errorf("the operator runs with --no-cross-namespace-refs: put it in namespace %s", request.Def.Ref.Namespace)
-	case request.Def.Chart.Direct != nil:
+	case request.Def.Chart.Direct != nil, request.Files.IsOffline():
 		return r.Accounts.Operator, nil
 	}
 	return r.Accounts.For(request.Def), nil
 }
 
-// read returns an object's data. Only the bodies in use are kept, and the watch
-// on the metadata tells whether one is current.
+// read returns an object's data.
 func (r *Resolver) read(ctx context.Context, request Request, object Object) (objectBody, error) {
 	reader, err := r.readerOf(request, object)
 	if err != nil {
 		return objectBody{}, err
 	}
+	if request.Files != nil {
+		return readForPlan(request, object, func() (objectBody, error) { return r.readLive(ctx, request, reader, object) })
+	}
+	return r.readLive(ctx, request, reader, object)
+}
+
+// readLive keeps only the bodies in use, and the watch on the metadata tells whether one is current.
+func (r *Resolver) readLive(ctx context.Context, request Request, reader *cluster.Clients, object Object) (objectBody, error) {
 	request.Reading(object)
 	fetch := func(ctx context.Context, _ objectBody) (objectBody, error) { return get(ctx, reader, object) }
 	key, now := objectKey{object, reader.Account}, r.Clock.Now()
@@ -140,7 +147,10 @@ func (r *Resolver) credentials(ctx context.Context, request Request, ref *model.
 	}
 	secret := Object{Secret, ref.Namespace, ref.Name}
 	body, err := r.read(ctx, request, secret)
-	if err != nil {
+	if errors.Is(err, errUnknown) {
+		// Many a source also answers without them.
+		return nil, nil
+	} else if err != nil {
 		return nil, fmt.Errorf("%s: %s: %w", ref.Field, secret, err)
 	}
 	for _, key := range []string{"password", "bearerToken"} {
@@ -156,7 +166,7 @@ func (r *Resolver) verificationKeys(ctx context.Context, request Request) ([]str
 		return nil, nil
 	}
 	data, err := r.credentials(ctx, request, verify)
-	if err != nil {
+	if err != nil || data == nil {
 		return nil, err
 	}
 	var keys []string

@@ -55,6 +55,9 @@ type Objects interface {
 	// Locate returns where the chart of an object is now. It tells reading of each object just
 	// before it reads it. With or without an error, it reports whether all of those are watched.
 	Locate(ctx context.Context, object model.ChartObject, reading func(model.ChartObject)) (_ model.ChartSource, watched bool, _ error)
+	// LocateForPlan is Locate with the files laid over the cluster. inWorkTree tells the git charts that
+	// need no fetch, and unknown hears of what cannot be found out from here.
+	LocateForPlan(ctx context.Context, object model.ChartObject, files *model.Files, inWorkTree func(*model.GitChart) bool, unknown func(string)) (model.ChartSource, error)
 	Close()
 }
 
@@ -76,6 +79,10 @@ type Request struct {
 	Unwatched func()
 	// Again, if set, is told when the source is next due to be looked at.
 	Again func(in time.Duration)
+
+	// Files is set for a plan. Unknown must then be set too, and hears of each input that cannot be read from here.
+	Files   *model.Files
+	Unknown func(string)
 }
 
 // Expire forgets what nobody has asked for since the given time.
@@ -103,3 +110,6 @@ type Chart struct {
 
 // ChartFiles returns a Chart that has nothing but files, for Values to read.
 func ChartFiles(readFile func(name string) ([]byte, error)) Chart { return Chart{readFile: readFile} }
+
+// ReadFile reads a path from the chart's folder, as a chartFileRef does.
+func (c Chart) ReadFile(name string) ([]byte, error) { return c.readFile(name) }

@@ -43,6 +43,9 @@ type Values struct {
 	// Warnings tell of sources that add nothing, which is rarely what was meant.
 	// They quote no value.
 	Warnings []string
+	// Incomplete is set if a plan has left out a source that it cannot read. Provisional is also set
+	// if it has read a Secret from a file. The operator then comes to another Salt.
+	Incomplete, Provisional bool
 }
 
 // Values merges a HelmRelease's values: its sources in order, and then the inline ones.
@@ -66,7 +69,10 @@ func (r *Resolver) Values(ctx context.Context, request Request, chart Chart) (Va
 		return Values{}, err
 	}
 	redact.From(ctx).AddSensitive(stack.merged)
-	return Values{Merged: stack.merged, Salt: salt.String(), Warnings: stack.warnings}, nil
+	return Values{
+		Merged: stack.merged, Salt: salt.String(), Warnings: stack.warnings,
+		Incomplete: stack.hasUnknown, Provisional: stack.hasUnknown || strings.Contains(salt.String(), fromFile),
+	}, nil
 }
 
 func inlineValues(encoded []byte) (inline map[string]any, err error) {
@@ -88,7 +94,11 @@ type valueStack struct {
 	// targeted has the sources that were set as one string, and set those with the syntax of --set.
 	targeted, set []targetedValue
 	warnings      []string
+	hasUnknown    bool
 }
+
+// unknownValue stands at the targetPath of a source that a plan cannot read.
+const unknownValue = "not-known"
 
 // targetedValue is the content of a source that has a targetPath.
 type targetedValue struct {
@@ -98,6 +108,14 @@ type targetedValue struct {
 
 func (s *valueStack) add(ctx context.Context, from layer, source model.ValuesSource) error {
 	content, err := from.read()
+	if errors.Is(err, errUnknown) {
+		s.hasUnknown = true
+		if source.TargetPath == "" {
+			return nil
+		}
+		// A chart may insist on a value there.
+		content, err, from.secret = []byte(unknownValue), nil, false
+	}
 	if _, missing := errors.AsType[absent](err); missing && from.optional {
 		return nil
 	} else if err != nil {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/helmoperator/helm-operator/internal/api/fluxv1"
 	"github.com/helmoperator/helm-operator/internal/cluster"
+	"github.com/helmoperator/helm-operator/internal/model"
 	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
 	"github.com/helmoperator/helm-operator/pkg/chartsync"
 )
@@ -68,9 +69,11 @@ func FromFluxV1(object *v1.HelmRelease) *HelmRelease {
 		AttemptedRevision: object.Status.LastAttemptedRevision, HandledRequest: object.Status.LastHandledReconcileAt,
 		advise: advise,
 		expect: func(planner *chartsync.Planner) { planner.Expect(object) },
-		plan: func(ctx context.Context, planner *chartsync.Planner, chartDir string) *chartsync.Forecast {
-			return planner.Plan(ctx, object, chartDir)
+		plan: func(ctx context.Context, planner *chartsync.Planner, from chartsync.Inputs) *chartsync.Forecast {
+			return planner.PlanFrom(ctx, object, from)
 		},
+		defUnder: func(chartsync.Config) *model.Def { return def },
+		spec:     &object.Spec,
 	}
 	if git := def.Chart.Git; git != nil {
 		hr.chart, hr.source = git.Path, fmt.Sprintf("%s in %s at %s", cmp.Or(git.Path, "."), git.URL, cmp.Or(git.Semver, git.Ref, "its default branch"))

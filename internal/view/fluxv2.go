@@ -79,9 +79,14 @@ func FromFluxV2(object *fluxv2.HelmRelease) *HelmRelease {
 		AttemptedRevision: object.Status.LastAttemptedRevision, HandledRequest: object.Status.LastHandledReconcileAt,
 		advise: adviseOnFluxV2,
 		expect: func(planner *chartsync.Planner) { planner.ExpectFluxV2(object) },
-		plan: func(ctx context.Context, planner *chartsync.Planner, chartDir string) *chartsync.Forecast {
-			return planner.PlanFluxV2(ctx, object, chartDir)
+		plan: func(ctx context.Context, planner *chartsync.Planner, from chartsync.Inputs) *chartsync.Forecast {
+			return planner.PlanFluxV2(ctx, object, from)
 		},
+		defUnder: func(config chartsync.Config) *model.Def {
+			config.FluxV2.NoCrossNamespaceRefs = config.NoCrossNamespaceRefs
+			return fluxv2.DefOf(object, config.FluxV2)
+		},
+		spec: []any{&object.Spec, object.Annotations[fluxv2.ApprovalAnnotation], object.Annotations[fluxv2.WindowsAnnotation]},
 	}
 	hr.AwaitsInput = hr.State.Reason == model.ReasonDependencyNotReady || hr.State.Reason == model.ReasonSourceNotReady
 	describeSource(hr, object)

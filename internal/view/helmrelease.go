@@ -35,7 +35,10 @@ type HelmRelease struct {
 	advise func(*HelmRelease) Advice
 	// expect and plan call the Planner's methods for the object's type.
 	expect func(*chartsync.Planner)
-	plan   func(ctx context.Context, planner *chartsync.Planner, chartDir string) *chartsync.Forecast
+	plan   func(ctx context.Context, planner *chartsync.Planner, from chartsync.Inputs) *chartsync.Forecast
+	// defUnder returns the Def under the operator's own settings, and spec what a file decides of it.
+	defUnder func(chartsync.Config) *model.Def
+	spec     any
 }
 
 // NeedsApproval reports whether changes wait for a person. The operator also holds some

@@ -24,7 +24,12 @@ func (p *Planner) Expect(helmReleases ...*v1.HelmRelease) {
 
 // Plan foresees what applying hr would do. chartDir, if set, replaces its source.
 func (p *Planner) Plan(ctx context.Context, hr *v1.HelmRelease, chartDir string) *Forecast {
-	return p.plan(ctx, fluxv1.DefOf(hr), chartDir, func(ctx context.Context) (applied, live *model.Def, err error) {
+	return p.PlanFrom(ctx, hr, Inputs{ChartDir: chartDir})
+}
+
+// PlanFrom is Plan with more that can stand in for the cluster and the chart's source.
+func (p *Planner) PlanFrom(ctx context.Context, hr *v1.HelmRelease, from Inputs) *Forecast {
+	return p.plan(ctx, fluxv1.DefOf(hr), from, func(ctx context.Context) (applied, live *model.Def, err error) {
 		return fluxv1.Applied(ctx, p.services.accounts.Operator, hr)
 	})
 }

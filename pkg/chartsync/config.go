@@ -78,6 +78,8 @@ type Config struct {
 	// CacheDir holds the mirrors and the chart cache. No other Loop may use it.
 	CacheDir       string
 	ChartCacheSize int64
+	// KeptChartsDir, if set, keeps downloaded charts from one plan to the next.
+	KeptChartsDir string
 
 	GitPollInterval         time.Duration
 	GitTimeout              time.Duration

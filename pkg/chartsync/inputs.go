@@ -17,6 +17,9 @@ type inputs struct {
 	request release.Request
 	// warnings tell of values that may not be what the user meant.
 	warnings []string
+	// These are for a plan. isIncomplete is set if some values could not be read, and
+	// isProvisional if the operator would come to another plan id.
+	isIncomplete, isProvisional bool
 }
 
 // readInputs reads the chart and the values. If only the values fail, the chart is set.
@@ -30,7 +33,7 @@ func readInputs(ctx context.Context, sources *source.Resolver, request source.Re
 		return inputs{chart: chart}, &failure{stage: model.StageValues, err: err}
 	}
 	return inputs{
-		chart: chart, warnings: values.Warnings,
+		chart: chart, warnings: values.Warnings, isIncomplete: values.Incomplete, isProvisional: values.Provisional,
 		request: release.Request{
 			Def: request.Def, Chart: chart.Chart, ChartName: chart.Name(), ChartVersion: chart.Version(), OCIDigest: chart.OCIDigest,
 			Values: values.Merged, Salt: values.Salt,

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"strings"
+	"sync"
 	"time"
 
 	"github.com/go-kit/log"
@@ -15,6 +17,7 @@ import (
 	"github.com/helmoperator/helm-operator/internal/base/redact"
 	"github.com/helmoperator/helm-operator/internal/cluster"
 	"github.com/helmoperator/helm-operator/internal/gate"
+	"github.com/helmoperator/helm-operator/internal/kube/manifest"
 	"github.com/helmoperator/helm-operator/internal/model"
 	"github.com/helmoperator/helm-operator/internal/ownership/claims"
 	"github.com/helmoperator/helm-operator/internal/source"
@@ -22,14 +25,13 @@ import (
 )
 
 // Planner foresees what a Loop would do. It runs the same code, with reads and dry
-// runs only. It is for one goroutine.
+// runs only. Plans of different releases may run at the same time.
 type Planner struct {
+	InputReader
 	services *services
+	// claiming guards claims once the plans have begun.
+	claiming sync.Mutex
 	claims   *claims.Forecast
-	// checkouts stay open, so that the next HelmRelease finds their mirrors there.
-	checkouts []*source.Checkout
-	// since is the oldest that an input may be.
-	since time.Time
 	// fluxV2 is for making the Defs of that API.
 	fluxV2 FluxV2Config
 }
@@ -40,6 +42,12 @@ type Forecast struct {
 	Release     string `json:"release"`
 	Source      string `json:"source,omitempty"`
 	Revision    string `json:"revision,omitempty"`
+	// PreviousRevision is the commit or chart version that Revision replaces, if that is another.
+	PreviousRevision string `json:"previousRevision,omitempty"`
+	// SameInputs is set if the change touches nothing that the release is made from, so it was not rendered.
+	SameInputs bool `json:"sameInputs,omitempty"`
+	// MayChange is set if the change touches an input that cannot be read, such as an encrypted Secret.
+	MayChange bool `json:"mayChange,omitempty"`
 	// LostClaims tells of the claims that others have. With any, nothing is done.
 	LostClaims []string `json:"lostClaims,omitempty"`
 	release.Plan
@@ -60,21 +68,25 @@ func NewPlanner(ctx context.Context, restConfig *rest.Config, config Config) (*P
 		return nil, err
 	}
 	config.ClaimNamespace = cmp.Or(forecast.Namespace, config.ClaimNamespace, metav1.NamespaceDefault)
-	config.planOnly, config.Logger = true, log.NewNopLogger()
-	config.SyncInterval, config.GitPollInterval = time.Hour, time.Hour
+	config = config.forPlan()
 	services, err := newServices(restConfig, config, labels.Everything())
 	if err != nil {
 		return nil, err
 	}
-	config.FluxV2.NoCrossNamespaceRefs = config.NoCrossNamespaceRefs
-	return &Planner{services: services, claims: forecast, since: services.clock.Now(), fluxV2: config.FluxV2}, nil
+	return &Planner{InputReader: InputReader{sources: services.sources, since: services.clock.Now()}, services: services, claims: forecast, fluxV2: config.FluxV2}, nil
+}
+
+// forPlan turns the operator's settings into those of a process that reads everything once.
+func (c Config) forPlan() Config {
+	c.planOnly, c.Logger = true, log.NewNopLogger()
+	c.SyncInterval, c.GitPollInterval = time.Hour, time.Hour
+	c.FluxV2.NoCrossNamespaceRefs = c.NoCrossNamespaceRefs
+	return c
 }
 
 // Close removes the mirrors, and ends the connections to remote clusters.
 func (p *Planner) Close() {
-	for _, checkout := range p.checkouts {
-		checkout.Close()
-	}
+	p.close()
 	p.services.clusters.close()
 	p.services.mirrors.Close()
 	p.services.releases.Close()
@@ -84,11 +96,33 @@ func (p *Planner) Close() {
 // that it has in the cluster, if any.
 type applyFunc func(context.Context) (applied, live *model.Def, err error)
 
-// plan takes the Def of a HelmRelease as it was written.
-func (p *Planner) plan(ctx context.Context, written *model.Def, chartDir string, apply applyFunc) *Forecast {
+// forecastOf runs a plan, and turns its failure into the Forecast's Error.
+func forecastOf(ctx context.Context, def *model.Def, files *model.Files, plan func(context.Context, *Forecast) error) *Forecast {
 	ctx = redact.Attach(ctx)
-	f := &Forecast{HelmRelease: written.Ref.String(), Release: written.Release.String()}
-	err := recovering(log.NewNopLogger(), func() error {
+	secrets := redact.From(ctx)
+	if files != nil {
+		for _, secret := range files.Secrets {
+			secrets.Add(secret)
+		}
+	}
+	f := &Forecast{HelmRelease: def.Ref.String(), Release: def.Release.String()}
+	if err := recovering(log.NewNopLogger(), func() error { return plan(ctx, f) }); err != nil {
+		f.Error = secrets.Message(err.Error())
+	}
+	f.Source, f.Notes, f.Unknown = secrets.Scrub(f.Source), scrubEach(secrets, f.Notes), scrubEach(secrets, f.Unknown)
+	return f
+}
+
+// setPlan keeps the remarks that were made before the plan.
+func (f *Forecast) setPlan(plan *release.Plan) {
+	notes, unknown := f.Notes, f.Unknown
+	f.Plan = *plan
+	f.Notes, f.Unknown = append(notes, plan.Notes...), append(unknown, plan.Unknown...)
+}
+
+// plan takes the Def of a HelmRelease as it was written.
+func (p *Planner) plan(ctx context.Context, written *model.Def, from Inputs, apply applyFunc) *Forecast {
+	return forecastOf(ctx, written, from.Files, func(ctx context.Context, f *Forecast) error {
 		if err := p.services.scope.checkSpec(written); err != nil {
 			return err
 		}
@@ -96,73 +130,93 @@ func (p *Planner) plan(ctx context.Context, written *model.Def, chartDir string,
 		if err != nil {
 			return err
 		}
-		return p.forecast(ctx, applied, live, chartDir, f)
+		return p.forecast(ctx, Side{withNamespaceOf(from.Files, applied), from}, live, f)
 	})
-	if err != nil {
-		f.Error = redact.From(ctx).Message(err.Error())
-	}
-	return f
 }
 
-func (p *Planner) forecast(ctx context.Context, def, live *model.Def, chartDir string, f *Forecast) error {
+// withNamespaceOf lets a release go to a namespace that the same files make.
+func withNamespaceOf(files *model.Files, def *model.Def) *model.Def {
+	if namespace, _ := files.Object(model.ObjectName{Kind: manifest.Namespace.Kind, Name: def.Marked().Namespace}); namespace.Content == nil || def.KubeConfig != nil {
+		return def
+	}
+	creating := *def
+	creating.CreateNamespace = true
+	return &creating
+}
+
+// locate finds the release's cluster, and settles with whose rights the plan is made.
+func (p *Planner) locate(ctx context.Context, def *model.Def, f *Forecast) (*targetCluster, *model.Def, error) {
 	target, def, note, err := p.services.clusters.locateToPlan(ctx, def)
 	if err != nil {
-		return err
+		return nil, nil, err
 	}
 	if note != "" {
 		f.Notes = append(f.Notes, note)
 	}
-	accountErr := checkAccount(ctx, target, def, f)
-	claimsErr := p.checkClaims(ctx, target, def, f)
-	if err := cmp.Or(accountErr, claimsErr); err != nil || len(f.LostClaims) > 0 {
+	return target, def, checkAccount(ctx, target, def, f)
+}
+
+func (p *Planner) forecast(ctx context.Context, side Side, live *model.Def, f *Forecast) error {
+	target, def, err := p.locate(ctx, side.Def, f)
+	if target == nil {
 		return err
 	}
-	in, err := p.readInputs(ctx, def, chartDir, f)
+	if err := cmp.Or(err, p.checkClaims(ctx, target, def, f)); err != nil || len(f.LostClaims) > 0 {
+		return err
+	}
+	side.Def = def
+	in, err := p.read(ctx, side, f)
 	if err != nil {
 		return err
 	}
 	if live != nil {
 		// Reading the present values has their secrets masked in the diff. A revision that
 		// the operator did not make does not say which of its values are secret.
-		_, _ = p.services.sources.Values(ctx, p.request(live), in.chart)
+		_, _ = p.sources.Values(ctx, p.request(Side{Def: live}, f), in.chart)
 	}
 	plan, err := target.releases.Plan(ctx, in.request)
 	if err != nil {
 		return err
 	}
-	plan.Notes = append(f.Notes, plan.Notes...)
-	f.Plan = *plan
-	if live == nil || chartDir != "" || plan.Action == "" {
+	f.setPlan(plan)
+	if live == nil || in.isProvisional || plan.Action == "" {
 		// The operator would arrive at another id, or at none.
 		f.ID = ""
 	}
-	if plan.Action != "" {
-		f.Waits, err = waitsOf(def, plan, p.services.clock.Now())
+	if plan.Action == "" {
+		return nil
 	}
+	if live != nil && f.Revision != "" && !strings.HasPrefix(f.Revision, strings.Split(live.Reported.Revision, "+")[0]) {
+		f.PreviousRevision = live.Reported.Revision
+	}
+	f.Waits, err = waitsOf(def, plan, p.services.clock.Now())
 	return err
 }
 
-func (p *Planner) request(def *model.Def) source.Request {
-	return source.Request{Def: def, NotBefore: p.since, Reading: func(source.Object) {}}
-}
-
-func (p *Planner) readInputs(ctx context.Context, def *model.Def, chartDir string, f *Forecast) (_ inputs, err error) {
-	sources, request := p.services.sources, p.request(def)
-	var from source.Source
-	if chartDir == "" {
-		from, err = sources.Source(ctx, request)
-	} else {
-		from, err = sources.Folder(ctx, request, chartDir)
-	}
-	if err != nil {
-		return inputs{}, err
-	}
-	checkout := sources.Open(from)
-	p.checkouts = append(p.checkouts, checkout)
-	in, err := readInputs(ctx, sources, request, checkout)
-	f.Source, f.Revision, f.Notes = from.URL, in.chart.Revision, append(f.Notes, in.warnings...)
-	// Here an outage is an error, or a plan of the last good chart would pass for one of the present chart.
-	return in, cmp.Or(err, in.chart.Outage)
+// PlanRemoval foresees what deleting a HelmRelease would do. It takes the Def from the file that had it.
+func (p *Planner) PlanRemoval(ctx context.Context, written *model.Def) *Forecast {
+	return forecastOf(ctx, written, nil, func(ctx context.Context, f *Forecast) error {
+		live, err := p.services.api.Fetch(ctx, written.Ref)
+		if err != nil {
+			return err
+		}
+		if live == nil {
+			f.Notes = append(f.Notes, "the change removes this HelmRelease, and the cluster does not have it")
+			return nil
+		}
+		target, def, err := p.locate(ctx, live, f)
+		if err != nil {
+			return err
+		}
+		// As in forecast, this has the secrets masked. The chart is not needed for that.
+		_, _ = p.sources.Values(ctx, p.request(Side{Def: def}, f), source.ChartFiles(func(string) ([]byte, error) { return nil, nil }))
+		plan, err := target.releases.PlanRemoval(ctx, def)
+		if err == nil {
+			f.Release = cmp.Or(def.Installed, def.Release).String()
+			f.setPlan(plan)
+		}
+		return err
+	})
 }
 
 // checkAccount falls back on the user's own rights where it may not act as the account.
@@ -182,6 +236,8 @@ func (p *Planner) checkClaims(ctx context.Context, target *targetCluster, def *m
 	if !p.claims.SeesLeases() {
 		f.Notes = append(f.Notes, "claims on chart sources were not checked, since you may not list Leases: try --claim-namespace")
 	}
+	p.claiming.Lock()
+	defer p.claiming.Unlock()
 	s := p.services
 	conflicts, err := p.claims.Claim(ctx, s.policy, s.api, helmRecords{target.releases}, def)
 	for _, conflict := range conflicts {

@@ -106,7 +106,7 @@ func (p *Planner) firstPass(ctx context.Context, def *model.Def) (Takeover, erro
 	if def.Suspend {
 		return whileSuspended, nil
 	}
-	in, err := p.readInputs(ctx, def, "", &f)
+	in, err := p.read(ctx, Side{Def: def}, &f)
 	if err != nil {
 		return Takeover{}, err
 	}

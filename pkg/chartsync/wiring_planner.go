@@ -12,9 +12,9 @@ import (
 // ExpectFluxV2 is Expect for a HelmRelease of Flux 2.
 func (p *Planner) ExpectFluxV2(hr *fluxv2.HelmRelease) { p.claims.Expect(fluxv2.DefOf(hr, p.fluxV2)) }
 
-// PlanFluxV2 is Plan for a HelmRelease of Flux 2.
-func (p *Planner) PlanFluxV2(ctx context.Context, hr *fluxv2.HelmRelease, chartDir string) *Forecast {
-	return p.plan(ctx, fluxv2.DefOf(hr, p.fluxV2), chartDir, func(ctx context.Context) (applied, live *model.Def, err error) {
+// PlanFluxV2 is PlanFrom for a HelmRelease of Flux 2.
+func (p *Planner) PlanFluxV2(ctx context.Context, hr *fluxv2.HelmRelease, from Inputs) *Forecast {
+	return p.plan(ctx, fluxv2.DefOf(hr, p.fluxV2), from, func(ctx context.Context) (applied, live *model.Def, err error) {
 		applied, live, err = fluxv2.Applied(ctx, p.services.accounts.Operator, hr, p.fluxV2)
 		if err != nil {
 			return nil, nil, err

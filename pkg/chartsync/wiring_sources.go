@@ -40,7 +40,8 @@ func (s *services) openSources(config Config) (err error) {
 	s.connectFluxSources(config)
 	s.sources.Repositories, err = chartrepo.NewClient(chartrepo.Options{
 		Network: s.sources.Network, Logger: config.Logger, Imports: config.RepositoryImports, MaxAge: s.sources.MaxAge,
-		CacheDir: filepath.Join(config.CacheDir, "charts"), CacheSize: config.ChartCacheSize, WithholdImportedCredentials: config.NoCrossNamespaceRefs,
+		CacheDir: filepath.Join(config.CacheDir, "charts"), CacheSize: config.ChartCacheSize, KeepDir: config.KeptChartsDir,
+		WithholdImportedCredentials: config.NoCrossNamespaceRefs,
 	})
 	return err
 }

@@ -1,17 +1,18 @@
 package release
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/helmoperator/helm-operator/internal/base/redact"
+	"github.com/helmoperator/helm-operator/internal/cluster"
 	"github.com/helmoperator/helm-operator/internal/helm/storage"
 	"github.com/helmoperator/helm-operator/internal/kube/apply"
 	"github.com/helmoperator/helm-operator/internal/kube/diff"
@@ -32,7 +33,7 @@ type dryRun struct {
 	client *apply.Client
 	plan   *Plan
 	// beforeMove is set where the old release goes on the strength of this plan. The
-	// plan is then made with the release's own rights, and covers hooks and the record.
+	// plan is then made with the release's own rights, and covers the record.
 	beforeMove bool
 
 	shipped []*manifest.Object
@@ -40,6 +41,8 @@ type dryRun struct {
 	// planned holds the hooks that the plan names already. One may run on two events.
 	planned sets.Set[*hooks.Hook]
 	pending pendingChanges
+	// unjudged has the objects on which the API server gave no verdict, by the reason.
+	unjudged map[string][]string
 	// leaving is the release that would be uninstalled first, if any.
 	leaving types.NamespacedName
 }
@@ -49,7 +52,7 @@ func (a *attempt) newDryRun() *dryRun {
 	op.isDryRun = true
 	return &dryRun{
 		attempt: a, writer: op.newWriter(), client: op.objects.DryRun(), plan: &Plan{ID: a.run.change().ID, Action: Action(op.action)},
-		planned: sets.New[*hooks.Hook](), pending: newPendingChanges(),
+		planned: sets.New[*hooks.Hook](), pending: newPendingChanges(), unjudged: map[string][]string{},
 	}
 }
 
@@ -60,6 +63,9 @@ func (x *dryRun) applyCRDsFolders(ctx context.Context) error {
 	shipped, err := op.readCRDsFolders(ctx, x.attempt.resolved)
 	if op.options.CRDs != model.CRDsSkip {
 		x.shipped, x.attempt.expectedKinds = shipped, op.locator.Declared()
+	}
+	if op.updatesCRDs() {
+		op.redefining = shipped
 	}
 	return err
 }
@@ -99,11 +105,13 @@ func (x *dryRun) runHooks(ctx context.Context, event hooks.Event) error {
 			continue
 		}
 		x.planned.Insert(hook)
-		x.plan.Hooks = append(x.plan.Hooks, redact.From(ctx).Scrub(hook.Kind+" "+hook.Name))
-		if x.beforeMove {
-			if err := x.tryHook(ctx, hook); err != nil {
-				return err
-			}
+		x.plan.addHook(ctx, hook)
+		err := x.tryHook(ctx, hook)
+		if err != nil && (x.beforeMove || cluster.IsOutage(err)) {
+			return err
+		} else if err != nil {
+			// An earlier hook may define its kind, or the user may not read it.
+			x.cannotJudge("hook "+hook.Kind+" "+hook.Name, err.Error())
 		}
 	}
 	return nil
@@ -146,7 +154,7 @@ func (x *dryRun) conflict(conflict *objects.ConflictError) error {
 }
 
 func (x *dryRun) create(ctx context.Context, o *manifest.Object) (*unstructured.Unstructured, error) {
-	x.planChange(ctx, Add, nil, o.Unstructured)
+	x.plan.addChange(ctx, Add, nil, o.Unstructured)
 	return o.Unstructured, x.tryCreate(ctx, x.writer.withHelmsMarks(o))
 }
 
@@ -157,16 +165,32 @@ func (x *dryRun) update(ctx context.Context, o *manifest.Object, live *unstructu
 	o = x.writer.withHelmsMarks(o)
 	x.writer.annotate(o)
 	change := x.writer.change(o, live)
-	after, refusal := x.client.Update(ctx, change)
-	if refusal != nil {
-		// The plan still shows what was asked for.
+	var (
+		after   *unstructured.Unstructured
+		refusal error
+	)
+	isRedefined := x.pending.redefined.Has(o.ID().Kind)
+	if !isRedefined {
+		after, refusal = x.client.Update(ctx, change)
+	}
+	if isRedefined || refusal != nil {
+		// The plan still shows what was asked for. Under its old CRD, the API server would drop a new field.
 		var err error
 		after, err = change.Predict()
 		if err != nil {
 			return nil, err
 		}
 	}
-	x.planChange(ctx, Modify, live, after)
+	listed := len(x.plan.Objects)
+	x.plan.addChange(ctx, Modify, live, after)
+	switch changes := len(x.plan.Objects) > listed; {
+	case isRedefined && changes:
+		x.cannotJudge(o.ID().String(), redefinedReason)
+	case refusal == nil && diff.RestartsPods(live, after):
+		refusal = x.tryPod(ctx, o, false)
+	case !changes && apierrors.IsForbidden(refusal) && lacksRights(refusal.Error()) && !x.beforeMove:
+		refusal = nil
+	}
 	return live, x.noteRefusal(ctx, o.ID(), refusal)
 }
 
@@ -190,7 +214,9 @@ func (x *dryRun) planCRD(ctx context.Context, crd *crds.Binding) error {
 	case crd.Ownership == crds.Foreign, crd.Ownership != crds.Absent && !crd.Templated && !op.updatesCRDs():
 		return nil
 	}
-	x.pending.noteDefinition(crd.Unstructured)
+	if crd.Live == nil || !sameDefinition(crd.Unstructured, crd.Live) {
+		x.pending.noteDefinition(crd.Unstructured)
+	}
 	if crd.Ownership == crds.Absent {
 		return x.planNewCRD(ctx, crd)
 	}
@@ -203,7 +229,7 @@ func (x *dryRun) planCRD(ctx context.Context, crd *crds.Binding) error {
 	if refusal != nil {
 		after = crd.Unstructured
 	}
-	x.planChange(ctx, Modify, crd.Live, after)
+	x.plan.addChange(ctx, Modify, crd.Live, after)
 	return x.noteRefusal(ctx, crd.ID(), refusal)
 }
 
@@ -214,23 +240,19 @@ func (x *dryRun) planNewCRD(ctx context.Context, crd *crds.Binding) error {
 	if refusal, ok := errors.AsType[*crds.Refusal](err); ok && refusal.Owner != x.leaving.String() {
 		x.plan.addConflict(refusal.Conflict())
 	}
-	x.planChange(ctx, Add, nil, crd.Unstructured)
-	if x.beforeMove {
-		return x.tryCreate(ctx, crd.Object)
+	x.plan.addChange(ctx, Add, nil, crd.Unstructured)
+	// With the release's mark on it, the operator's own webhook does not take it for someone else's.
+	marked := crd.Copy()
+	manifest.Annotate(marked, map[string]string{crds.OwnerAnnotation: op.release.String()})
+	if err != nil && !x.beforeMove {
+		return nil //nolint:nilerr // The plan has the conflict, or else the user may not read the reservations.
 	}
-	return nil
+	return x.tryCreate(ctx, marked)
 }
 
 func (x *dryRun) planDeletions(ctx context.Context, doomed []*manifest.Object) {
 	for _, live := range doomed {
 		x.pending.noteDeletion(live)
-		x.planChange(ctx, Delete, live.Unstructured, nil)
-	}
-}
-
-func (x *dryRun) planChange(ctx context.Context, verb Verb, before, after *unstructured.Unstructured) {
-	id := manifest.IDOf(cmp.Or(before, after))
-	if hunks := diff.Objects(ctx, before, after); hunks != "" {
-		x.plan.Objects = append(x.plan.Objects, ObjectChange{Verb: verb, Kind: id.Kind.Kind, Namespace: id.Namespace, Name: redact.From(ctx).Scrub(id.Name), Diff: hunks})
+		x.plan.addChange(ctx, Delete, live.Unstructured, nil)
 	}
 }

@@ -5,8 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
-	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -112,23 +110,8 @@ func (r *run) previewLeaving(ctx context.Context) (none types.NamespacedName, do
 	if old == nil {
 		return none, nil, err
 	}
-	op := old.newOperation(model.Uninstall)
-	if err := op.readPrevious(ctx); err != nil {
-		return none, nil, err
-	}
-	latest, err := old.latestRecord(ctx)
-	if err != nil {
-		return none, nil, err
-	}
-	preview := op.newDeleter(objects.Uninstall, nil, latest.Release.Hooks).previewOnly()
-	// An uninstall also goes by the keep policy in the manifest.
-	dropped := manifest.Filter(op.rules.Previous.DroppedBy(nil), func(o *manifest.Object) bool { return !manifest.HasKeepPolicy(o) })
-	if _, err := preview.deleteDropped(ctx, dropped, nil); err != nil {
-		return none, nil, err
-	}
-	doomed, listed := slices.Clone(preview.gone), maps.Clone(preview.deleted)
-	byHooks, err := preview.deleteDataForHooks(ctx)
-	return old.release, append(doomed, manifest.Filter(byHooks, func(o *manifest.Object) bool { return listed[o.ID()] == "" })...), err
+	_, doomed, err = old.previewUninstall(ctx)
+	return old.release, doomed, err
 }
 
 // planLeaving adds the end of a release that the Def no longer names.
@@ -137,7 +120,7 @@ func (x *dryRun) planLeaving(ctx context.Context) error {
 	x.leaving = leaving
 	x.planDeletions(ctx, doomed)
 	if def := x.attempt.op.def; def.IsMoving() && def.DeletionPolicy != model.DeletionUninstall {
-		x.plan.Notes = append(x.plan.Notes, fmt.Sprintf("release %s is left running, and is no longer managed", def.Installed))
+		x.plan.Notes = append(x.plan.Notes, leftRunning(def.Installed))
 	}
 	return err
 }

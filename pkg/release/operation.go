@@ -40,6 +40,8 @@ type operation struct {
 	// notes collects the warnings of a dry run, which the observer must not hear.
 	notes    []string
 	isDryRun bool
+	// redefining holds the CRDs of crds/ that a dry run has not written, and whose old schemas must not count.
+	redefining []*manifest.Object
 }
 
 // earlierManifest is a stored revision with the objects of its manifest.
@@ -141,7 +143,7 @@ func (op *operation) read(ctx context.Context, text string, purpose manifest.Pur
 	}
 	located, err := op.locator.Locate(ctx, text, purpose)
 	if err == nil && purpose == manifest.ToApply {
-		err = manifest.Validate(ctx, op.clients.Discovery, located, op.options.Apply.SkipValidation)
+		err = manifest.Validate(ctx, op.clients.Discovery, slices.Concat(located, op.redefining), op.options.Apply.SkipValidation)
 	}
 	if err != nil {
 		return nil, err

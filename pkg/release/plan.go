@@ -4,11 +4,16 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/helmoperator/helm-operator/internal/base/redact"
 	"github.com/helmoperator/helm-operator/internal/helm/storage"
+	"github.com/helmoperator/helm-operator/internal/kube/diff"
+	"github.com/helmoperator/helm-operator/internal/kube/hooks"
 	"github.com/helmoperator/helm-operator/internal/kube/manifest"
 	"github.com/helmoperator/helm-operator/internal/ownership/objects"
 )
@@ -29,6 +34,11 @@ type Plan struct {
 	Approval string `json:"approval,omitempty"`
 	// Notes tell of what does not stop it.
 	Notes []string `json:"notes,omitempty"`
+	// Unknown tells of what could not be found out, and so may differ from the plan.
+	Unknown []string `json:"unknown,omitempty"`
+	// Restarts names the workloads whose pods would be replaced.
+	Restarts []string      `json:"restarts,omitempty"`
+	Images   []ImageChange `json:"images,omitempty"`
 
 	conflict *objects.ConflictError
 }
@@ -51,10 +61,28 @@ type ObjectChange struct {
 	Name      string `json:"name"`
 	// Diff is the hunks of a unified diff of the object's YAML.
 	Diff string `json:"diff"`
+
+	// FoldedFields counts the version labels and checksums that change. If there are any, FoldedDiff is Diff without them.
+	FoldedFields int    `json:"-"`
+	FoldedDiff   string `json:"-"`
+	// Fields has the paths of the other fields that a Modify changes, each on a line.
+	Fields string `json:"-"`
+}
+
+// ImageChange is a container's other image. From or To is empty if the container is added or removed.
+type ImageChange struct {
+	Object string `json:"object"`
+	From   string `json:"from,omitempty"`
+	To     string `json:"to,omitempty"`
 }
 
 func (c ObjectChange) String() string {
 	return manifest.ID{Kind: schema.GroupKind{Kind: c.Kind}, Namespace: c.Namespace, Name: c.Name}.String()
+}
+
+// HoldsData reports whether the object is a claim, a volume, a namespace or a StatefulSet.
+func (c ObjectChange) HoldsData() bool {
+	return slices.ContainsFunc(manifest.DataKinds.UnsortedList(), func(kind schema.GroupKind) bool { return kind.Kind == c.Kind })
 }
 
 // Summary reads like "2 to change, 1 to add".
@@ -73,6 +101,38 @@ func (p *Plan) Summary() string {
 		parts = append(parts, fmt.Sprintf("%d that would fail", failing))
 	}
 	return cmp.Or(strings.Join(parts, ", "), "no object changes")
+}
+
+// addChange enters an object, unless its two forms are alike. One of them is nil for an Add or a Delete.
+func (p *Plan) addChange(ctx context.Context, verb Verb, before, after *unstructured.Unstructured) {
+	id := manifest.IDOf(cmp.Or(before, after))
+	change := ObjectChange{Verb: verb, Kind: id.Kind.Kind, Namespace: id.Namespace, Name: redact.From(ctx).Scrub(id.Name), Diff: diff.Objects(ctx, before, after)}
+	if change.Diff == "" {
+		return
+	}
+	if verb == Modify {
+		effects := diff.EffectsOf(ctx, before, after)
+		change.FoldedFields, change.FoldedDiff, change.Fields = effects.FoldedFields, effects.Folded, strings.Join(effects.Fields, "\n")
+		if effects.RestartsPods {
+			p.Restarts = append(p.Restarts, change.String())
+		}
+		for _, image := range effects.Images {
+			p.Images = append(p.Images, ImageChange{Object: change.String(), From: image.From, To: image.To})
+		}
+	}
+	p.Objects = append(p.Objects, change)
+}
+
+// AddUnknown enters a text into Unknown, once.
+func (p *Plan) AddUnknown(text string) {
+	if !slices.Contains(p.Unknown, text) {
+		p.Unknown = append(p.Unknown, text)
+	}
+}
+
+// addHook names a hook that would run.
+func (p *Plan) addHook(ctx context.Context, hook *hooks.Hook) {
+	p.Hooks = append(p.Hooks, redact.From(ctx).Scrub(hook.Kind+" "+hook.Name))
 }
 
 func (p *Plan) addConflict(conflict *objects.ConflictError) {
@@ -117,6 +177,7 @@ func (r *run) dryRun(ctx context.Context, beforeMove bool) (*Plan, error) {
 	}
 	a.op.warnOfUnknownFields(ctx)
 	x.plan.Notes = append(x.plan.Notes, a.op.notes...)
+	x.noteUnjudged(ctx)
 	return x.plan, nil
 }
 

@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -64,6 +66,10 @@ func (p *pendingChanges) noteDefinition(crd *unstructured.Unstructured) {
 
 // tryCreate asks the API server whether it would take a new object.
 func (x *dryRun) tryCreate(ctx context.Context, o *manifest.Object) error {
+	if x.pending.redefined.Has(o.ID().Kind) {
+		x.cannotJudge(o.ID().String(), redefinedReason)
+		return nil
+	}
 	_, err := x.client.Create(ctx, o)
 	if apierrors.IsNotFound(err) && x.beforeMove && x.pending.created.Has(manifest.ID{Kind: manifest.Namespace, Name: o.GetNamespace()}) {
 		// The chart has yet to make that namespace, so the release's own has to stand in.
@@ -71,16 +77,20 @@ func (x *dryRun) tryCreate(ctx context.Context, o *manifest.Object) error {
 		standIn.SetNamespace(x.attempt.op.release.Namespace)
 		_, err = x.client.Create(ctx, standIn)
 	}
-	if x.beforeMove && (err == nil || apierrors.IsAlreadyExists(err)) {
-		err = x.tryPod(ctx, o)
+	if err == nil || apierrors.IsAlreadyExists(err) {
+		err = x.tryPod(ctx, o, true)
 	}
 	return x.noteRefusal(ctx, o.ID(), err)
 }
 
-// tryPod returns Pod Security's refusal of a workload's pods. The API server would accept the
-// workload itself, and it would then never run.
-func (x *dryRun) tryPod(ctx context.Context, workload *manifest.Object) error {
-	template, isMap := manifest.Field(workload.DeepCopy().Object, "spec", "template").(map[string]any)
+// tryPod returns admission's refusal of a workload's pods. The API server would accept the workload
+// itself, and it would then never run. isNew is false where the pods replace others, whose quota they get.
+func (x *dryRun) tryPod(ctx context.Context, workload *manifest.Object, isNew bool) error {
+	spec := workload.DeepCopy().Object["spec"]
+	if job := manifest.Field(spec, "jobTemplate", "spec"); job != nil {
+		spec = job
+	}
+	template, isMap := manifest.Field(spec, "template").(map[string]any)
 	if group := workload.ID().Kind.Group; !isMap || (group != manifest.Deployment.Group && group != manifest.Job.Group) {
 		return nil
 	}
@@ -100,7 +110,16 @@ func (x *dryRun) tryPod(ctx context.Context, workload *manifest.Object) error {
 	}
 	_ = unstructured.SetNestedSlice(pod.Object, volumes, "spec", "volumes") // The API server has accepted the spec.
 	_, err := x.client.API(pod).Create(ctx, pod.Unstructured, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
-	if err != nil && strings.Contains(err.Error(), "violates PodSecurity") {
+	if err == nil {
+		return nil
+	}
+	switch text := err.Error(); {
+	case strings.Contains(text, "violates PodSecurity"):
+		return err
+	case x.beforeMove, strings.Contains(text, "not found"), !isNew && strings.Contains(text, "exceeded quota"):
+		// The pod is not quite the real one, so a move is held up for nothing else.
+		return nil
+	case apierrors.IsForbidden(err), strings.Contains(text, "denied"):
 		return err
 	}
 	return nil
@@ -116,39 +135,73 @@ func (x *dryRun) noteRefusal(ctx context.Context, id manifest.ID, err error) err
 	if cluster.IsOutage(err) {
 		return cluster.RequestError(err, "trying out %s", id)
 	}
-	if err != nil && !x.passesLater(id, err) {
+	if err == nil || apierrors.IsAlreadyExists(err) || apierrors.IsConflict(err) {
+		return nil
+	}
+	if why := x.whyNoVerdict(id, err); why != "" {
+		x.cannotJudge(id.String(), why)
+	} else {
 		x.plan.Refusals = append(x.plan.Refusals, redact.From(ctx).Message(fmt.Sprintf("%s: %v", id, err)))
 	}
 	return nil
 }
 
+const redefinedReason = "the same change writes its CRD"
+
+func (x *dryRun) cannotJudge(object, why string) { x.unjudged[why] = append(x.unjudged[why], object) }
+
+// noteUnjudged ends the plan with the objects that may yet be refused.
+func (x *dryRun) noteUnjudged(ctx context.Context) {
+	const mostNamed = 3
+	for _, why := range slices.Sorted(maps.Keys(x.unjudged)) {
+		objects := x.unjudged[why]
+		named := strings.Join(objects[:min(len(objects), mostNamed)], ", ")
+		if len(objects) > mostNamed {
+			named += fmt.Sprintf(" and %d more", len(objects)-mostNamed)
+		}
+		x.plan.AddUnknown(redact.From(ctx).Message(fmt.Sprintf("the API server cannot judge %s: %s", named, why)))
+	}
+}
+
 // allocatedValue finds the node port or cluster IP that a Service could not get.
 var allocatedValue = regexp.MustCompile(`Invalid value: \S*?([0-9a-f.:]+)"?[\]}]?: .*already allocated`)
 
-// passesLater reports whether a dry run failed only because it comes too early, or
-// because whoever plans has fewer rights than the release.
-func (x *dryRun) passesLater(id manifest.ID, err error) bool {
+// whyNoVerdict is empty for a real refusal. Otherwise it says that the dry run has failed only
+// because it comes too early, or because whoever plans has fewer rights than the release.
+func (x *dryRun) whyNoVerdict(id manifest.ID, err error) string {
 	text := err.Error()
 	allocated := allocatedValue.FindStringSubmatch(text)
 	switch {
-	case apierrors.IsAlreadyExists(err), apierrors.IsConflict(err), x.pending.redefined.Has(id.Kind):
-		return true
-	case allocated != nil:
-		return strings.Contains(x.pending.deletedServices, allocated[1])
-	case strings.Contains(text, "exceeded quota"):
-		// What the old release gives back may be enough.
-		return x.leaving.Namespace == id.Namespace
-	case apierrors.IsNotFound(err) && !x.beforeMove, apierrors.IsForbidden(err) && !x.beforeMove && lacksRights(text):
-		return true
+	case x.pending.redefined.Has(id.Kind):
+		return redefinedReason
+	case allocated != nil && strings.Contains(x.pending.deletedServices, allocated[1]):
+		return "it takes the port or address of a Service that is deleted first"
+	case strings.Contains(text, "exceeded quota") && x.leaving.Namespace == id.Namespace:
+		return "the quota is still used by the release that is uninstalled first"
+	case x.beforeMove:
+	case apierrors.IsNotFound(err) && strings.Contains(text, "namespaces "):
+		return "namespace " + id.Namespace + " does not exist yet"
+	case apierrors.IsNotFound(err):
+		return "its kind, or something that it needs, does not exist yet"
+	case apierrors.IsForbidden(err) && lacksRights(text):
+		return "a dry run needs the right to write, which you lack"
+	case strings.Contains(text, "quota") && x.changes("ResourceQuota"), strings.Contains(text, " usage per ") && x.changes("LimitRange"),
+		strings.Contains(text, "PodSecurity") && x.changes("Namespace"):
+		return "the same change edits the rule that refuses it now"
 	}
 	// Admission looks some objects up, such as a pod's ServiceAccount.
 	missesObject := strings.Contains(text, "not found") || strings.Contains(text, "was found")
 	for made := range x.pending.created {
 		if missesObject && made != id && (strings.Contains(text, strconv.Quote(made.Name)) || strings.Contains(text, "name "+made.Name+" ")) && lookedUp.Has(made.Kind.Kind) {
-			return true
+			return "it needs an object that the same change makes"
 		}
 	}
-	return false
+	return ""
+}
+
+// changes reports whether the plan so far edits or deletes an object of a kind.
+func (x *dryRun) changes(kind string) bool {
+	return slices.ContainsFunc(x.plan.Objects, func(change ObjectChange) bool { return change.Kind == kind && change.Verb != Add })
 }
 
 // lookedUp holds the kinds that admission needs to exist before what refers to them.

@@ -120,9 +120,11 @@ func TestPlanHidesSecretsAndKeepsChartTextInItsBlock(t *testing.T) {
 		}
 	}
 	markdown := blackfriday.New(blackfriday.WithExtensions(blackfriday.CommonExtensions)).Parse([]byte(w.cli(1, changed, "plan", "-f", "-", "-o", "markdown")))
-	w.Equal(blackfriday.Heading, markdown.FirstChild.Type)
-	w.Equal(blackfriday.CodeBlock, markdown.FirstChild.Next.Type)
-	w.Nil(markdown.FirstChild.Next.Next)
+	var blocks []blackfriday.NodeType
+	for block := markdown.FirstChild; block != nil; block = block.Next {
+		blocks = append(blocks, block.Type)
+	}
+	w.Equal([]blackfriday.NodeType{blackfriday.Heading, blackfriday.CodeBlock, blackfriday.Heading, blackfriday.CodeBlock}, blocks, "the summary, and the release")
 }
 
 func TestPlanNamesWhatWouldBeLostOrRefused(t *testing.T) {

@@ -78,9 +78,13 @@ func (l *locator) directTemplate(ctx context.Context, wanted model.ChartObject) 
 	if left != nil && slices.Equal(left.spec.ValuesFiles, template.Build.ValuesFiles) {
 		source.Direct.ValuesSuffix = fmt.Sprint(left.Generation)
 	} else {
-		source.Direct.ValuesSuffix = fmt.Sprintf("%.4x", sha256.Sum256(fmt.Appendf(nil, "%q", template.Build.ValuesFiles)))
+		source.Direct.ValuesSuffix = valuesFilesHash(template)
 	}
 	return source, nil
+}
+
+func valuesFilesHash(template model.ChartTemplate) string {
+	return fmt.Sprintf("%.4x", sha256.Sum256(fmt.Appendf(nil, "%q", template.Build.ValuesFiles)))
 }
 
 // directHelmChart is for a spec.chartRef that names a HelmChart.

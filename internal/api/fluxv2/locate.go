@@ -14,6 +14,8 @@ type locator struct {
 	reading func(model.ChartObject)
 	// unwatched is set once an object has been read that no watch shows.
 	unwatched bool
+	// plan is set while files count before the cluster.
+	plan *planReading
 }
 
 // Locate returns where the chart of an object is now. It tells reading of each object just
@@ -34,7 +36,13 @@ func (l *locator) locate(ctx context.Context, wanted model.ChartObject) (model.C
 		return model.ChartSource{}, err
 	case !l.options.DirectSources || object.Kind == kindExternalArtifact:
 		return artifactOf(object, l.options.Settings)
-	case object.Kind == kindHelmChart:
+	}
+	return l.directObject(ctx, object)
+}
+
+// directObject is for the HelmChart or OCIRepository that spec.chartRef names.
+func (l *locator) directObject(ctx context.Context, object *sourceObject) (model.ChartSource, error) {
+	if object.Kind == kindHelmChart {
 		return l.directHelmChart(ctx, object)
 	}
 	source, err := directOCI(object, l.options.Settings)
@@ -73,9 +81,14 @@ func (l *locator) locateTemplate(ctx context.Context, wanted model.ChartObject) 
 }
 
 // read returns nil for an object that does not exist.
-func (l *locator) read(ctx context.Context, wanted model.ChartObject) (*sourceObject, error) {
+func (l *locator) read(ctx context.Context, wanted model.ChartObject) (object *sourceObject, err error) {
 	l.reading(keyOf(wanted))
-	object, watched, err := l.get(ctx, wanted)
+	watched := false
+	if l.plan != nil {
+		object, err = l.readForPlan(ctx, wanted)
+	} else {
+		object, watched, err = l.get(ctx, wanted)
+	}
 	l.unwatched = l.unwatched || !watched
 	if object != nil && object.unreadable != "" {
 		return nil, fmt.Errorf("%s has a field that cannot be read: %s", object, object.unreadable)

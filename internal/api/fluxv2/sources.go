@@ -14,10 +14,10 @@ import (
 
 // The kinds of Flux's sources.
 const (
-	kindHelmChart        = "HelmChart"
+	kindHelmChart        = model.KindHelmChart
 	kindOCIRepository    = "OCIRepository"
 	kindExternalArtifact = "ExternalArtifact"
-	kindGitRepository    = "GitRepository"
+	kindGitRepository    = model.KindGitRepository
 	kindHelmRepository   = model.KindHelmRepository
 )
 

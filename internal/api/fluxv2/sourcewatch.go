@@ -65,6 +65,8 @@ type Sources struct {
 	// started has the watch on each kind, or nil if the operator may not list it. running has those that are not nil.
 	started memo.Table[string, *cluster.Watch[*sourceObject]]
 	running sync.Map // string -> *cluster.Watch[*sourceObject]
+	// planned has the objects that a plan has read.
+	planned memo.Table[model.ChartObject, *sourceObject]
 	// requested has the time at which an object's annotation last asked for a reconciliation.
 	requested sync.Map // model.ChartObject -> time.Time
 	// amended has the HelmCharts to whose spec someone else has added.
@@ -76,7 +78,7 @@ type Sources struct {
 // NewSources sends no request.
 func NewSources(clients *cluster.Clients, watches *cluster.Watches, options SourcesOptions) *Sources {
 	s := &Sources{options: options, clients: clients, watches: watches}
-	s.started.Clock = options.Clock
+	s.started.Clock, s.planned.Clock = options.Clock, options.Clock
 	s.lifetime, s.stop = context.WithCancel(context.Background())
 	return s
 }
@@ -86,6 +88,10 @@ func (s *Sources) Close() { s.stop() }
 
 // get returns an object, or nil if there is none. It makes a request only if the object is not watched.
 func (s *Sources) get(ctx context.Context, key model.ChartObject) (_ *sourceObject, watched bool, _ error) {
+	if s.options.ReadOnly {
+		object, err := s.getOnce(ctx, key)
+		return object, false, err
+	}
 	watch, err := s.watchOn(ctx, key)
 	if err != nil {
 		return nil, false, fmt.Errorf("reading %s: %w", key, err)

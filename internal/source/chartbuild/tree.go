@@ -5,6 +5,8 @@ import (
 	"io/fs"
 	"os"
 	"path"
+	"path/filepath"
+	"strings"
 
 	"github.com/helmoperator/helm-operator/pkg/mirror"
 )
@@ -76,8 +78,16 @@ func (t workTree) Read(file Entry, limit int64) ([]byte, error) {
 		return nil, err
 	case !info.Mode().IsRegular():
 		return nil, fmt.Errorf("%s is not a file", file.Path)
+	case t.isGitsOwn(file.Path):
+		return nil, fmt.Errorf("%s leads into .git", file.Path)
 	case info.Size() > limit:
 		return nil, fmt.Errorf("%s has %d bytes, and the limit is %d", file.Path, info.Size(), limit)
 	}
 	return t.root.ReadFile(file.Path)
+}
+
+// isGitsOwn reports whether a path, or a link on it, leads into a .git folder. A CI job keeps its token there.
+func (t workTree) isGitsOwn(name string) bool {
+	resolved, err := filepath.EvalSymlinks(filepath.Join(t.root.Name(), name))
+	return err != nil || strings.Contains(strings.ToLower(filepath.ToSlash(strings.TrimPrefix(resolved, t.root.Name()))), "/.git/")
 }

@@ -44,6 +44,8 @@ type Options struct {
 	// an earlier one left there, and nothing else.
 	CacheDir  string
 	CacheSize int64
+	// KeepDir, if set, keeps charts for later processes too.
+	KeepDir string
 	// Clock is the real one if nil.
 	Clock clock.PassiveClock
 }
@@ -65,6 +67,7 @@ func NewClient(options Options) (*Client, error) {
 	}
 	c := &Client{options: options}
 	c.indexes.Clock, c.tags.Clock, c.manifests.Clock = options.Clock, options.Clock, options.Clock
+	keptArchives(options.KeepDir).expire(options.Clock.Now())
 	_, err := c.readImports()
 	if err == nil {
 		c.cache, err = newCache(options.CacheDir, options.CacheSize)
@@ -185,6 +188,10 @@ func (c *Client) Archive(ctx context.Context, p *Package) ([]byte, error) {
 	if archive := c.cache.get(p.ID()); archive != nil {
 		return archive, nil
 	}
+	kept := keptArchives(c.options.KeepDir)
+	if archive := kept.get(p.digest, c.options.Clock.Now()); archive != nil {
+		return archive, nil
+	}
 	download := c.downloadFromIndex
 	if p.url == "" {
 		download = c.downloadFromRegistry
@@ -193,6 +200,7 @@ func (c *Client) Archive(ctx context.Context, p *Package) ([]byte, error) {
 		archive, err := download(ctx, p)
 		if err == nil {
 			c.cache.put(p.ID(), archive)
+			kept.put(archive)
 		}
 		return archive, err
 	})

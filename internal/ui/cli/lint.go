@@ -11,34 +11,32 @@ import (
 	"github.com/helmoperator/helm-operator/internal/ui/lint"
 )
 
-func addFileFlag(command *cobra.Command, files *[]string) {
-	command.Flags().StringArrayVarP(files, "filename", "f", nil, "file, folder with its subfolders, or - for standard input; repeatable")
-	// Folders are always read recursively. The flag is accepted because kubectl needs it.
-	command.Flags().BoolP("recursive", "R", true, "")
-	_ = command.Flags().MarkHidden("recursive") // It fails only for a flag that does not exist.
-}
-
 func (a *app) lintCommand() *cobra.Command {
-	var files []string
+	var files fileFlags
 	command := &cobra.Command{
-		Use: "lint -f FILE|DIR", Short: "Find mistakes in HelmRelease files, without a cluster",
+		Use: "lint (-f FILE|DIR | -k DIR)", Short: "Find mistakes in HelmRelease files, without a cluster",
 		Long:    "Find mistakes in HelmRelease files, without a cluster. Other kinds are skipped.\nIt exits with 1 if it finds an error.",
-		Example: a.examples("$0 lint -f releases/", "kubectl kustomize overlays/live | $0 lint -f -"),
+		Example: a.examples("$0 lint -f releases/", "$0 lint -k overlays/live --substitute domain=example.com"),
 		// A shell expands -f *.yaml into one flag and many arguments.
 		RunE: func(command *cobra.Command, more []string) error {
-			return a.lint(command.Context(), append(files, more...))
+			files.paths = append(files.paths, more...)
+			return a.lint(command.Context(), files)
 		},
 	}
-	addFileFlag(command, &files)
+	files.addTo(command)
 	a.addFormats(command)
 	return command
 }
 
-func (a *app) lint(ctx context.Context, files []string) error {
-	if len(files) == 0 {
-		return errors.New("name a file or a folder with -f")
+func (a *app) lint(ctx context.Context, files fileFlags) error {
+	if files.isEmpty() {
+		return errors.New("name a file or a folder with -f, or a kustomization with -k")
 	}
-	set, err := a.readFiles(ctx, files)
+	input, _, err := a.inputOf(ctx, files, "")
+	if err != nil {
+		return err
+	}
+	set, err := lint.Read(input)
 	if err != nil {
 		return err
 	}
@@ -49,17 +47,13 @@ func (a *app) lint(ctx context.Context, files []string) error {
 		printFindings(a.out, set.Findings)
 		a.err.printf("%s read, %s\n", plural(len(set.Manifests), "HelmRelease"), plural(set.Errors(), "error"))
 		if set.Incomplete > 0 {
-			a.err.hang("", plain, fmt.Sprintf("Only the fields were checked of %d more, which are patches or have variables.", set.Incomplete))
+			a.err.hang("", plain, fmt.Sprintf("Only the fields were checked of %d more, which are patches, have variables or are encrypted.", set.Incomplete))
 		}
 	}
 	if err == nil && set.Errors() > 0 {
 		return exitCode(exitDifferent)
 	}
 	return err
-}
-
-func (a *app) readFiles(ctx context.Context, files []string) (*lint.Set, error) {
-	return lint.Read(files, interruptible(ctx, a.in), a.namespace(), a.api.chosen()...)
 }
 
 // printFindings keeps each to one line, as editors and CI expect.

@@ -9,6 +9,7 @@ import (
 	yamlnodes "go.yaml.in/yaml/v3"
 
 	"github.com/helmoperator/helm-operator/internal/api/fluxv1"
+	"github.com/helmoperator/helm-operator/internal/model"
 	"github.com/helmoperator/helm-operator/internal/view"
 	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
 )
@@ -27,18 +28,18 @@ var flux2Fields = map[string]string{
 	"spec.storageNamespace": "remove it, since Helm's records are kept in the target namespace",
 }
 
-func (s *Set) addFluxV1(c *checker, root *yamlnodes.Node) {
-	c.dialect = fluxV1Dialect()
-	hr := &v1.HelmRelease{}
-	if !c.decode(root, hr, &hr.ObjectMeta) {
+func (s *Set) addFluxV1(c *checker, d document) {
+	c.dialect, c.patch = fluxV1Dialect(), s.isPatch(d)
+	root, hr := d.root, &v1.HelmRelease{}
+	if s.checkIfIncomplete(c, model.FluxV1, d) || !c.decode(root, hr, &hr.ObjectMeta) {
 		return
 	}
-	hr.Namespace = cmp.Or(hr.Namespace, s.namespace)
+	hr.Namespace = cmp.Or(hr.Namespace, s.input.Namespace)
 	m := Manifest{HelmRelease: view.FromFluxV1(hr), file: c.file, node: root}
 	for _, problem := range fluxv1.Check(hr) {
 		m.problems = append(m.problems, m.finding(problem.Err.Error(), "spec", problem.Field))
 	}
-	s.Manifests = append(s.Manifests, m)
+	s.addManifest(m, d)
 }
 
 // checkFluxV1ValuesSource reports whether an entry of valuesFrom is worth a closer look.

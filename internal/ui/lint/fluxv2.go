@@ -15,6 +15,7 @@ import (
 	"k8s.io/kube-openapi/pkg/validation/spec"
 
 	"github.com/helmoperator/helm-operator/internal/api/fluxv2"
+	"github.com/helmoperator/helm-operator/internal/model"
 	"github.com/helmoperator/helm-operator/internal/view"
 )
 
@@ -58,8 +59,6 @@ var (
 var fluxV2Dialect = sync.OnceValue(func() *dialect {
 	root := new(schemaNode).Typed("object", "").WithRequired("metadata", "spec").WithProperties(map[string]schemaNode{
 		"apiVersion": {}, "kind": {}, "metadata": metadataSchema(), "spec": *schemaOf(reflect.TypeFor[helmv2.HelmReleaseSpec](), ""), "status": {},
-		// kustomize-controller takes this off when it decrypts the file.
-		"sops": {},
 	})
 	return &dialect{schema: root, other: "Flux v1's", otherFields: fluxV1Fields, checkValuesSource: (*checker).checkFluxV2ValuesSource}
 })
@@ -131,25 +130,25 @@ func (c *checker) checkFluxV2ValuesSource(node *yamlnodes.Node, path string) boo
 }
 
 // addFluxV2 takes a document of Flux 2's group.
-func (s *Set) addFluxV2(c *checker, root *yamlnodes.Node) {
+func (s *Set) addFluxV2(c *checker, d document) {
+	root := d.root
 	apiVersion, kind := textAt(root, "apiVersion"), textAt(root, "kind")
 	switch version := strings.TrimPrefix(apiVersion, helmv2.GroupVersion.Group+"/"); {
 	case kind == helmv2.HelmReleaseKind && slices.Contains([]string{"v2beta1", "v2beta2"}, version):
 		// A cluster that still has this version also serves the object as v2, so the operator would act on it.
 		c.warn(root, "%s is an older version, and is not read: write %s, and lint it again for the fields that have gone", apiVersion, helmv2.GroupVersion)
+		s.addIncomplete(model.FluxV2, d, isOldVersion)
 		return
 	case kind != helmv2.HelmReleaseKind || version != helmv2.GroupVersion.Version:
 		c.report(root, "apiVersion %q and kind %q: write %s and HelmRelease", apiVersion, kind, helmv2.GroupVersion)
 		return
 	}
-	c.dialect, c.variables, c.patch = fluxV2Dialect(), true, s.isPatch(c.file)
-	if !c.patch && looksLikePatch(root) {
+	c.dialect, c.patch = fluxV2Dialect(), s.isPatch(d)
+	if !c.patch && !d.isBuilt && looksLikePatch(root) {
 		c.patch = true
 		c.warn(root, "this HelmRelease has no spec.interval and no chart source, so it is taken for a kustomize patch")
 	}
-	if c.patch || hasVariables(root) {
-		c.checkFields(root)
-		s.Incomplete++
+	if s.checkIfIncomplete(c, model.FluxV2, d) {
 		return
 	}
 	hr := &fluxv2.HelmRelease{}
@@ -157,12 +156,12 @@ func (s *Set) addFluxV2(c *checker, root *yamlnodes.Node) {
 		return
 	}
 	m := Manifest{file: c.file, node: root, namespaceInDoubt: hr.Namespace == ""}
-	hr.Namespace = cmp.Or(hr.Namespace, s.namespace)
+	hr.Namespace = cmp.Or(hr.Namespace, s.input.Namespace)
 	m.HelmRelease = view.FromFluxV2(hr)
 	for _, problem := range fluxv2.Check(hr, view.LenientSettings) {
 		m.problems = append(m.problems, m.finding(problem.Err.Error(), placeOf(problem)...))
 	}
-	s.Manifests = append(s.Manifests, m)
+	s.addManifest(m, d)
 }
 
 func placeOf(problem fluxv2.Problem) []string {

@@ -92,7 +92,7 @@ func TestPatchesAndVariablesAreNoMistakes(t *testing.T) {
 		"live/patches/a.yaml":     head + "spec: {interval: 1m, chart: {spec: {version: 1.0.0}}}",
 		"live/b.yaml":             head + "$patch: delete",
 	}.Write(dir))
-	set, err := Read([]string{dir}, nil, "shop")
+	set, err := Read(Input{Paths: []string{dir}, Namespace: "shop"})
 	require.NoError(t, err)
 	set.Check()
 	require.Empty(t, set.Findings)
@@ -111,7 +111,7 @@ func TestBothAPIsInOneFile(t *testing.T) {
 	_, got = check(t, both+"  kubeConfig: {secretRef: {name: edge}}")
 	require.Empty(t, got, "the second is in another cluster")
 
-	set, err := Read([]string{"-"}, strings.NewReader(both), "shop", view.APIOf(model.FluxV2))
+	set, err := Read(Input{Paths: []string{"-"}, Stdin: strings.NewReader(both), Namespace: "shop", APIs: []view.API{view.APIOf(model.FluxV2)}})
 	require.NoError(t, err)
 	require.Len(t, set.Manifests, 1)
 	require.Equal(t, model.FluxV2, set.Manifests[0].Ref.API)

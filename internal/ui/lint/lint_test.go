@@ -24,7 +24,7 @@ spec:
 
 func check(t *testing.T, text string) (*Set, string) {
 	t.Helper()
-	set, err := Read([]string{"-"}, strings.NewReader(text), "shop")
+	set, err := Read(Input{Paths: []string{"-"}, Stdin: strings.NewReader(text), Namespace: "shop"})
 	require.NoError(t, err)
 	set.Check()
 	var lines []string
@@ -125,7 +125,7 @@ func TestFoldersAreReadWithoutTemplates(t *testing.T) {
 		"deep/er/web.YML": clean, "notes.txt": clean, ".git/x.yaml": clean, "other.yaml": "{{ not yaml",
 		"chart/Chart.yaml": "apiVersion: v2\ndescription: holds a HelmRelease", "chart/templates/hr.yaml": clean + "  {{- end }}",
 	}.Write(dir))
-	set, err := Read([]string{dir, filepath.Join(dir, "deep")}, nil, "shop")
+	set, err := Read(Input{Paths: []string{dir, filepath.Join(dir, "deep")}, Namespace: "shop"})
 	require.NoError(t, err)
 	require.Empty(t, set.Findings)
 	require.Len(t, set.Manifests, 1)

@@ -1,0 +1,153 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/helmoperator/helm-operator/internal/ui/lint"
+	"github.com/helmoperator/helm-operator/internal/view"
+	"github.com/helmoperator/helm-operator/pkg/chartsync"
+	"github.com/helmoperator/helm-operator/pkg/release"
+)
+
+// This file puts the forecasts of a plan in order for a reader. summary.go, forecast.go and markdown.go print them.
+
+// report is all that a plan has found.
+type report struct {
+	planned  []view.Planned
+	findings []lint.Finding
+	// warnings tell of what the whole plan may lack.
+	warnings []string
+	// fold leaves out version labels and checksums, and shows equal diffs once.
+	fold bool
+}
+
+func (r *report) warn(text string) { r.warnings = append(r.warnings, text) }
+
+func (r *report) forecasts() []*chartsync.Forecast {
+	forecasts := []*chartsync.Forecast{}
+	for _, each := range r.planned {
+		forecasts = append(forecasts, each.Forecast)
+	}
+	return forecasts
+}
+
+// risk orders what a reader must see, the most urgent first.
+type risk int
+
+const (
+	riskFails risk = iota
+	riskDeletesData
+	riskDeletes
+	riskUnseen
+	riskRestarts
+	riskChanges
+	riskNone
+)
+
+func riskOfChange(f *chartsync.Forecast, change release.ObjectChange) risk {
+	switch {
+	case change.Verb == release.Delete && change.HoldsData():
+		return riskDeletesData
+	case change.Verb == release.Delete:
+		return riskDeletes
+	case slices.Contains(f.Restarts, change.String()):
+		return riskRestarts
+	}
+	return riskChanges
+}
+
+func fails(f *chartsync.Forecast) bool {
+	return f.Error != "" || len(f.LostClaims)+len(f.Conflicts)+len(f.Refusals) > 0
+}
+
+func riskOf(f *chartsync.Forecast) risk {
+	worst := riskNone
+	switch {
+	case fails(f):
+		return riskFails
+	case f.Action == release.Uninstall:
+		worst = riskDeletes
+	case f.MayChange, f.Action != "" && len(f.Objects) == 0 && len(f.Unknown) > 1:
+		worst = riskUnseen
+	case f.Action != "":
+		worst = riskChanges
+	}
+	for _, change := range f.Objects {
+		worst = min(worst, riskOfChange(f, change))
+	}
+	return worst
+}
+
+// group is releases whose forecasts are equal but for their names. The first stands for all.
+type group []view.Planned
+
+func (g group) forecast() *chartsync.Forecast { return g[0].Forecast }
+
+// mostListed is the size up to which a plan also lists each release that it has nothing to say about.
+const mostListed = 10
+
+// groups returns the riskiest first.
+func (r *report) groups() (groups []group) {
+	at := map[string]int{}
+	for _, each := range r.planned {
+		f := each.Forecast
+		hasRemarks := len(f.Notes)+len(f.Unknown) > 0 && !f.SameInputs
+		if len(r.planned) > mostListed && riskOf(f) == riskNone && !hasRemarks {
+			continue
+		}
+		key := signatureOf(f)
+		// A plan with an id may have to be approved by it.
+		if i, found := at[key]; found && r.fold && riskOf(f) != riskNone && (f.ID == "" || len(f.Waits) == 0) {
+			groups[i] = append(groups[i], each)
+			continue
+		}
+		at[key], groups = len(groups), append(groups, group{each})
+	}
+	slices.SortStableFunc(groups, func(a, b group) int { return cmp.Compare(riskOf(a.forecast()), riskOf(b.forecast())) })
+	return groups
+}
+
+// signatureOf is equal for forecasts that a reader need not tell apart.
+func signatureOf(f *chartsync.Forecast) string {
+	var text strings.Builder
+	for _, change := range f.Objects {
+		text.WriteString(change.String() + "\n" + changeSignature(change))
+	}
+	remarks := fmt.Sprintf("%q", [][]string{{string(f.Action), f.Source, f.Revision, f.Error}, f.Hooks, f.Waits, f.Notes, f.Unknown, f.LostClaims, f.Conflicts, f.Refusals})
+	return withoutNames(f, text.String()+remarks)
+}
+
+// changeSignature has which fields change and how, and none of the lines around them.
+func changeSignature(change release.ObjectChange) string {
+	var text strings.Builder
+	fmt.Fprintln(&text, change.Verb, change.Kind, change.Fields)
+	for line := range strings.Lines(foldedDiff(change)) {
+		if line[0] == '+' || line[0] == '-' {
+			text.WriteString(line)
+		}
+	}
+	return text.String()
+}
+
+func foldedDiff(change release.ObjectChange) string {
+	if change.FoldedFields > 0 {
+		return change.FoldedDiff
+	}
+	return change.Diff
+}
+
+// withoutNames replaces the names and namespaces of a HelmRelease and its release, where they are whole words.
+func withoutNames(f *chartsync.Forecast, text string) string {
+	namespace, name, _ := strings.Cut(f.HelmRelease, "/")
+	releaseNamespace, releaseName, _ := strings.Cut(f.Release, "/")
+	for i, word := range []string{releaseName, name, releaseNamespace, namespace} {
+		if word != "" {
+			text = regexp.MustCompile(`\b`+regexp.QuoteMeta(word)+`\b`).ReplaceAllLiteralString(text, string(rune(i+1)))
+		}
+	}
+	return text
+}
