@@ -15,13 +15,15 @@ import (
 	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
 )
 
-// filesForOtherTools are for Flux, Argo CD and GitHub, which do not run here.
+// filesForOtherTools are for Flux, Argo CD, GitHub and GitLab, which do not run here.
 // Each is parsed, and must agree with the commands of its guide that did run.
 var filesForOtherTools = map[string]func(t *testing.T, content string, steps []step){
 	"flux.yaml":                       checkFlux,
 	"argocd.yaml":                     checkArgoApplication,
 	"health.yaml":                     checkArgoHealth,
 	".github/workflows/releases.yaml": checkWorkflow,
+	".github/workflows/preview.yaml":  checkWorkflow,
+	".gitlab-ci.yml":                  checkGitLab,
 }
 
 // checkFilesThatNoCommandReads fails on a file that is neither used by a command nor checked here.
@@ -75,12 +77,25 @@ func checkWorkflow(t *testing.T, content string, steps []step) {
 	jobs := documents[struct {
 		Jobs map[string]struct{ Steps []struct{ Run string } }
 	}](t, content)[0].Jobs
-	var scripts []string
+	var commands []string
 	for _, job := range jobs {
 		for _, step := range job.Steps {
-			scripts = append(scripts, regexp.MustCompile(`sh -e \S+`).FindAllString(step.Run, -1)...)
+			commands = append(commands, step.Run)
 		}
 	}
+	requireRan(t, steps, commands)
+}
+
+func checkGitLab(t *testing.T, content string, steps []step) {
+	for _, job := range documents[map[string]struct{ Script []string }](t, content)[0] {
+		requireRan(t, steps, job.Script)
+	}
+}
+
+// requireRan fails unless the guide ran each script that a CI job runs. The job's target branch is main.
+func requireRan(t *testing.T, steps []step, commands []string) {
+	all := strings.NewReplacer(`"$GITHUB_BASE_REF"`, "main", `"$CI_MERGE_REQUEST_TARGET_BRANCH_NAME"`, "main").Replace(strings.Join(commands, "\n"))
+	scripts := regexp.MustCompile(`sh -e .+`).FindAllString(all, -1)
 	require.NotEmpty(t, scripts)
 	require.Subset(t, commandsOf(steps), scripts)
 }
