@@ -41,12 +41,14 @@ test: tools
 	@hack/tools.sh helm4 openssh prometheus
 	@$(MAKE) --no-print-directory --keep-going --jobs=2 test-e2e test-rest
 
-# These are the two halves of make test. In test/e2e the code under test is another process, so only that has the race detector.
+# These are the two halves of make test. In the first the code under test is another process, so the tests
+# themselves need no race detector.
 test-e2e:
 	go test $(TEST_FLAGS) ./test/e2e -race-operator
+	go test -p=1 $(TEST_FLAGS) ./test/guides ./test/parity
 
 test-rest:
-	go test -race -p=1 $(TEST_FLAGS) $$(go list ./... | grep -v '/test/e2e$$')
+	go test -race -p=1 $(TEST_FLAGS) $$(go list ./... | grep -vE '/test/(e2e|guides|parity)$$')
 
 SEED ?= 1
 chaos: tools

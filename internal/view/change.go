@@ -181,7 +181,7 @@ func noteSharedReleases(pairs []pair, forecasts []*chartsync.Forecast, offline b
 		case !held:
 			holders[key] = each
 		case holder.latest().Ref == each.after.Ref || f.SameInputs:
-		case holder.after == nil && holder.before.HelmRelease.DeletionPolicy == model.DeletionUninstall:
+		case holder.after == nil && holder.before.HelmRelease.DeletionPolicy != model.DeletionOrphan:
 			f.Notes = append(f.Notes, fmt.Sprintf("release %s is first uninstalled along with HelmRelease %s, and then installed afresh", f.Release, holder.before.Ref))
 		case holder.after == nil:
 			f.Notes = append(f.Notes, fmt.Sprintf("release %s is taken over once HelmRelease %s is gone", f.Release, holder.before.Ref))

@@ -110,7 +110,8 @@ func (o *Offline) renderNext(ctx context.Context, request *Request, revision int
 
 // planUninstall takes the Def whose policy counts. isDeletion is false in a move.
 func (o *Offline) planUninstall(ctx context.Context, plan *Plan, request *Request, def *model.Def, isDeletion bool) error {
-	if def.DeletionPolicy != model.DeletionUninstall {
+	// With no policy, a deletion uninstalls and a move does not.
+	if def.DeletionPolicy == model.DeletionOrphan || (!isDeletion && def.DeletionPolicy != model.DeletionUninstall) {
 		plan.Notes = append(plan.Notes, leftRunning(request.Def.Release))
 		return nil
 	}

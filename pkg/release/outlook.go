@@ -41,9 +41,6 @@ func (m *Manager) Foresee(ctx context.Context, request Request) (Outlook, error)
 			have.history = have.history.With(latest)
 		case doCompare:
 			deployed, err := r.isDeployed(ctx)
-			if have.mayBeWanted && r.want.made(latest) && err == nil {
-				deployed, err = r.matches(ctx, latest)
-			}
 			if deployed || err != nil {
 				return Outlook{Why: "someone else deployed what is wanted"}, err
 			}

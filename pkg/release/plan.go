@@ -187,6 +187,9 @@ func (r *run) isDeployed(ctx context.Context) (bool, error) {
 	if r.want.isForced(r.store.History) {
 		return false, nil
 	}
+	if latest.Status == storage.Deployed && r.want.made(latest) && latest.Digest != r.want.digest && !r.mismatch && r.mayBeWanted() {
+		return r.matches(ctx, latest)
+	}
 	if latest.Status != storage.Deployed || r.want.made(latest) || r.mismatch {
 		return latest.Status == storage.Deployed && r.want.made(latest) && latest.Digest == r.want.digest && !r.mismatch, nil
 	}

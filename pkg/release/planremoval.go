@@ -22,7 +22,7 @@ func (m *Manager) PlanRemoval(ctx context.Context, def *model.Def) (*Plan, error
 		return nil, err
 	case !history.IsInstalled():
 		return &Plan{Notes: []string{fmt.Sprintf("there is no release %s to uninstall", id)}}, nil
-	case def.DeletionPolicy != model.DeletionUninstall:
+	case def.DeletionPolicy == model.DeletionOrphan:
 		return &Plan{Notes: []string{leftRunning(id)}}, nil
 	}
 	t, _, err := m.installedTarget(ctx, &deleting, id, history, nil)

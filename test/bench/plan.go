@@ -38,7 +38,7 @@ func (b *bench) plan() error {
 	if _, err := repo.Commit(files); err != nil {
 		return err
 	}
-	if _, err := repo.Git("remote", "set-url", "origin", planURL); err != nil {
+	if _, err := repo.Git("remote", "add", "origin", planURL); err != nil {
 		return err
 	}
 

@@ -3,6 +3,8 @@ package e2e
 import (
 	"encoding/json"
 	"fmt"
+	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -78,9 +80,8 @@ func TestPlanOfAPullRequestIsWhatMergingItDoes(t *testing.T) {
 		w.install(name, spec)
 	}
 	clone := t.TempDir()
-	w.runGit("clone", w.repo.Dir, clone)
-	w.runGit("-C", clone, "remote", "set-url", "origin", w.repo.URL)
-	w.runGit("-C", clone, "rm", "apps/db.yaml")
+	w.NoError(exec.Command("git", "clone", w.repo.URL, clone).Run())
+	w.NoError(os.Remove(filepath.Join(clone, "apps/db.yaml")))
 	w.NoError(defaults("unpushed").Under(chartPath).Write(clone))
 
 	got := w.forecasts(1, "-f", filepath.Join(clone, "apps"), "--base=HEAD")

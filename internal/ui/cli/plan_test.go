@@ -120,10 +120,10 @@ func TestOfflinePlanShowsTheWholeChange(t *testing.T) {
 		"apps/users.yaml": fluxV1("old-api", "valuesFrom: [{configMapKeyRef: {name: shared}}]") + fluxV2("new-api", "valuesFrom: [{kind: ConfigMap, name: shared}]") +
 			fluxV1("beside", "valuesFrom: [{chartFileRef: {path: ../../live.yaml}}]") + fluxV1("same", "") + fluxV2("needy", "valuesFrom: [{kind: ConfigMap, name: gone}]"),
 		"apps/shared.yaml": valuesMap("shared", "image: web:1"), "live.yaml": "greeting: one",
-		"apps/gone.yaml":  fluxV2("db", "values: {data: true}") + fluxV1("orphan", "deletionPolicy: Orphan") + valuesMap("gone", "{}"),
+		"apps/gone.yaml":  fluxV2("db", "values: {data: true}") + fluxV1("orphan", "deletionPolicy: Orphan") + fluxV1("old-db", "") + valuesMap("gone", "{}"),
 		"apps/moved.yaml": fluxV2("moved", ""),
 	})
-	p.Contains(p.plan(0, "-f", "./apps"), "8 HelmReleases: 8 unchanged")
+	p.Contains(p.plan(0, "-f", "./apps"), "9 HelmReleases: 9 unchanged")
 
 	// What others have merged meanwhile is no part of the change.
 	p.git("switch", "main")
@@ -138,7 +138,7 @@ func TestOfflinePlanShowsTheWholeChange(t *testing.T) {
 	}
 	p.Equal(map[string]string{
 		"old-api": "upgrade, 1 to change", "new-api": "upgrade, 1 to change", "beside": "upgrade, 1 to change", "same": "no changes", "needy": "cannot be planned",
-		"db": "uninstall, 3 to delete", "orphan": "no changes", "moved": "install, 2 to add, 2 to delete", "new": "install, 2 to add",
+		"db": "uninstall, 3 to delete", "old-db": "uninstall, 2 to delete", "orphan": "no changes", "moved": "install, 2 to add, 2 to delete", "new": "install, 2 to add",
 	}, summaries)
 	p.True(got["same"].SameInputs)
 	p.Contains(got["needy"].Error, "this change deletes it from main:apps/gone.yaml:")
@@ -147,7 +147,7 @@ func TestOfflinePlanShowsTheWholeChange(t *testing.T) {
 	p.Equal([]string{"Deployment shop/new-api"}, got["new-api"].Restarts)
 
 	summary, _, _ := strings.Cut(p.plan(2, "-f", "./apps"), "\n\n")
-	for _, part := range []string{"Deleted (4)\n  PersistentVolumeClaim shop/data, with its data\n", "Restarts pods (2)", "web:1 -> web:2 in Deployment shop/old-api and 1 more"} {
+	for _, part := range []string{"Deleted (5)\n  PersistentVolumeClaim shop/data, with its data\n", "Restarts pods (2)", "web:1 -> web:2 in Deployment shop/old-api and 1 more"} {
 		p.Contains(summary, part)
 	}
 	p.Contains(p.plan(1, "-f", "./apps/gone.yaml"), "uninstall, 3 to delete", "a file that only the base has")
