@@ -48,7 +48,7 @@ func openBase(name string, head lint.Input, tree *worktree.Tree) (_ *base, note 
 	case slices.Contains(paths, "-"):
 		return nil, "", errors.New("a commit has no standard input: with -f -, give --base the file that has the earlier output")
 	}
-	commit, isOlder, err := tree.Base(name)
+	commit, note, err := tree.Base(name)
 	if err != nil {
 		return nil, "", fmt.Errorf("--base: %w", err)
 	}
@@ -60,9 +60,6 @@ func openBase(name string, head lint.Input, tree *worktree.Tree) (_ *base, note 
 	if err := worktree.Export(commit, dir); err != nil {
 		opened.close()
 		return nil, "", fmt.Errorf("--base: %w", err)
-	}
-	if isOlder {
-		note = fmt.Sprintf("%s has commits that this branch lacks, so the base is their common ancestor %s", name, short(opened.revision))
 	}
 	return opened, note, nil
 }

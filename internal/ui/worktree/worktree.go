@@ -47,7 +47,7 @@ type Tree struct {
 
 // Open takes the result of RootOf.
 func Open(root string) (*Tree, error) {
-	repository, err := git.PlainOpenWithOptions(root, &git.PlainOpenOptions{EnableDotGitCommonDir: true})
+	repository, err := openRepository(root)
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the git repository in %s: %w", root, err)
 	}
@@ -96,20 +96,23 @@ func (t *Tree) Has(revision string) bool {
 
 // Base returns the commit that the work tree's changes begin at: where HEAD has left the revision. What
 // has been added to the revision since is no part of the change. If the history does not reach back that
-// far, as in a shallow clone, it is the revision's own commit. isOlder is set if it is not.
-func (t *Tree) Base(revision string) (_ *object.Commit, isOlder bool, _ error) {
+// far, as in a shallow clone, it is the revision's own commit. note tells the user of either case.
+func (t *Tree) Base(revision string) (_ *object.Commit, note string, _ error) {
 	hash, err := t.repository.ResolveRevision(plumbing.Revision(revision))
 	if err != nil {
-		return nil, false, fmt.Errorf("%q is neither a folder nor a commit of the repository in %s: in a shallow clone, fetch it first", revision, t.root)
+		return nil, "", fmt.Errorf("%q is neither a folder nor a commit of the repository in %s: in a shallow clone, fetch it first", revision, t.root)
 	}
 	tip, err := t.repository.CommitObject(*hash)
 	if err != nil {
-		return nil, false, fmt.Errorf("reading %s: %w", revision, err)
+		return nil, "", fmt.Errorf("reading %s: %w", revision, err)
 	}
-	if common := t.commonAncestor(tip); common != nil && common.Hash != tip.Hash {
-		return common, true, nil
+	switch common := t.commonAncestor(tip); {
+	case common == nil:
+		return tip, fmt.Sprintf("this clone has no common ancestor of HEAD and %s, so what only %[1]s has added shows as removed: fetch more of the history", revision), nil
+	case common.Hash != tip.Hash:
+		return common, fmt.Sprintf("%s has commits that this branch lacks, so the base is their common ancestor %.7s", revision, common.Hash.String()), nil
 	}
-	return tip, false, nil
+	return tip, "", nil
 }
 
 // commonAncestor is nil if none can be found.
@@ -122,11 +125,34 @@ func (t *Tree) commonAncestor(tip *object.Commit) *object.Commit {
 	if err != nil {
 		return nil
 	}
-	common, err := tip.MergeBase(head)
-	if err != nil || len(common) == 0 {
-		return nil
+	if common, err := tip.MergeBase(head); err == nil && len(common) > 0 {
+		return common[0]
 	}
-	return common[0]
+	// MergeBase fails at the edge of a shallow clone, even if the ancestor is within it.
+	ofHead := map[plumbing.Hash]bool{}
+	for _, commit := range t.history(head) {
+		ofHead[commit.Hash] = true
+	}
+	var newest *object.Commit
+	for _, commit := range t.history(tip) {
+		if ofHead[commit.Hash] && (newest == nil || commit.Committer.When.After(newest.Committer.When)) {
+			newest = commit
+		}
+	}
+	return newest
+}
+
+// history returns a commit and those of its ancestors that the clone has, the nearest first.
+func (t *Tree) history(from *object.Commit) []*object.Commit {
+	commits, seen := []*object.Commit{from}, map[plumbing.Hash]bool{}
+	for i := 0; i < len(commits); i++ {
+		for _, hash := range commits[i].ParentHashes {
+			if parent, err := t.repository.CommitObject(hash); err == nil && !seen[hash] {
+				commits, seen[hash] = append(commits, parent), true
+			}
+		}
+	}
+	return commits
 }
 
 // Export writes a commit's files into an empty folder, which then counts as a work tree. Submodules stay empty.
