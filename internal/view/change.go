@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/helmoperator/helm-operator/internal/model"
 	"github.com/helmoperator/helm-operator/pkg/chartsync"
 )
@@ -28,6 +30,8 @@ type Commit struct {
 	Entries []Entry
 	// Files is nil for HelmReleases that were read from the cluster.
 	Files *model.Files
+	// HiddenVariables has the same as an Entry does, for each object of the Files.
+	HiddenVariables map[model.ObjectName]map[string]string
 }
 
 // Entry is a HelmRelease of a Commit.
@@ -35,12 +39,16 @@ type Entry struct {
 	Ref model.Ref
 	// HelmRelease is nil for one that is Incomplete.
 	HelmRelease *HelmRelease
-	// File tells apart two entries with one Ref, as those for two clusters. It is the same on both sides.
-	File string
+	// File and AppliedBy tell apart two entries with one Ref, as those for two clusters. They are the same on both sides.
+	File, AppliedBy string
 	// Incomplete says why the file is not what the cluster gets. Text is then its content.
 	Incomplete, Text string
 	// Unknown tells of what the file leaves open, such as a variable with no value.
 	Unknown []string
+	// HiddenVariables has, for each variable that it uses, what the files have in place of a value that they do not show.
+	HiddenVariables map[string]string
+	// Stays says why Flux would not delete one of the base that the head lacks, and MayStay why that is not known.
+	Stays, MayStay string
 }
 
 // pair is one HelmRelease on both sides. before is nil if it is new or there is no base, and after if it is removed.
@@ -61,10 +69,15 @@ func (c Change) pairs() (pairs []pair) {
 		unpaired[entry.Ref] = append(unpaired[entry.Ref], &c.Base.Entries[i])
 	}
 	// Those that have stayed in their files go first, so that one which has moved takes what is left.
-	for _, sameFile := range []bool{true, false} {
+	for _, fits := range []func(old, next *Entry) bool{
+		func(old, next *Entry) bool { return old.File == next.File && old.AppliedBy == next.AppliedBy },
+		func(old, next *Entry) bool { return old.AppliedBy == next.AppliedBy },
+		func(old, next *Entry) bool { return old.File == next.File },
+		func(_, _ *Entry) bool { return true },
+	} {
 		for i, each := range pairs {
 			candidates := unpaired[each.after.Ref]
-			at := slices.IndexFunc(candidates, func(old *Entry) bool { return !sameFile || old.File == each.after.File })
+			at := slices.IndexFunc(candidates, func(old *Entry) bool { return fits(old, each.after) })
 			if each.before == nil && at >= 0 {
 				pairs[i].before, unpaired[each.after.Ref] = candidates[at], slices.Delete(slices.Clone(candidates), at, at+1)
 			}
@@ -94,6 +107,28 @@ func (c Change) changedObjects() (changed []model.ObjectName) {
 	}
 	slices.SortFunc(changed, func(a, b model.ObjectName) int { return strings.Compare(a.String(), b.String()) })
 	return changed
+}
+
+// changedVariables names those that a HelmRelease or the objects that it reads use on both sides, and whose hidden values may differ.
+func (c Change) changedVariables(each pair) []string {
+	if each.before == nil || each.after == nil {
+		return nil
+	}
+	changed := sets.New[string]()
+	compare := func(before, after map[string]string) {
+		for name, next := range after {
+			if old, wasUsed := before[name]; wasUsed && old != next {
+				changed.Insert(name)
+			}
+		}
+	}
+	compare(each.before.HiddenVariables, each.after.HiddenVariables)
+	for name, after := range c.Head.HiddenVariables {
+		if each.after.HelmRelease != nil && each.after.HelmRelease.Reads(name) {
+			compare(c.Base.HiddenVariables[name], after)
+		}
+	}
+	return sets.List(changed)
 }
 
 // headFiles returns the head's Files, with the objects that only the base has marked as deleted.
@@ -181,6 +216,8 @@ func noteSharedReleases(pairs []pair, forecasts []*chartsync.Forecast, offline b
 		case !held:
 			holders[key] = each
 		case holder.latest().Ref == each.after.Ref || f.SameInputs:
+		case holder.after == nil && holder.before.Stays != "":
+			f.LostClaims = append(f.LostClaims, fmt.Sprintf("release %s is also named by HelmRelease %s, which stays in the cluster", f.Release, holder.before.Ref))
 		case holder.after == nil && holder.before.HelmRelease.DeletionPolicy != model.DeletionOrphan:
 			f.Notes = append(f.Notes, fmt.Sprintf("release %s is first uninstalled along with HelmRelease %s, and then installed afresh", f.Release, holder.before.Ref))
 		case holder.after == nil:

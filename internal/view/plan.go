@@ -54,7 +54,7 @@ type Planned struct {
 func Plan(ctx context.Context, clients *cluster.Clients, options PlanOptions, change Change) ([]Planned, error) {
 	p := &planning{options: options, change: change, files: change.headFiles(), changed: change.changedObjects()}
 	pairs := slices.DeleteFunc(change.pairs(), func(each pair) bool {
-		return each.latest().HelmRelease == nil && (change.Base == nil || (each.hasSameSpec() && !p.mentionsChanged(each.after)))
+		return each.latest().HelmRelease == nil && (change.Base == nil || (each.hasSameSpec() && !p.mentionsChanged(each.after) && len(change.changedVariables(each)) == 0))
 	})
 	var err error
 	if clients != nil {
@@ -243,13 +243,27 @@ func (p *planning) plan(ctx context.Context, each pair) (f *chartsync.Forecast) 
 	}
 	before, after := p.sides(each)
 	touched := slices.DeleteFunc(slices.Clone(p.changed), func(name model.ObjectName) bool { return !entry.HelmRelease.Reads(name) })
-	onlyChartMayDiffer := each.hasSameSpec() && len(touched) == 0
+	variables := p.change.changedVariables(each)
+	onlyChartMayDiffer := each.hasSameSpec() && len(touched)+len(variables) == 0
 	switch {
+	case after == nil && entry.Stays != "":
+		f = emptyForecast(before.Def)
+		f.Notes = []string{"it leaves the files but stays in the cluster, since " + entry.Stays}
+		return f
+	case after == nil && entry.MayStay != "":
+		f = emptyForecast(before.Def)
+		f.MayChange, f.Unknown = true, []string{"whether it is changed or uninstalled, since " + entry.MayStay}
+		return f
 	case onlyChartMayDiffer && p.inputs.SameChart(ctx, *before, *after):
 		return p.unchanged(after.Def)
 	case p.offline != nil:
 		f = p.offline.Plan(ctx, before, after)
 		if each.before != nil && before == nil {
+			if f.Error == "" {
+				// It renders, but it is no install.
+				f = emptyForecast(after.Def)
+				f.MayChange = true
+			}
 			f.AddUnknown("what the release is now, since in the base this HelmRelease " + each.before.Incomplete)
 		}
 	case after == nil:
@@ -266,12 +280,21 @@ func (p *planning) plan(ctx context.Context, each pair) (f *chartsync.Forecast) 
 	if p.change.Base != nil && after != nil {
 		p.noteHiddenChanges(f, touched)
 	}
+	if len(variables) > 0 {
+		f.MayChange = true
+		f.AddUnknown(fmt.Sprintf("how ${%s} changes, whose value the files do not show", strings.Join(variables, "}, ${")))
+	}
 	return f
+}
+
+func emptyForecast(def *model.Def) *chartsync.Forecast {
+	return &chartsync.Forecast{HelmRelease: def.Ref.String(), Release: def.Release.String()}
 }
 
 // unchanged still names the values that an offline plan would have to leave out.
 func (p *planning) unchanged(def *model.Def) *chartsync.Forecast {
-	f := &chartsync.Forecast{HelmRelease: def.Ref.String(), Release: def.Release.String(), SameInputs: true}
+	f := emptyForecast(def)
+	f.SameInputs = true
 	for _, from := range def.ValuesFrom {
 		name := model.ObjectName{Kind: string(from.Kind), Namespace: from.Namespace, Name: from.Name}
 		if object, found := p.files.Object(name); p.offline != nil && from.Name != "" && (!found || object.Hidden != "") {

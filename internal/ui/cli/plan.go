@@ -180,7 +180,11 @@ func (a *app) plan(ctx context.Context, o *planOptions, names []string) error {
 			}
 		})
 	}
-	return cmp.Or(err, exitCodeOf(r.forecasts()))
+	code := exitCodeOf(r.forecasts())
+	if code == nil && len(r.unseen) > 0 {
+		code = exitCode(exitDifferent)
+	}
+	return cmp.Or(err, code)
 }
 
 func (a *app) makePlan(ctx context.Context, o *planOptions, names []string, r *report) error {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/helmoperator/helm-operator/internal/cluster"
 	"github.com/helmoperator/helm-operator/internal/model"
+	"github.com/helmoperator/helm-operator/internal/ui/kustomize"
 	"github.com/helmoperator/helm-operator/internal/ui/lint"
 	"github.com/helmoperator/helm-operator/internal/view"
 )
@@ -50,13 +51,14 @@ func (a *app) changeInFiles(ctx context.Context, clients *cluster.Clients, o *pl
 	if note != "" {
 		r.warn(note)
 	}
-	change.Head, err = a.readHead(input, r)
+	head, err := a.readHead(input, r)
 	if err != nil {
 		return change, before, err
 	}
+	change.Head = head.Commit()
 	change.Head.Files.Offline = o.offline
 	if before != nil {
-		change.Base, err = readBase(baseInput, r)
+		change.Base, err = readBase(baseInput, head, r)
 	}
 	if change.Base != nil {
 		change.Base.Files.Offline = o.offline
@@ -65,15 +67,15 @@ func (a *app) changeInFiles(ctx context.Context, clients *cluster.Clients, o *pl
 	return change, before, err
 }
 
-func (a *app) readHead(input lint.Input, r *report) (view.Commit, error) {
+func (a *app) readHead(input lint.Input, r *report) (*lint.Set, error) {
 	set, err := lint.Read(input)
 	if err != nil {
-		return view.Commit{}, err
+		return nil, err
 	}
 	printFindings(a.err, set.Findings)
 	r.findings = set.Findings
 	if set.Errors() > 0 {
-		return view.Commit{}, exitCode(exitTrouble)
+		return nil, exitCode(exitTrouble)
 	}
 	if set.Incomplete > 0 {
 		r.warn(fmt.Sprintf("left out %s that kustomize or Flux would complete: use -k for a patch, and --substitute for a variable", plural(set.Incomplete, "HelmRelease")))
@@ -81,11 +83,11 @@ func (a *app) readHead(input lint.Input, r *report) (view.Commit, error) {
 	if set.Unbuilt != "" {
 		r.warn(fmt.Sprintf("what %s does to the objects is not in this plan: use -k in place of -f", set.Unbuilt))
 	}
-	return set.Commit(), nil
+	return set, nil
 }
 
 // readBase goes on after a mistake, since the change may be what mends it.
-func readBase(input lint.Input, r *report) (*view.Commit, error) {
+func readBase(input lint.Input, head *lint.Set, r *report) (*view.Commit, error) {
 	set, err := lint.Read(input)
 	if err != nil {
 		return nil, fmt.Errorf("--base: %w", err)
@@ -95,7 +97,9 @@ func readBase(input lint.Input, r *report) (*view.Commit, error) {
 			r.warn(fmt.Sprintf("the base has a mistake, so what is in it counts as new, and its removal would not show: %s:%d: %s", finding.File, finding.Line, finding.Message))
 		}
 	}
-	return new(set.Commit()), nil
+	r.unseen = kustomize.UnseenChanges(set.Kustomizations, head.Kustomizations)
+	r.warnings = append(r.warnings, r.unseen...)
+	return new(set.BaseOf(head)), nil
 }
 
 // liveData reads the variables of a Flux Kustomization from the cluster, and each object once.

@@ -21,6 +21,8 @@ type report struct {
 	findings []lint.Finding
 	// warnings tell of what the whole plan may lack.
 	warnings []string
+	// unseen tells of the changes whose HelmReleases could not be read. They are among the warnings too.
+	unseen []string
 	// fold leaves out version labels and checksums, and shows equal diffs once.
 	fold bool
 }

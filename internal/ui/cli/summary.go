@@ -73,6 +73,7 @@ func (r *report) summary() []summaryList {
 			users[key] = append(users[key], image.Object)
 		}
 	}
+	unseen = append(unseen, r.unseen...)
 	var imageLines []string
 	for _, image := range images {
 		imageLines = append(imageLines, fmt.Sprintf("%s -> %s in %s", cmp.Or(image.From, "(none)"), cmp.Or(image.To, "(none)"), firstAndMore(users[image], 1)))

@@ -46,9 +46,26 @@ func FileIn(dir string) string {
 	return ""
 }
 
-// build lays a kustomization over a folder. That one, in a folder of its own, takes what a Flux
-// Kustomization adds, and has kustomize note where each object comes from.
-func build(dir string, overlay types.Kustomization) ([]built, *Problem) {
+// additions are what a Flux Kustomization adds to the kustomization of its folder.
+type additions struct {
+	types.Kustomization
+	// annotations may hold a HelmRelease's gates. Unlike kustomize's own, they go on top-level metadata only.
+	annotations map[string]string
+}
+
+// addTo edits a kustomization as Flux does. A layer above it would differ: the folder's own
+// patches would not reach what the components bring, and two name prefixes would add up.
+func (a additions) addTo(own *types.Kustomization) {
+	own.Namespace, own.NamePrefix, own.NameSuffix = cmp.Or(a.Namespace, own.Namespace), cmp.Or(a.NamePrefix, own.NamePrefix), cmp.Or(a.NameSuffix, own.NameSuffix)
+	own.Patches, own.Components = append(own.Patches, a.Patches...), append(own.Components, a.Components...)
+	for _, image := range a.Images {
+		own.Images = append(slices.DeleteFunc(own.Images, func(old types.Image) bool { return old.Name == image.Name }), image)
+	}
+}
+
+// build lays a kustomization over a folder. That one, in a folder of its own, has kustomize note where
+// each object comes from. Nothing outside root is read, unless that is empty.
+func build(root, dir string, added additions) ([]built, *Problem) {
 	problemOf := func(err error) *Problem { return &Problem{File: dir, Message: err.Error()} }
 	temporary, err := os.MkdirTemp("", temporaryPrefix)
 	if err != nil {
@@ -56,9 +73,23 @@ func build(dir string, overlay types.Kustomization) ([]built, *Problem) {
 	}
 	defer os.RemoveAll(temporary)
 	temporary = worktree.Resolve(temporary)
-	overlay.Resources, err = resourcesIn(dir)
-	if err != nil || len(overlay.Resources) == 0 {
+	var overlay types.Kustomization
+	overlay.Resources, err = resourcesIn(root, dir)
+	if err != nil || len(overlay.Resources)+len(added.Components) == 0 {
 		return nil, problemUnlessNil(dir, err)
+	}
+	files := confinedTo(root)
+	if own := FileIn(dir); own != "" {
+		files.edited, files.added = worktree.Resolve(own), added
+	} else {
+		added.addTo(&overlay)
+		for i, component := range overlay.Components {
+			overlay.Components[i] = filepath.Join(dir, component)
+		}
+	}
+	if len(added.annotations) > 0 {
+		patch, _ := json.Marshal(map[string]any{"apiVersion": "v1", "kind": "any", "metadata": map[string]any{"name": "any", "annotations": added.annotations}})
+		overlay.Patches = append(overlay.Patches, types.Patch{Patch: string(patch), Target: &types.Selector{}})
 	}
 	for _, paths := range [][]string{overlay.Resources, overlay.Components} {
 		for i, path := range paths {
@@ -71,7 +102,7 @@ func build(dir string, overlay types.Kustomization) ([]built, *Problem) {
 		return nil, problemOf(err)
 	}
 
-	files, options := &confinedFiles{FileSystem: filesys.MakeFsOnDisk(), root: worktree.RootOf(dir)}, krusty.MakeDefaultOptions()
+	options := krusty.MakeDefaultOptions()
 	options.LoadRestrictions = types.LoadRestrictionsNone
 	output, err := krusty.MakeKustomizer(options).Run(files, temporary)
 	if err != nil {
@@ -100,11 +131,17 @@ func problemUnlessNil(file string, err error) *Problem {
 
 // resourcesIn is the folder itself if it has a kustomization. Otherwise, as under Flux, it is every
 // file of objects below it, and every folder that has a kustomization.
-func resourcesIn(dir string) (resources []string, _ error) {
+func resourcesIn(root, dir string) (resources []string, _ error) {
+	ignored := ignoredIn(root)
+	if ignored(dir, true) {
+		// The user has asked for a folder that Flux does not see at all.
+		ignored = ignoredIn("")
+	}
 	err := filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil:
 			return err
+		case !entry.IsDir() && ignored(path, false), path != dir && FileIn(path) != "" && ignored(FileIn(path), false):
 		case entry.IsDir() && FileIn(path) != "":
 			resources = append(resources, path)
 			return fs.SkipDir
@@ -121,6 +158,11 @@ func resourcesIn(dir string) (resources []string, _ error) {
 func exists(path string) bool {
 	_, err := os.Stat(path)
 	return err == nil
+}
+
+func isFolder(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
 }
 
 func isYAML(path string) bool { return filepath.Ext(path) == ".yaml" || filepath.Ext(path) == ".yml" }
@@ -140,6 +182,13 @@ type confinedFiles struct {
 	// root is empty outside a work tree, where anything may be read.
 	root string
 	read []string
+	// edited is the kustomization that is read with the additions.
+	edited string
+	added  additions
+}
+
+func confinedTo(root string) *confinedFiles {
+	return &confinedFiles{FileSystem: filesys.MakeFsOnDisk(), root: root}
 }
 
 func (f *confinedFiles) ReadFile(path string) ([]byte, error) {
@@ -153,6 +202,12 @@ func (f *confinedFiles) ReadFile(path string) ([]byte, error) {
 	content, err := f.FileSystem.ReadFile(path)
 	if err == nil && !isTemporary {
 		f.read = append(f.read, path)
+	}
+	var own types.Kustomization
+	// A mistake in it is left for kustomize to report.
+	if err == nil && resolved == f.edited && own.Unmarshal(content) == nil {
+		f.added.addTo(&own)
+		return json.Marshal(own)
 	}
 	return content, err
 }

@@ -1,10 +1,8 @@
 package kustomize
 
 import (
-	"cmp"
-	"encoding/base64"
+	"encoding/json"
 	"fmt"
-	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -13,7 +11,6 @@ import (
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/yaml"
 
-	"github.com/helmoperator/helm-operator/internal/base/address"
 	"github.com/helmoperator/helm-operator/internal/model"
 	"github.com/helmoperator/helm-operator/internal/ui/worktree"
 )
@@ -39,12 +36,17 @@ type Document struct {
 	Text []byte
 	// Unset names its variables whose values are not known.
 	Unset []string
+	// Hidden has, for each variable that it uses, what the files have in place of a value that they do not show, such
+	// as the encrypted text. If that differs between two commits, so may the value.
+	Hidden map[string]string
+	Owner  Owner
 }
 
 // Result is what Flux would apply. It is incomplete if one of the Problems is no warning.
 type Result struct {
-	Documents []Document
-	Problems  []Problem
+	Documents      []Document
+	Problems       []Problem
+	Kustomizations Kustomizations
 	// Secrets are the values of the variables that have come from Secrets.
 	Secrets []string
 }
@@ -60,6 +62,17 @@ type object struct {
 		URL       string `json:"url"`
 		Path      string `json:"path"`
 		SourceRef struct{ Kind, Namespace, Name string }
+		Ref       struct{ Tag, Semver, Commit, Name string }
+
+		// These are of an ArtifactGenerator, a SealedSecret and an ExternalSecret.
+		Sources       []generatorSource
+		Artifacts     []generatedArtifact
+		EncryptedData map[string]string
+		Target        struct{ Name string }
+
+		Prune                            *bool
+		DeletionPolicy                   string
+		Suspend, IgnoreMissingComponents bool
 
 		TargetNamespace, NamePrefix, NameSuffix string
 		Components                              []string
@@ -75,40 +88,93 @@ type object struct {
 		}
 	} `json:"spec"`
 
-	// file is where it is defined.
-	file string
+	// file is where it is defined, and spec the whole of its spec as JSON.
+	file, spec string
+	owner      Owner
 }
 
 func (o *object) name() model.ObjectName {
 	return model.ObjectName{Kind: o.Kind, Namespace: o.Namespace, Name: o.Name}
 }
 
-// builder is one call of Build.
+// builder builds one of the folders that the user has named, and all that it leads to. Two of those
+// may be two clusters, whose objects have the same names.
 type builder struct {
 	Options
-	result Result
-	// placed has the index in Documents of each object from each file. A folder may be built twice, since
+	result *Result
+	// all are the builders of one call of Build, and id is the path of this one's folder in the work tree.
+	all []*builder
+	id  string
+	// placed has the indexes in Documents of each object from each file. A folder may be built twice, since
 	// the Kustomization that Flux begins with is among its own objects.
-	placed map[string]int
-	// known has the ConfigMaps, Secrets, GitRepositories and Kustomizations so far, and pending the Kustomizations yet to be built.
+	placed map[string][]int
+	// known has the ConfigMaps, Secrets, sources and Kustomizations so far, and pending the Kustomizations yet to be built.
 	known   map[model.ObjectName]*object
 	pending []*object
 }
 
 // Build builds folders, and those of the Flux Kustomizations in them.
 func Build(dirs []string, options Options) Result {
-	b := &builder{Options: options, placed: map[string]int{}, known: map[model.ObjectName]*object{}}
-	for _, dir := range dirs {
-		b.add(worktree.Resolve(dir), types.Kustomization{}, nil)
+	result, placed := &Result{Kustomizations: Kustomizations{}}, map[string][]int{}
+	all := make([]*builder, len(dirs))
+	for i, dir := range dirs {
+		dir = worktree.Resolve(dir)
+		all[i] = &builder{Options: options, result: result, all: all[:i+1], placed: placed, known: map[model.ObjectName]*object{}}
+		all[i].id = dir
+		if options.WorkTree != nil {
+			all[i].id = strings.TrimPrefix(dir, options.WorkTree.Root)
+		}
+		all[i].add(checkout{root: worktree.RootOf(dir)}, dir, additions{}, nil)
 	}
-	for len(b.pending) > 0 {
-		// One Kustomization may make the ConfigMap from which another takes its variables.
-		at := max(0, slices.IndexFunc(b.pending, b.hasItsVariables))
-		next := b.pending[at]
-		b.pending = slices.Delete(b.pending, at, at+1)
-		b.follow(next)
+	for _, b := range all {
+		b.all = all
+		for len(b.pending) > 0 {
+			at := b.nextPending()
+			next := b.pending[at]
+			b.pending = slices.Delete(b.pending, at, at+1)
+			b.follow(next)
+		}
 	}
-	return b.result
+	return *result
+}
+
+// nextPending begins with the Kustomization of the user's folder, which may patch the others. After
+// that, one may make the source of another, or the ConfigMap with its variables.
+func (b *builder) nextPending() int {
+	for _, isReady := range []func(*object) bool{
+		func(k *object) bool {
+			return b.WorkTree != nil && filepath.Join(b.WorkTree.Root, k.Spec.Path) == b.WorkTree.Root+b.id
+		},
+		func(k *object) bool { return b.hasItsSource(k) && b.hasItsVariables(k) },
+		b.hasItsSource,
+	} {
+		if at := slices.IndexFunc(b.pending, isReady); at >= 0 {
+			return at
+		}
+	}
+	return 0
+}
+
+// lookup prefers the builder's own object to that of another folder.
+func (b *builder) lookup(name model.ObjectName) *object {
+	for _, each := range slices.Concat([]*builder{b}, b.all) {
+		if found := each.known[name]; found != nil {
+			return found
+		}
+	}
+	return nil
+}
+
+func (b *builder) hasItsSource(k *object) bool {
+	generator, _ := b.generatorOf(k.source())
+	return k.source().Kind != kindExternalArtifact || generator != nil
+}
+
+func (b *builder) idOf(k *object) string {
+	if k == nil {
+		return ""
+	}
+	return fmt.Sprint(b.id, " ", k.name())
 }
 
 func (b *builder) warn(file, format string, args ...any) {
@@ -116,50 +182,70 @@ func (b *builder) warn(file, format string, args ...any) {
 }
 
 // add builds one folder. by is the Flux Kustomization that names it, if any.
-func (b *builder) add(dir string, overlay types.Kustomization, by *object) {
-	output, problem := build(dir, overlay)
+func (b *builder) add(from checkout, dir string, added additions, by *object) {
+	output, problem := build(from.root, dir, added)
 	if problem != nil {
+		problem.File = from.original(problem.File)
 		b.result.Problems = append(b.result.Problems, *problem)
 		return
 	}
-	output = slices.DeleteFunc(output, func(each built) bool { return !b.Wants(each.GetKind()) && each.GetKind() != "Kustomization" })
-	texts := make([][]byte, len(output))
+	output = slices.DeleteFunc(output, func(each built) bool {
+		return !b.Wants(each.GetKind()) && each.GetKind() != "Kustomization" && each.GetKind() != kindArtifactGenerator
+	})
+	documents := make([]Document, len(output))
 	for i, each := range output {
-		texts[i], _ = each.AsYAML() // Kustomize has just parsed it.
-		if kind := each.GetKind(); kind == "ConfigMap" || kind == "Secret" {
-			b.remember(texts[i], each.file)
+		documents[i] = Document{File: from.original(each.file), Owner: Owner{b.idOf(by), b.id, forbidsPruning(each.GetLabels(), each.GetAnnotations())}}
+		documents[i].Text, _ = each.AsYAML() // Kustomize has just parsed it.
+		if kind := each.GetKind(); kind == "ConfigMap" || strings.HasSuffix(kind, "Secret") {
+			b.remember(documents[i])
 		}
 	}
 	variables := b.variablesOf(by)
 	for i, each := range output {
-		text, unset, err := variables.Substitute(texts[i])
+		d := documents[i]
+		text, unset, err := variables.Substitute(d.Text)
 		if err != nil {
-			b.result.Problems = append(b.result.Problems, Problem{File: each.file, Message: fmt.Sprintf("%s %s: %v", each.GetKind(), each.GetName(), err)})
+			b.result.Problems = append(b.result.Problems, Problem{File: d.File, Message: fmt.Sprintf("%s %s: %v", each.GetKind(), each.GetName(), err)})
 			continue
 		}
+		d.Hidden = b.hiddenVariables(by, d.Text)
+		d.Text, d.Unset = text, unset
 		if each.GetKind() != "HelmRelease" {
-			b.remember(text, each.file)
+			b.remember(d)
 		}
-		key := fmt.Sprint(each.file, each.GetKind(), each.GetNamespace(), "/", each.GetName())
-		if at, again := b.placed[key]; again {
-			b.result.Documents[at] = Document{each.file, text, unset}
-			continue
-		}
-		b.placed[key] = len(b.result.Documents)
-		b.result.Documents = append(b.result.Documents, Document{each.file, text, unset})
+		b.place(fmt.Sprint(d.File, each.GetKind(), each.GetNamespace(), "/", each.GetName()), d)
 	}
 }
 
+// place keeps both of two objects that two Kustomizations make from one file, as for two clusters.
+func (b *builder) place(key string, d Document) {
+	for _, at := range b.placed[key] {
+		earlier := b.result.Documents[at].Owner
+		if (earlier.id == "" && d.Owner.id != "") || earlier.String() == d.Owner.String() {
+			b.result.Documents[at] = d
+			return
+		}
+	}
+	b.placed[key] = append(b.placed[key], len(b.result.Documents))
+	b.result.Documents = append(b.result.Documents, d)
+}
+
 // remember passes over an object that does not decode. If a release needs it, that is reported there.
-func (b *builder) remember(text []byte, file string) {
-	o := &object{file: file}
-	if yaml.Unmarshal(text, o) != nil && o.Kind != "Kustomization" {
+func (b *builder) remember(d Document) {
+	o := &object{file: d.File, owner: d.Owner}
+	var whole struct{ Spec json.RawMessage }
+	if (yaml.Unmarshal(d.Text, o) != nil && o.Kind != "Kustomization") || yaml.Unmarshal(d.Text, &whole) != nil {
+		return
+	}
+	o.spec = string(whole.Spec)
+	if name, makesOne := o.madeSecret(); makesOne {
+		b.known[name] = o
 		return
 	}
 	earlier := b.known[o.name()]
-	isFlux := strings.HasPrefix(o.APIVersion, "kustomize.toolkit.fluxcd.io/")
+	isFlux := o.Kind == "Kustomization" && strings.HasPrefix(o.APIVersion, "kustomize.toolkit.fluxcd.io/")
 	switch {
-	case isFlux && earlier != nil && (earlier.file == file || earlier.Spec.Path == o.Spec.Path):
+	case isFlux && earlier != nil && (earlier.file == o.file || earlier.Spec.Path == o.Spec.Path):
 		// If it is still pending, it is built as it is now.
 		*earlier = *o
 		return
@@ -170,105 +256,28 @@ func (b *builder) remember(text []byte, file string) {
 }
 
 func (b *builder) follow(k *object) {
-	dir, whyNot := b.folderOf(k)
-	if whyNot != "" {
-		b.warn(k.file, "%s is not followed: %s", k.name(), whyNot)
+	noted := k.kustomization()
+	from, dir, err := b.folderOf(k)
+	defer from.close()
+	if err != nil {
+		b.warn(k.file, "%s is not followed: %v", k.name(), err)
+		noted.notFollowed, noted.definition = err.Error(), k.spec
+		if source := b.lookup(k.source()); source != nil {
+			noted.definition += source.spec
+		}
+	}
+	b.result.Kustomizations[b.idOf(k)] = noted
+	if err != nil {
 		return
 	}
 	spec := &k.Spec
-	overlay := types.Kustomization{
+	added := additions{annotations: spec.CommonMetadata.Annotations, Kustomization: types.Kustomization{
 		Namespace: spec.TargetNamespace, NamePrefix: spec.NamePrefix, NameSuffix: spec.NameSuffix, Patches: spec.Patches, Images: spec.Images,
-	}
+	}}
 	for _, component := range spec.Components {
-		overlay.Components = append(overlay.Components, filepath.Join(dir, component))
-	}
-	if annotations := spec.CommonMetadata.Annotations; len(annotations) > 0 {
-		// They may hold a HelmRelease's gates. Unlike kustomize's own, they go on top-level metadata only.
-		patch, _ := yaml.Marshal(map[string]any{"apiVersion": "v1", "kind": "any", "metadata": map[string]any{"name": "any", "annotations": annotations}})
-		overlay.Patches = append(slices.Clone(overlay.Patches), types.Patch{Patch: string(patch), Target: &types.Selector{}})
-	}
-	b.add(dir, overlay, k)
-}
-
-// folderOf finds a Flux Kustomization's path in the work tree.
-func (b *builder) folderOf(k *object) (dir, whyNot string) {
-	ref := k.Spec.SourceRef
-	source := b.known[model.ObjectName{Kind: ref.Kind, Namespace: cmp.Or(ref.Namespace, k.Namespace), Name: ref.Name}]
-	inside, err := address.Path(k.Spec.Path)
-	switch {
-	case b.WorkTree == nil:
-		return "", "the files are in no git work tree"
-	case err != nil:
-		return "", err.Error()
-	case source != nil && ref.Kind == model.KindGitRepository && !b.isOwn(source):
-		return "", "it comes from another repository"
-	}
-	dir = filepath.Join(b.WorkTree.Root, filepath.FromSlash(inside))
-	if !exists(dir) || (inside == "." && ref.Kind != model.KindGitRepository) {
-		return "", fmt.Sprintf("the work tree has no folder %s of %s %s", inside, ref.Kind, ref.Name)
-	}
-	return dir, ""
-}
-
-// isOwn says yes in doubt. flux bootstrap calls its repository flux-system, and a fork keeps the URL in it.
-func (b *builder) isOwn(repository *object) bool {
-	location, err := address.Git(repository.Spec.URL)
-	return err != nil || repository.Name == "flux-system" || len(b.WorkTree.Remotes) == 0 || slices.Contains(b.WorkTree.Remotes, address.Canonical(location))
-}
-
-func (b *builder) hasItsVariables(k *object) bool {
-	if k.Spec.PostBuild == nil {
-		return true
-	}
-	for _, from := range k.Spec.PostBuild.SubstituteFrom {
-		if b.known[model.ObjectName{Kind: from.Kind, Namespace: k.Namespace, Name: from.Name}] == nil {
-			return false
+		if !spec.IgnoreMissingComponents || exists(filepath.Join(dir, component)) {
+			added.Components = append(added.Components, filepath.Join(".", component))
 		}
 	}
-	return true
-}
-
-// variablesOf takes a nil Kustomization for a folder that the user has named.
-func (b *builder) variablesOf(k *object) Variables {
-	if k == nil {
-		return b.Variables
-	}
-	if k.Spec.PostBuild == nil {
-		return Variables{}
-	}
-	variables := Variables{Values: map[string]string{}, Complete: true}
-	for _, from := range k.Spec.PostBuild.SubstituteFrom {
-		data, isKnown := b.dataOf(model.ObjectName{Kind: from.Kind, Namespace: k.Namespace, Name: from.Name}, from.Optional)
-		variables.Complete = variables.Complete && isKnown
-		for name, value := range data {
-			// Flux takes the line breaks out.
-			variables.Values[name] = strings.ReplaceAll(value, "\n", "")
-			if from.Kind == "Secret" {
-				b.result.Secrets = append(b.result.Secrets, variables.Values[name])
-			}
-		}
-	}
-	maps.Copy(variables.Values, k.Spec.PostBuild.Substitute)
-	maps.Copy(variables.Values, b.Variables.Values)
-	return variables
-}
-
-// dataOf reads a ConfigMap or a Secret from the files, or else from the cluster.
-func (b *builder) dataOf(name model.ObjectName, optional bool) (data map[string]string, isKnown bool) {
-	if o := b.known[name]; o != nil && o.Sops == nil {
-		data = map[string]string{}
-		for key, value := range o.Data {
-			if decoded, err := base64.StdEncoding.DecodeString(value); err == nil && name.Kind == "Secret" {
-				value = string(decoded)
-			}
-			data[key] = value
-		}
-		maps.Copy(data, o.StringData)
-		return data, true
-	}
-	if b.ReadLive == nil {
-		return nil, false
-	}
-	data, found, err := b.ReadLive(name)
-	return data, err == nil && (found || (optional && b.known[name] == nil))
+	b.add(from, dir, added, k)
 }

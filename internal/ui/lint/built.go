@@ -8,9 +8,11 @@ import (
 
 	yamlnodes "go.yaml.in/yaml/v3"
 
+	"github.com/helmoperator/helm-operator/internal/base/redact"
 	"github.com/helmoperator/helm-operator/internal/base/textfile"
 	"github.com/helmoperator/helm-operator/internal/source/values"
 	"github.com/helmoperator/helm-operator/internal/ui/kustomize"
+	"github.com/helmoperator/helm-operator/internal/view"
 )
 
 // This file takes the documents that kustomize has built or whose variables were
@@ -29,7 +31,7 @@ func (s *Set) addKustomizations() error {
 	options := s.input.Kustomize
 	options.Wants = wantsKind
 	result := kustomize.Build(s.input.Kustomizations, options)
-	s.commit.Files.Secrets = result.Secrets
+	s.commit.Files.Secrets, s.Kustomizations = result.Secrets, result.Kustomizations
 	for _, problem := range result.Problems {
 		finding := findingAtItsLine(s.input.NameOf(problem.File), problem.Message)
 		finding.Warning = problem.Warning
@@ -44,9 +46,35 @@ func (s *Set) addKustomizations() error {
 			text, _ := os.ReadFile(built.File)
 			originals[built.File], _ = values.Documents(textfile.Decode(text))
 		}
-		s.addText(built.Text, document{path: built.File, isBuilt: true, unset: built.Unset}, originals[built.File])
+		first := len(s.commit.Entries)
+		s.addText(built.Text, document{path: built.File, isBuilt: true, unset: built.Unset, hidden: built.Hidden}, originals[built.File])
+		for i := first; i < len(s.commit.Entries); i++ {
+			entry := &s.commit.Entries[i]
+			entry.HiddenVariables, entry.AppliedBy, s.owners[i] = built.Hidden, built.Owner.String(), built.Owner
+		}
 	}
+	s.maskSecrets()
 	return nil
+}
+
+// maskSecrets is for the findings that quote a field into which a Secret's value was substituted.
+func (s *Set) maskSecrets() {
+	var secrets redact.Secrets
+	for _, secret := range s.commit.Files.Secrets {
+		secrets.Add(secret)
+	}
+	for i, finding := range s.Findings {
+		s.Findings[i].Message = secrets.Scrub(finding.Message)
+	}
+}
+
+// BaseOf is Commit for the earlier side of a change. It notes which HelmReleases Flux would not delete if the head lacks them.
+func (s *Set) BaseOf(head *Set) view.Commit {
+	for i, owner := range s.owners {
+		removal := kustomize.RemovalOf(owner, s.Kustomizations, head.Kustomizations)
+		s.commit.Entries[i].Stays, s.commit.Entries[i].MayStay = removal.Stays, removal.Unknown
+	}
+	return s.commit
 }
 
 // addSubstituted takes a document as it is in its file.

@@ -39,6 +39,7 @@ func (s *Set) Check() {
 		s.Findings = append(s.Findings, finding)
 	}
 	s.checkDependencies(byRef)
+	s.maskSecrets()
 	slices.SortStableFunc(s.Findings, func(a, b Finding) int { return cmp.Or(strings.Compare(a.File, b.File), a.Line-b.Line) })
 }
 

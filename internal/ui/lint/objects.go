@@ -13,6 +13,7 @@ import (
 
 	"github.com/helmoperator/helm-operator/internal/kube/manifest"
 	"github.com/helmoperator/helm-operator/internal/model"
+	"github.com/helmoperator/helm-operator/internal/ui/kustomize"
 )
 
 // This file reads the objects besides HelmReleases that a plan depends on.
@@ -26,9 +27,6 @@ var objectGroups = map[string]string{
 }
 
 var mentionsObject = regexp.MustCompile(`(?m)(^|[{,]|^- )\s*"?kind"?:[\s\x{a0}]*["']?(ConfigMap|\w*Secret|Namespace|HelmChart|\w+Repository|Bucket)\b`)
-
-// sopsMark begins each value that SOPS has encrypted.
-const sopsMark = "ENC[AES256_GCM,"
 
 func (s *Set) addObject(c *checker, d document) {
 	var content map[string]any
@@ -60,6 +58,9 @@ func (s *Set) addObject(c *checker, d document) {
 		// Another controller fills it in.
 		object.Hidden = "has no data in the files"
 	}
+	if len(d.hidden) > 0 {
+		s.commit.HiddenVariables[name] = d.hidden
+	}
 	objects := s.commit.Files.Objects
 	if first, twice := objects[name]; !twice {
 		objects[name] = object
@@ -74,9 +75,9 @@ func isEncrypted(content map[string]any, encoded []byte) bool {
 	data, _ := manifest.Field(content, "data").(map[string]any)
 	for _, value := range data {
 		text, _ := value.(string)
-		if decoded, _ := base64.StdEncoding.DecodeString(text); bytes.Contains(decoded, []byte(sopsMark)) {
+		if decoded, _ := base64.StdEncoding.DecodeString(text); bytes.Contains(decoded, []byte(kustomize.SOPSMark)) {
 			return true
 		}
 	}
-	return content["sops"] != nil || bytes.Contains(encoded, []byte(sopsMark))
+	return content["sops"] != nil || bytes.Contains(encoded, []byte(kustomize.SOPSMark))
 }

@@ -80,10 +80,14 @@ type Set struct {
 	Incomplete int
 	// Unbuilt names a kustomization among the Paths that changes objects or makes some, if there is one.
 	Unbuilt string
+	// Kustomizations are those of Flux that the built folders have.
+	Kustomizations kustomize.Kustomizations
 
 	input Input
 	// commit has the same HelmReleases, the incomplete ones, and the other objects.
 	commit view.Commit
+	// owners has who applies each built HelmRelease, by its index in the commit.
+	owners map[int]kustomize.Owner
 	// patches has, for each folder that was looked at, the files that its kustomization names as patches.
 	patches map[string][]string
 	// kustomized has the folders of the kustomizations among the files.
@@ -95,7 +99,8 @@ func Read(input Input) (*Set, error) {
 	if input.NameOf == nil {
 		input.NameOf = func(path string) string { return path }
 	}
-	set := &Set{input: input, patches: map[string][]string{}}
+	set := &Set{input: input, patches: map[string][]string{}, owners: map[int]kustomize.Owner{}}
+	set.commit.HiddenVariables = map[model.ObjectName]map[string]string{}
 	set.commit.Files = &model.Files{Objects: map[model.ObjectName]model.FileObject{}, WorkTree: input.Kustomize.WorkTree}
 	files, err := filesIn(input.Paths)
 	if err != nil {
@@ -179,6 +184,8 @@ type document struct {
 	isBuilt bool
 	// unset names its variables whose values are not known.
 	unset []string
+	// hidden is kustomize.Document.Hidden.
+	hidden map[string]string
 }
 
 func (s *Set) add(path string, text []byte) {
