@@ -100,6 +100,25 @@ func TestPlanOfVariablesFromSecrets(t *testing.T) {
 	p.NotContains(p.plan(2, "-k", "./cluster", "-o", "markdown"), "open-sesame")
 }
 
+func TestAFailureOfKustomizeQuotesNoSecret(t *testing.T) {
+	t.Parallel()
+	p := newPullRequest(t, rig.Files{"apps/latin1.env": "password=open-sesame\xe9", "apps/secret.yaml": object("Secret", "login", "")})
+	for text, says := range map[string]string{
+		"secretGenerator: [{name: a, literals: [password=open-sesame, open-sesame]}]":                 "a generator's literals must each be key=value",
+		"secretGenerator: [{name: a, envs: [latin1.env]}]":                                            "[latin1.env]: a line is not in UTF-8",
+		"patches: [{patch: '{kind: Secret, stringData: {a: open-sesame}}'}]":                          "a patch cannot be read",
+		"patchesStrategicMerge: ['{kind: Secret, stringData: {a: open-sesame}}']":                     "a patch cannot be read",
+		"patches: [{target: {kind: Secret}, patch: '- {op: test, path: /kind, value: open-sesame}'}]": "/kind",
+		"patches: [{path: secret.yaml, patch: '{kind: Secret, stringData: {a: open-sesame}}'}]":       "a patch cannot be read",
+	} {
+		p.write(rig.Files{"apps/kustomization.yaml": "resources: [secret.yaml]\n" + text})
+		out := p.plan(2, "-k", "./apps", "-o", "markdown")
+		p.Contains(out, says)
+		p.NotContains(out, "sesame")
+		p.NotContains(out, "115 101 115", "nor as bytes")
+	}
+}
+
 func TestPlanOfTwoClustersWithOneFolder(t *testing.T) {
 	t.Parallel()
 	cluster := func(greeting string) string {

@@ -234,6 +234,6 @@ func (f *confinedFiles) explain(dir string, failure error) *Problem {
 			_, problem.Message, _ = strings.Cut(problem.Message[at:], "': ")
 		}
 	}
-	problem.Message = "kustomize: " + problem.Message
+	problem.Message = "kustomize: " + withoutContents(problem.Message)
 	return problem
 }
