@@ -76,12 +76,27 @@ func (r *report) summary() []summaryList {
 	unseen = append(unseen, r.unseen...)
 	var imageLines []string
 	for _, image := range images {
-		imageLines = append(imageLines, fmt.Sprintf("%s -> %s in %s", cmp.Or(image.From, "(none)"), cmp.Or(image.To, "(none)"), firstAndMore(users[image], 1)))
+		imageLines = append(imageLines, imageChange(image.From, image.To)+" in "+firstAndMore(users[image], 1))
 	}
 	return slices.DeleteFunc([]summaryList{
 		{titleRefused, red, refused}, {"Deleted", red, append(data, others...)},
 		{"Changes that cannot be seen from here", yellow, unseen}, {"Restarts pods", yellow, restarts}, {"Images", plain, imageLines},
 	}, func(list summaryList) bool { return len(list.lines) == 0 })
+}
+
+// imageChange leaves out what would push the new tag off a terminal's line: the digests if the tags
+// differ, and a registry and a path that stay. The diff has all of it.
+func imageChange(from, to string) string {
+	oldName, oldDigest, _ := strings.Cut(from, "@")
+	newName, newDigest, _ := strings.Cut(to, "@")
+	if oldName == newName {
+		return fmt.Sprintf("%s@%.19s -> @%.19s", oldName, cmp.Or(oldDigest, "(none)"), cmp.Or(newDigest, "(none)"))
+	}
+	slash, colon := strings.LastIndex(newName, "/"), strings.LastIndex(newName, ":")
+	if slash > 0 && colon > slash && strings.HasPrefix(oldName, newName[:colon+1]) {
+		newName = newName[colon:]
+	}
+	return cmp.Or(oldName, "(none)") + " -> " + cmp.Or(newName, "(none)")
 }
 
 // deletionsOf names each object that holds data. The other objects of an uninstalled release share a line.
