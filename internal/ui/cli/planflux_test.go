@@ -119,6 +119,20 @@ func TestAFailureOfKustomizeQuotesNoSecret(t *testing.T) {
 	}
 }
 
+func TestPlanOfAMistakeThatKustomizeMeets(t *testing.T) {
+	t.Parallel()
+	web := fluxV2("web", "")
+	p := newPullRequest(t, rig.Files{"apps/kustomization.yaml": "namespace: shop\nresources: [web.yaml]", "apps/web.yaml": web})
+	for text, says := range map[string]string{
+		strings.Replace(web, "HelmRelease", "Helmrelease", 1): `apps/web.yaml:2: error: apiVersion "helm.toolkit.fluxcd.io/v2" and kind "Helmrelease"`,
+		strings.Replace(web, "kind: HelmRelease,", "", 1):     "apps/web.yaml:1: error: an object in this file has no kind",
+		fluxV2("'a,b'", ""): "a comma in a name",
+	} {
+		p.write(rig.Files{"apps/web.yaml": text})
+		p.Contains(p.plan(2, "-k", "./apps"), says)
+	}
+}
+
 func TestPlanOfTwoClustersWithOneFolder(t *testing.T) {
 	t.Parallel()
 	cluster := func(greeting string) string {

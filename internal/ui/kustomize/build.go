@@ -8,11 +8,13 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
 	"sigs.k8s.io/kustomize/api/konfig"
 	"sigs.k8s.io/kustomize/api/krusty"
+	"sigs.k8s.io/kustomize/api/resmap"
 	"sigs.k8s.io/kustomize/api/resource"
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/filesys"
@@ -102,9 +104,7 @@ func build(root, dir string, added additions) ([]built, *Problem) {
 		return nil, problemOf(err)
 	}
 
-	options := krusty.MakeDefaultOptions()
-	options.LoadRestrictions = types.LoadRestrictionsNone
-	output, err := krusty.MakeKustomizer(options).Run(files, temporary)
+	output, err := run(files, temporary)
 	if err != nil {
 		return nil, files.explain(dir, err)
 	}
@@ -120,6 +120,18 @@ func build(root, dir string, added additions) ([]built, *Problem) {
 		objects = append(objects, built{each, file})
 	}
 	return objects, nil
+}
+
+// run survives kustomize's panics. It keeps an object's earlier names in a list with commas, and panics if one has a comma itself.
+func run(files filesys.FileSystem, dir string) (_ resmap.ResMap, err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("it has crashed, as it does at a comma in a name or a namespace: %v", cause)
+		}
+	}()
+	options := krusty.MakeDefaultOptions()
+	options.LoadRestrictions = types.LoadRestrictionsNone
+	return krusty.MakeKustomizer(options).Run(files, dir)
 }
 
 func problemUnlessNil(file string, err error) *Problem {
@@ -212,6 +224,8 @@ func (f *confinedFiles) ReadFile(path string) ([]byte, error) {
 	return content, err
 }
 
+var missingField = regexp.MustCompile(`missing (kind|metadata\.name) in object`)
+
 // explain finds the file that a build has failed at. Kustomize stops at the first mistake,
 // and wraps it in the names of all the folders on its way there.
 func (f *confinedFiles) explain(dir string, failure error) *Problem {
@@ -222,6 +236,9 @@ func (f *confinedFiles) explain(dir string, failure error) *Problem {
 		_, syntaxErr := values.Documents(textfile.Decode(text))
 		if err := errors.Join(readErr, syntaxErr); err != nil {
 			return &Problem{File: last, Message: err.Error()}
+		}
+		if match := missingField.FindStringSubmatch(problem.Message); match != nil {
+			return &Problem{File: last, Message: "an object in this file has no " + match[1]}
 		}
 	}
 	for _, file := range f.read {

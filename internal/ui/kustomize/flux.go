@@ -22,7 +22,7 @@ type Options struct {
 	// Variables count in every folder, and before those of a Flux Kustomization.
 	Variables Variables
 	// Wants tells the kinds that are needed. The others are not substituted or returned.
-	Wants func(kind string) bool
+	Wants func(apiVersion, kind string) bool
 	// WorkTree is the repository in which a Flux Kustomization's path is looked for. It may be nil.
 	WorkTree *model.WorkTree
 	// ReadLive, if set, returns the data of a ConfigMap or a Secret in the cluster, and whether there is one.
@@ -190,7 +190,7 @@ func (b *builder) add(from checkout, dir string, added additions, by *object) {
 		return
 	}
 	output = slices.DeleteFunc(output, func(each built) bool {
-		return !b.Wants(each.GetKind()) && each.GetKind() != "Kustomization" && each.GetKind() != kindArtifactGenerator
+		return !b.Wants(each.GetApiVersion(), each.GetKind()) && each.GetKind() != "Kustomization" && each.GetKind() != kindArtifactGenerator
 	})
 	documents := make([]Document, len(output))
 	for i, each := range output {

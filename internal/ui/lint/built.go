@@ -18,7 +18,10 @@ import (
 // This file takes the documents that kustomize has built or whose variables were
 // substituted. It gives them the lines of the files that they were made from.
 
-func wantsKind(kind string) bool { return kind == "HelmRelease" || objectGroups[kind] != "" }
+// wantsKind includes a HelmRelease whose kind is misspelt, which would otherwise look removed.
+func wantsKind(apiVersion, kind string) bool {
+	return kind == "HelmRelease" || objectGroups[kind] != "" || mentionsHelmRelease.MatchString(apiVersion)
+}
 
 func (s *Set) addKustomizations() error {
 	for _, dir := range s.input.Kustomizations {
@@ -80,7 +83,7 @@ func (s *Set) BaseOf(head *Set) view.Commit {
 // addSubstituted takes a document as it is in its file.
 func (s *Set) addSubstituted(d document) {
 	variables, kind := s.input.Kustomize.Variables, textAt(d.root, "kind")
-	if variables.Values == nil || !holdsVariable(d.root) || repeatsKind(d.root) > 0 || (!wantsKind(kind) && !strings.HasSuffix(kind, "List")) {
+	if variables.Values == nil || !holdsVariable(d.root) || repeatsKind(d.root) > 0 || (!wantsKind(textAt(d.root, "apiVersion"), kind) && !strings.HasSuffix(kind, "List")) {
 		s.addDocument(d)
 		return
 	}
