@@ -133,6 +133,18 @@ func TestPlanOfAMistakeThatKustomizeMeets(t *testing.T) {
 	}
 }
 
+func TestPlanOfFilesTellsOfAKustomizationThatChanges(t *testing.T) {
+	t.Parallel()
+	const generator = "configMapGenerator: [{name: values, files: [values.yaml=web.values]}]\n"
+	p := newPullRequest(t, rig.Files{"apps/kustomization.yaml": generator + "resources: [web.yaml]", "apps/web.yaml": fluxV2("web", ""), "apps/web.values": "a: 1"})
+	p.write(rig.Files{"apps/kustomization.yaml": generator + "resources: [web.yaml] # a remark"})
+	p.plan(0, "-f", "./apps")
+	for _, change := range []rig.Files{{"apps/web.values": "a: 2"}, {"apps/web.values": "a: 1", "apps/kustomization.yaml": generator}} {
+		p.write(change)
+		p.Regexp(`cannot be seen from here \(1\)\n.*apps/kustomization.yaml or a file that it names changes`, p.plan(1, "-f", "./apps"))
+	}
+}
+
 func TestPlanOfTwoClustersWithOneFolder(t *testing.T) {
 	t.Parallel()
 	cluster := func(greeting string) string {

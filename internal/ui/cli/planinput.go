@@ -10,7 +10,6 @@ import (
 
 	"github.com/helmoperator/helm-operator/internal/cluster"
 	"github.com/helmoperator/helm-operator/internal/model"
-	"github.com/helmoperator/helm-operator/internal/ui/kustomize"
 	"github.com/helmoperator/helm-operator/internal/ui/lint"
 	"github.com/helmoperator/helm-operator/internal/view"
 )
@@ -97,7 +96,7 @@ func readBase(input lint.Input, head *lint.Set, r *report) (*view.Commit, error)
 			r.warn(fmt.Sprintf("the base has a mistake, so what is in it counts as new, and its removal would not show: %s:%d: %s", finding.File, finding.Line, finding.Message))
 		}
 	}
-	r.unseen = kustomize.UnseenChanges(set.Kustomizations, head.Kustomizations)
+	r.unseen = head.UnseenChanges(set)
 	r.warnings = append(r.warnings, r.unseen...)
 	return new(set.BaseOf(head)), nil
 }

@@ -34,7 +34,7 @@ func (s *Set) addKustomizations() error {
 	options := s.input.Kustomize
 	options.Wants = wantsKind
 	result := kustomize.Build(s.input.Kustomizations, options)
-	s.commit.Files.Secrets, s.Kustomizations = result.Secrets, result.Kustomizations
+	s.commit.Files.Secrets, s.kustomizations = result.Secrets, result.Kustomizations
 	for _, problem := range result.Problems {
 		finding := findingAtItsLine(s.input.NameOf(problem.File), problem.Message)
 		finding.Warning = problem.Warning
@@ -74,7 +74,7 @@ func (s *Set) maskSecrets() {
 // BaseOf is Commit for the earlier side of a change. It notes which HelmReleases Flux would not delete if the head lacks them.
 func (s *Set) BaseOf(head *Set) view.Commit {
 	for i, owner := range s.owners {
-		removal := kustomize.RemovalOf(owner, s.Kustomizations, head.Kustomizations)
+		removal := kustomize.RemovalOf(owner, s.kustomizations, head.kustomizations)
 		s.commit.Entries[i].Stays, s.commit.Entries[i].MayStay = removal.Stays, removal.Unknown
 	}
 	return s.commit
@@ -148,4 +148,20 @@ func copyLines(made, original *yamlnodes.Node, line int) {
 		}
 		copyLines(each.value, counterpart, each.key.Line)
 	}
+}
+
+// UnseenChanges tells of what differs from a base, and may change HelmReleases in ways that neither Set shows.
+func (s *Set) UnseenChanges(base *Set) []string {
+	texts := kustomize.UnseenChanges(base.kustomizations, s.kustomizations)
+	before := map[string]string{}
+	for _, dir := range base.kustomized {
+		before[base.sameOnBothSides(dir)] = dir
+	}
+	for _, dir := range s.kustomized {
+		file := kustomize.FileIn(dir)
+		if old, found := before[s.sameOnBothSides(dir)]; found && kustomize.InputsOf(kustomize.FileIn(old)) != kustomize.InputsOf(file) {
+			texts = append(texts, s.input.NameOf(file)+" or a file that it names changes, and only -k builds it")
+		}
+	}
+	return texts
 }

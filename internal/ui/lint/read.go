@@ -80,12 +80,12 @@ type Set struct {
 	Incomplete int
 	// Unbuilt names a kustomization among the Paths that changes objects or makes some, if there is one.
 	Unbuilt string
-	// Kustomizations are those of Flux that the built folders have.
-	Kustomizations kustomize.Kustomizations
 
 	input Input
 	// commit has the same HelmReleases, the incomplete ones, and the other objects.
 	commit view.Commit
+	// kustomizations are those of Flux that the built folders have.
+	kustomizations kustomize.Kustomizations
 	// owners has who applies each built HelmRelease, by its index in the commit.
 	owners map[int]kustomize.Owner
 	// patches has, for each folder that was looked at, the files that its kustomization names as patches.
