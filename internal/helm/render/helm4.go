@@ -33,7 +33,7 @@ func (helm4) load(c Chart) (*chart.Chart, error) {
 // documents in the file. Helm 3's has read only the first.
 func rereadValues(c *chart.Chart) error {
 	for _, file := range c.Raw {
-		if file.Name != chartutil.ValuesfileName {
+		if file.Name != chartutil.ValuesfileName || (c.Values != nil && isOnePlainDocument(file.Data)) {
 			continue
 		}
 		values, err := loader.LoadValues(bytes.NewReader(file.Data))
@@ -48,6 +48,12 @@ func rereadValues(c *chart.Chart) error {
 		}
 	}
 	return nil
+}
+
+// isOnePlainDocument reports whether both loaders surely read a file alike, which spares parsing it
+// twice. Helm 4's also ends the last line, and changes the line breaks.
+func isOnePlainDocument(text []byte) bool {
+	return bytes.HasSuffix(text, []byte("\n")) && !bytes.HasPrefix(text, []byte("---")) && !bytes.Contains(text, []byte("\n---")) && !bytes.Contains(text, []byte("\r"))
 }
 
 func (helm4) reuse(values map[string]any, running Reused) (defaults, merged map[string]any, err error) {
