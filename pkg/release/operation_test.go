@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/helmoperator/helm-operator/internal/cluster"
+	"github.com/helmoperator/helm-operator/internal/helm/storage"
 	"github.com/helmoperator/helm-operator/internal/kube/manifest"
 	"github.com/helmoperator/helm-operator/internal/model"
 	"github.com/helmoperator/helm-operator/internal/ownership/objects"
@@ -59,7 +60,7 @@ func TestUndoingAnAttemptSparesWhatItTookOver(t *testing.T) {
 		action                       model.Action
 		purpose                      objects.Purpose
 		older, seen, deployed, never bool
-		spared                       bool
+		spared, allNew               bool
 	}{
 		"made by the install":           {action: model.Uninstall, purpose: objects.CleanUp},
 		"older than the install":        {action: model.Uninstall, purpose: objects.CleanUp, older: true, spared: true},
@@ -67,6 +68,7 @@ func TestUndoingAnAttemptSparesWhatItTookOver(t *testing.T) {
 		"taken within the same second":  {action: model.Uninstall, purpose: objects.CleanUp, seen: true, spared: true},
 		"older than the upgrade":        {action: model.Rollback, older: true, spared: true},
 		"made by the upgrade":           {action: model.Rollback},
+		"made by a forgotten attempt":   {action: model.Uninstall, purpose: objects.CleanUp, older: true, allNew: true},
 		"in service since":              {action: model.Rollback, older: true, deployed: true},
 		"the Def takes nothing over":    {action: model.Rollback, older: true, never: true},
 		"dropped by the chart":          {action: model.Upgrade, older: true, seen: true},
@@ -79,6 +81,7 @@ func TestUndoingAnAttemptSparesWhatItTookOver(t *testing.T) {
 			target: &target{def: &model.Def{Install: model.ActionOptions{TakeOwnership: !c.never}}, takenOver: sets.New[types.UID]()},
 			action: c.action, rules: &objects.Rules{}, earlier: []earlierManifest{{objects: []*manifest.Object{live}, began: began}},
 		}
+		op.earlier[0].AllNew = c.allNew
 		if c.older {
 			live.SetCreationTimestamp(metav1.NewTime(began.Add(-time.Second)))
 		}
@@ -89,5 +92,32 @@ func TestUndoingAnAttemptSparesWhatItTookOver(t *testing.T) {
 			op.rules.Previous.Add(objects.Revision{Objects: []*manifest.Object{live}, DeployedAt: began})
 		}
 		assert.Equal(t, c.spared, op.newDeleter(c.purpose, nil, nil).wasTakenOver(live.ID(), live), name)
+	}
+}
+
+func TestAllNewHoldsOnlyThroughAttemptsThatFoundNothing(t *testing.T) {
+	login := []*manifest.Object{manifest.Named(cluster.NewResource(manifest.Secret.WithVersion("v1"), "secrets", true), "shop", "login")}
+	before := func(status storage.Status, allNew bool, made []*manifest.Object) []earlierManifest {
+		return []earlierManifest{{Revision: storage.Revision{Status: status, Labels: storage.Labels{AllNew: allNew}}, objects: made}}
+	}
+	for name, c := range map[string]struct {
+		earlier        []earlierManifest
+		absent, allNew bool
+	}{
+		"a first install":                  {absent: true, allNew: true},
+		"one that finds it in place":       {},
+		"a retry finds what it has made":   {earlier: before(storage.Failed, true, login), allNew: true},
+		"a retry finds something else":     {earlier: before(storage.Failed, true, nil)},
+		"a retry of one that took it over": {earlier: before(storage.Failed, false, login)},
+		"a success starts afresh":          {earlier: before(storage.Deployed, false, nil), absent: true, allNew: true},
+	} {
+		previous, absent := &objects.Previous{}, sets.New[manifest.ID]()
+		for _, each := range c.earlier {
+			previous.Add(objects.Revision{Objects: each.objects, IsOwnAttempt: true})
+		}
+		if c.absent {
+			absent.Insert(login[0].ID())
+		}
+		assert.Equal(t, c.allNew, isAllNew(login, absent, previous, c.earlier), name)
 	}
 }

@@ -31,6 +31,7 @@ const (
 	failedLabel          = prefix + "failed"
 	testLabel            = prefix + "test"
 	takeoverLabel        = prefix + "takeover"
+	allNewLabel          = prefix + "all-new"
 	approvalsLabel       = prefix + "approvals"
 	recordUIDLabel       = prefix + "record-uid"
 
@@ -78,6 +79,9 @@ type Labels struct {
 	// field of their own, so that maxHistory may drop their records.
 	Redundant string
 	Takeover  Takeover
+	// AllNew is set, where objects may be taken over, if neither this attempt nor the failed ones
+	// right before it found any of their new objects in place. Those may have lost their records.
+	AllNew bool
 	// Approvals counts the approved changes that were deployed under --protect-data. It is
 	// part of a plan's id, so that an approval is spent once its change has been made.
 	Approvals int
@@ -182,7 +186,7 @@ func readLabels(record *metav1.ObjectMeta) Labels {
 	read.Cause, read.RollbackCause = annotations[causeAnnotation], annotations[rollbackCauseAnnotation]
 	read.ShippedCRDs, read.SecretPaths, read.Leftovers = annotations[shippedCRDsAnnotation], annotations[secretPathsAnnotation], annotations[leftoversAnnotation]
 	read.Attempted, read.InstallFailures, read.Forced = model.Action(labels[attemptedLabel]), parseCount(labels[installFailuresLabel]), labels[forcedLabel]
-	read.Redundant = annotations[redundantAnnotation]
+	read.Redundant, read.AllNew = annotations[redundantAnnotation], labels[allNewLabel] != ""
 	return read
 }
 
@@ -206,6 +210,7 @@ func (l Labels) asLabels(version int) map[string]string {
 		failedLabel:          string(l.Failed),
 		testLabel:            string(l.Test),
 		takeoverLabel:        string(l.Takeover),
+		allNewLabel:          map[bool]string{true: "true"}[l.AllNew],
 		approvalsLabel:       formatCount(l.Approvals),
 		recordUIDLabel:       string(l.RecordUID),
 	}

@@ -117,7 +117,7 @@ func (p *diffPrinter) print(to *screen, f *chartsync.Forecast, change release.Ob
 	heading, diff := fmt.Sprintf("# %s %s", change.Verb, change), change.Diff
 	if p.fold {
 		diff = foldedDiff(change)
-		signature := withoutNames(f, changeSignature(change))
+		signature := changeSignature(f, change)
 		switch first, repeats := p.printed[signature]; {
 		case diff == "":
 			heading += ": only version labels and checksums"

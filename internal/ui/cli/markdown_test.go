@@ -57,12 +57,13 @@ func TestOnlyEqualDiffsAreGrouped(t *testing.T) {
 		upgradeOf("a", "@@ -1 +1 @@\n replicas: 1\n-url: a.old\n+url: a.new\n"), upgradeOf("b", "@@ -7 +7 @@\n replicas: 2\n-url: b.old\n+url: b.new\n"),
 		upgradeOf("other-value", "-url: other-value.old\n+url: elsewhere\n"), upgradeOf("other-field", "-url: other-field.old\n+url: other-field.new\n"),
 		upgradeOf("noted", "-url: noted.old\n+url: noted.new\n"),
+		upgradeOf("x", "-url: old\n+url: x.new\n"), upgradeOf("y", "-url: old\n+url: y.new\n"),
 	}}
 	r.planned[3].Forecast.Objects[0].Fields, r.planned[4].Forecast.Notes = ".data.other.url", []string{"a note"}
 	text := printed(func(to *screen) { printReport(to, r, func(view.Planned) {}) })
 	require.Contains(t, text, "shop/a and 1 more: upgrade, 1 to change\n  also     shop/b\n")
 	require.Contains(t, text, "# change ConfigMap shop/noted: as for ConfigMap shop/a\n")
-	require.Equal(t, 3, strings.Count(text, "+url: "))
+	require.Equal(t, 5, strings.Count(text, "+url: "))
 	r.fold = false
-	require.Equal(t, 5, strings.Count(printed(func(to *screen) { printReport(to, r, func(view.Planned) {}) }), "+url: "))
+	require.Equal(t, 7, strings.Count(printed(func(to *screen) { printReport(to, r, func(view.Planned) {}) }), "+url: "))
 }

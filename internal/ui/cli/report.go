@@ -117,22 +117,29 @@ func (r *report) groups() (groups []group) {
 func signatureOf(f *chartsync.Forecast) string {
 	var text strings.Builder
 	for _, change := range f.Objects {
-		text.WriteString(change.String() + "\n" + changeSignature(change))
+		text.WriteString(withoutNames(f, change.String()) + "\n" + changeSignature(f, change))
 	}
-	remarks := fmt.Sprintf("%q", [][]string{{string(f.Action), f.Source, f.Revision, f.Error}, f.Hooks, f.Waits, f.Notes, f.Unknown, f.LostClaims, f.Conflicts, f.Refusals})
-	return withoutNames(f, text.String()+remarks)
+	remarks := fmt.Sprintf("%q", [][]string{{string(f.Action), f.Revision, f.Error}, f.Hooks, f.Waits, f.Notes, f.Unknown, f.LostClaims, f.Conflicts, f.Refusals})
+	return f.Source + "\n" + text.String() + withoutNames(f, remarks)
 }
 
 // changeSignature has which fields change and how, and none of the lines around them.
-func changeSignature(change release.ObjectChange) string {
-	var text strings.Builder
-	fmt.Fprintln(&text, change.Verb, change.Kind, change.Fields)
+func changeSignature(f *chartsync.Forecast, change release.ObjectChange) string {
+	var removed, added strings.Builder
 	for line := range strings.Lines(foldedDiff(change)) {
-		if line[0] == '+' || line[0] == '-' {
-			text.WriteString(line)
+		switch line[0] {
+		case '-':
+			removed.WriteString(line)
+		case '+':
+			added.WriteString(line)
 		}
 	}
-	return text.String()
+	before, after := withoutNames(f, removed.String()), withoutNames(f, added.String())
+	if change.Verb == release.Modify && (before == removed.String()) != (after == added.String()) {
+		// A name that only one side has is part of what changes.
+		before, after = removed.String(), added.String()
+	}
+	return fmt.Sprintln(change.Verb, change.Kind, withoutNames(f, change.Fields)) + before + after
 }
 
 func foldedDiff(change release.ObjectChange) string {
