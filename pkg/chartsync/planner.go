@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -117,7 +118,7 @@ func forecastOf(ctx context.Context, def *model.Def, files *model.Files, plan fu
 func (f *Forecast) setPlan(plan *release.Plan) {
 	notes, unknown := f.Notes, f.Unknown
 	f.Plan = *plan
-	f.Notes, f.Unknown = append(notes, plan.Notes...), append(unknown, plan.Unknown...)
+	f.Notes, f.Unknown = slices.Concat(notes, plan.Notes), slices.Concat(unknown, plan.Unknown)
 }
 
 // plan takes the Def of a HelmRelease as it was written.

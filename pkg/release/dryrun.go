@@ -245,7 +245,8 @@ func (x *dryRun) planNewCRD(ctx context.Context, crd *crds.Binding) error {
 	marked := crd.Copy()
 	manifest.Annotate(marked, map[string]string{crds.OwnerAnnotation: op.release.String()})
 	if err != nil && !x.beforeMove {
-		return nil //nolint:nilerr // The plan has the conflict, or else the user may not read the reservations.
+		// The plan has the conflict, or else the user may not read the reservations.
+		return nil
 	}
 	return x.tryCreate(ctx, marked)
 }

@@ -34,9 +34,9 @@ func codeBlock(language, text string) string {
 	return fmt.Sprintf("%s%s\n%s\n%[1]s\n\n", fence, language, text)
 }
 
-func printed(print func(*screen)) string {
+func printed(write func(*screen)) string {
 	var text strings.Builder
-	print(&screen{Writer: &text})
+	write(&screen{Writer: &text})
 	return text.String()
 }
 

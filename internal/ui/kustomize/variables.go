@@ -41,7 +41,13 @@ func ParseVariables(pairs []string) (variables Variables, _ error) {
 // Substitute takes one object as YAML. unset names the variables whose values are not known.
 func (v Variables) Substitute(text []byte) (_ []byte, unset []string, _ error) {
 	var object map[string]any
-	if v.Values == nil || !strings.Contains(string(text), "${") || yaml.Unmarshal(text, &object) != nil || optsOut(object) {
+	if v.Values == nil || !strings.Contains(string(text), "${") {
+		return text, nil, nil
+	}
+	if yaml.Unmarshal(text, &object) != nil {
+		return nil, nil, errors.New("its variables cannot be substituted, since one of its keys is not text")
+	}
+	if optsOut(object) {
 		return text, nil, nil
 	}
 	// Flux substitutes in kustomize's output, which has no quotes that a text does not need.
