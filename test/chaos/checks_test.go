@@ -41,7 +41,12 @@ func (r *run) checkDeletion(target string) {
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if !r.breakable[holder.name] || len(statuses) != 1 || !holder.neverReleased {
+	isFirstInstall := len(statuses) == 1
+	if live.Labels[fluxReleases.Group+"/name"] != "" {
+		// Flux 2's remediation also undoes an install whose earlier attempts were interrupted.
+		isFirstInstall = !slices.Contains(statuses, "deployed") && !slices.Contains(statuses, "superseded")
+	}
+	if !r.breakable[holder.name] || !isFirstInstall || !holder.neverReleased {
 		r.violations = append(r.violations, fmt.Sprintf("release %s of %s was uninstalled with the revisions %v", name, holder.name, statuses))
 	}
 }
