@@ -36,7 +36,8 @@ test-fast:
 
 # The tests start programs that Go's result cache cannot see, hence -count=1.
 # Most of them wait on the cluster, so more run at once than there are cores.
-TEST_FLAGS := -count=1 -parallel=8 -timeout=20m
+# The timeout leaves room for a machine that has compiled nothing yet: test/e2e builds the operator.
+TEST_FLAGS := -count=1 -parallel=8 -timeout=40m
 test: tools
 	@hack/tools.sh helm4 openssh prometheus
 	@$(MAKE) --no-print-directory --keep-going --jobs=2 test-e2e test-rest

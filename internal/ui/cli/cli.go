@@ -93,8 +93,10 @@ func Summary() string {
 	return text.String()
 }
 
+// The help lists the commands in the order in which root adds them.
+func init() { cobra.EnableCommandSorting = false }
+
 func (a *app) root(version string) *cobra.Command {
-	cobra.EnableCommandSorting = false
 	root := &cobra.Command{
 		Use: "helm-operator", Short: "Preview, inspect and steer HelmReleases", Version: version,
 		Annotations: map[string]string{cobra.CommandDisplayNameAnnotation: a.name}, SilenceErrors: true, SilenceUsage: true,

@@ -11,6 +11,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"sigs.k8s.io/kustomize/api/konfig"
 	"sigs.k8s.io/kustomize/api/krusty"
@@ -122,8 +123,13 @@ func build(root, dir string, added additions) ([]built, *Problem) {
 	return objects, nil
 }
 
+// running allows one build at a time, because kustomize keeps its schemas in globals.
+var running sync.Mutex
+
 // run survives kustomize's panics. It keeps an object's earlier names in a list with commas, and panics if one has a comma itself.
 func run(files filesys.FileSystem, dir string) (_ resmap.ResMap, err error) {
+	running.Lock()
+	defer running.Unlock()
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("it has crashed, as it does at a comma in a name or a namespace: %v", cause)
