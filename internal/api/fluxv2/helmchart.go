@@ -100,13 +100,21 @@ func (r *Report) applyHelmChart(ctx context.Context, wanted model.ChartObject) e
 		r.chartEvent("HelmChartConfigured", fmt.Sprintf("Configured HelmChart/%s/%s %s", wanted.Namespace, wanted.Name, from))
 	}
 	if watched {
-		// The next pass would otherwise apply it again.
-		awaitWatch(ctx, func() bool {
-			seen, _, _ := sources.get(ctx, wanted)
-			return seen != nil && !cluster.Older(seen.ResourceVersion, applied.ResourceVersion)
-		})
+		sources.awaitApplied(ctx, applied, live == nil || live.Generation != applied.Generation)
 	}
 	return nil
+}
+
+// awaitApplied waits until the watch shows an apply, which the next pass would otherwise repeat.
+// For a new spec it also gives source-controller a moment to build the chart. That is mostly
+// enough, and Ready then does not turn False in between.
+func (s *Sources) awaitApplied(ctx context.Context, applied *sourceObject, hasNewSpec bool) {
+	s.awaitObject(ctx, applied.key(), watchPatience, func(seen *sourceObject) bool {
+		return seen != nil && !cluster.Older(seen.ResourceVersion, applied.ResourceVersion)
+	})
+	if hasNewSpec {
+		s.awaitObject(ctx, applied.key(), buildPatience, func(seen *sourceObject) bool { return seen == nil || seen.notReady == "" })
+	}
 }
 
 // withoutVersion returns the part of an object that an apply changes, and a write of the status does not.
@@ -187,15 +195,30 @@ func (r *Report) deleteHelmChart(ctx context.Context, key model.ChartObject) err
 	if sources.options.NoCrossNamespaceRefs && key.Namespace != r.hr.Namespace {
 		return nil
 	}
+	// The watch's copy spares a read, since the deletion is refused if that copy is out of date.
+	if seen := sources.seen(key); r.mayDelete(seen) {
+		err := r.deleteIf(ctx, key, metav1.Preconditions{UID: &seen.UID, ResourceVersion: &seen.ResourceVersion})
+		if !apierrors.IsConflict(err) {
+			return err
+		}
+	}
 	live, err := sources.fetch(ctx, key)
 	if apierrors.IsForbidden(err) && r.status.HelmChart != key.Namespace+"/"+key.Name {
 		// The operator cannot have made it, and the HelmRelease must not be kept for its sake.
 		return nil
 	}
-	if live == nil || ownerOf(live) != r.hr.Key() || live.DeletionTimestamp != nil {
+	if !r.mayDelete(live) {
 		return err
 	}
-	err = sources.helmCharts(key.Namespace).Delete(ctx, key.Name, metav1.DeleteOptions{Preconditions: metav1.NewUIDPreconditions(string(live.UID))})
+	return r.deleteIf(ctx, key, metav1.Preconditions{UID: &live.UID})
+}
+
+func (r *Report) mayDelete(helmChart *sourceObject) bool {
+	return helmChart != nil && ownerOf(helmChart) == r.hr.Key() && helmChart.DeletionTimestamp == nil
+}
+
+func (r *Report) deleteIf(ctx context.Context, key model.ChartObject, conditions metav1.Preconditions) error {
+	err := r.adapter.Sources.helmCharts(key.Namespace).Delete(ctx, key.Name, metav1.DeleteOptions{Preconditions: &conditions})
 	if apierrors.IsNotFound(err) {
 		return nil
 	} else if err != nil {

@@ -36,6 +36,9 @@ const (
 	refusalMemory = time.Minute
 	// watchPatience bounds the wait for a watch to have its first listing, or to show a write.
 	watchPatience = 10 * time.Second
+	// buildPatience is how long source-controller has for a HelmChart's new spec, before the
+	// status says that the source is not ready.
+	buildPatience = 2 * time.Second
 )
 
 var errNotServed = errors.New("the cluster does not serve that kind at " + sourceGroup.String() + ": install the CRDs of source-controller")
@@ -71,6 +74,8 @@ type Sources struct {
 	requested sync.Map // model.ChartObject -> time.Time
 	// amended has the HelmCharts to whose spec someone else has added.
 	amended sync.Map // model.ChartObject -> amendment
+	// awaited has a channel for each object that a pass waits for. A change of the object closes it.
+	awaited sync.Map // model.ChartObject -> chan struct{}
 	// outages has the HelmReleases that have been told that their source is down.
 	outages sync.Map // types.NamespacedName -> bool
 }
@@ -152,20 +157,57 @@ func (s *Sources) startWatch(ctx context.Context, kind string) (*cluster.Watch[*
 	watch := cluster.NewConvertingWatch(resource.Resource, &unstructured.Unstructured{}, client, "", sourceObjectOf)
 	watch.OnChange(s.changed)
 	go watch.Run(s.lifetime)
-	awaitWatch(ctx, watch.Running)
+	// Until the watch runs, objects are read one by one.
+	_ = worker.Wait(ctx, func(ctx context.Context) error {
+		return wait.PollUntilContextTimeout(ctx, 5*time.Millisecond, watchPatience, true, func(context.Context) (bool, error) { return watch.Running(), nil })
+	})
 	s.running.Store(kind, watch)
 	return watch, nil
 }
 
-// awaitWatch gives a watch time to get somewhere. The caller must be right even if it has not.
-func awaitWatch(ctx context.Context, done func() bool) {
+// seen returns the watch's copy of an object, or nil if there is no such copy. It makes no request.
+func (s *Sources) seen(key model.ChartObject) *sourceObject {
+	running, found := s.running.Load(key.Kind)
+	if !found {
+		return nil
+	}
+	return running.(*cluster.Watch[*sourceObject]).Get(key.Namespace, key.Name)
+}
+
+// awaitObject gives the watch's copy of an object time to reach a state. The caller must be
+// right even if it has not.
+func (s *Sources) awaitObject(ctx context.Context, key model.ChartObject, patience time.Duration, reached func(*sourceObject) bool) {
+	if reached(s.seen(key)) {
+		return
+	}
+	defer s.wake(key)
 	_ = worker.Wait(ctx, func(ctx context.Context) error {
-		return wait.PollUntilContextTimeout(ctx, 5*time.Millisecond, watchPatience, true, func(context.Context) (bool, error) { return done(), nil })
+		ctx, cancel := context.WithTimeout(ctx, patience)
+		defer cancel()
+		for {
+			changed, _ := s.awaited.LoadOrStore(key, make(chan struct{}))
+			if reached(s.seen(key)) {
+				return nil
+			}
+			select {
+			case <-changed.(chan struct{}):
+			case <-ctx.Done():
+				return ctx.Err()
+			}
+		}
 	})
+}
+
+// wake has all who wait for an object look at it again.
+func (s *Sources) wake(key model.ChartObject) {
+	if changed, found := s.awaited.LoadAndDelete(key); found {
+		close(changed.(chan struct{}))
+	}
 }
 
 func (s *Sources) changed(before, after *sourceObject) {
 	key := cmp.Or(after, before).key()
+	defer s.wake(key)
 	switch {
 	case after == nil:
 		s.requested.Delete(key)

@@ -25,6 +25,10 @@ var (
 // URL which no parser accepts, because its password has a character such as
 // "/", "#" or a space that was not percent-encoded.
 func URLs(text string) string {
+	if !strings.Contains(text, ":") {
+		// This spares most of Flux 2's messages, which have an "@" before the chart's version.
+		return text
+	}
 	if strings.Contains(text, "@") {
 		text = passwordWithoutScheme.ReplaceAllString(maskCredentials(text), "${1}"+Mask+"${2}")
 	}
