@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"testing"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -83,6 +85,44 @@ func TestFluxHelmChartIsKeptAndDeleted(t *testing.T) {
 
 	w.fluxDelete("web")
 	w.False(w.exists("HelmChart", helmChart))
+}
+
+func TestFluxHelmChartThatChangesAsItIsDeleted(t *testing.T) {
+	w := private(t, "--apis=flux-v2")
+	proxy := w.throughProxy()
+	w.start()
+	for name, change := range map[string]struct {
+		label string
+		stays bool
+	}{
+		"touched": {label: "team"},
+		"taken":   {label: "helm.toolkit.fluxcd.io/name", stays: true},
+	} {
+		helmChart := w.ns + "-" + name
+		w.fluxApply(name, "")
+		w.fluxReady(name)
+		var arrived atomic.Bool
+		changed := make(chan struct{})
+		hold := sync.OnceFunc(func() {
+			arrived.Store(true)
+			select {
+			case <-changed:
+			case <-t.Context().Done():
+			}
+		})
+		proxy.Judge(func(r *http.Request) rig.Fate {
+			if r.Method == http.MethodDelete && strings.HasSuffix(r.URL.Path, "/helmcharts/"+helmChart) {
+				hold()
+			}
+			return rig.Forward
+		})
+		w.NoError(w.cluster.FluxReleases(w.ns).Delete(w.ctx, name, metav1.DeleteOptions{}))
+		becomes(w, "the deletion of the HelmChart has been sent", true, arrived.Load)
+		w.patch("HelmChart", helmChart, "metadata: {labels: {"+change.label+": other}}")
+		close(changed)
+		becomes(w, "the HelmReleases", 0, func() int { return len(must(w.cluster.FluxReleases(w.ns).List(w.ctx, metav1.ListOptions{})).Items) })
+		w.Equal(change.stays, w.exists("HelmChart", helmChart), name)
+	}
 }
 
 func TestFluxChartRefAndValues(t *testing.T) {
