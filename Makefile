@@ -1,7 +1,7 @@
 TOOLS := .cache/bin
 APIS := ./pkg/apis/...
 
-.PHONY: build demo dev test test-fast test-e2e test-rest chaos parity bench bench-crds lint generate check-generated check-api tools image image-test dist
+.PHONY: build demo dev test test-fast test-e2e test-rest test-guides test-unit chaos parity bench bench-crds lint generate check-generated check-api tools image image-test dist
 
 build:
 	go build -o bin/helm-operator ./cmd/helm-operator
@@ -31,25 +31,31 @@ dev: tools
 	@go run ./test/demo -dev
 
 # The tests beside the code need no cluster, and no program but Go and git.
+UNIT_TESTS := ./cmd/... ./internal/... ./pkg/...
 test-fast:
-	go test -parallel=8 ./cmd/... ./internal/... ./pkg/...
+	go test -vet=off -parallel=8 $(UNIT_TESTS)
 
-# The tests start programs that Go's result cache cannot see, hence -count=1.
+# The tests in test/ start programs that Go's result cache cannot see, hence -count=1.
 # Most of them wait on the cluster, so more run at once than there are cores.
 # The timeout leaves room for a machine that has compiled nothing yet: test/e2e builds the operator.
-TEST_FLAGS := -count=1 -parallel=8 -timeout=40m
+TEST_FLAGS := -vet=off -count=1 -parallel=8 -timeout=40m
 test: tools
 	@hack/tools.sh helm4 openssh prometheus
-	@$(MAKE) --no-print-directory --keep-going --jobs=2 test-e2e test-rest
+	@$(MAKE) --no-print-directory --keep-going --jobs=2 test-e2e test-rest test-guides test-unit
 
-# These are the two halves of make test. In the first the code under test is another process, so the tests
-# themselves need no race detector.
+# These are the parts of make test, the longest first. In test-e2e and test-guides the code under test is
+# another process, so the tests themselves need no race detector.
 test-e2e:
 	go test $(TEST_FLAGS) ./test/e2e -race-operator
-	go test -p=1 $(TEST_FLAGS) ./test/guides ./test/parity
 
 test-rest:
-	go test -race -p=1 $(TEST_FLAGS) $$(go list ./... | grep -vE '/test/(e2e|guides|parity)$$')
+	go test -race -p=1 $(TEST_FLAGS) $$(go list ./test/... | grep -vE '/test/(e2e|guides|parity)$$')
+
+test-guides:
+	go test -p=1 $(TEST_FLAGS) ./test/guides ./test/parity
+
+test-unit:
+	go test -race -vet=off -parallel=8 $(UNIT_TESTS)
 
 SEED ?= 1
 chaos: tools

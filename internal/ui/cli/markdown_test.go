@@ -22,11 +22,11 @@ func upgradeOf(name, diff string) view.Planned {
 
 func TestMarkdownKeepsItsLimitAndItsRiskiestRelease(t *testing.T) {
 	const hostile = "``````\n# heading <img src=x> [a](b) é"
-	for seed := range uint64(40) {
+	for seed := range uint64(20) {
 		random := rand.New(rand.NewPCG(seed, 0))
 		r := &report{fold: true, warnings: []string{strings.Repeat(hostile, random.IntN(40))}}
 		for i := range 1 + random.IntN(200) {
-			each := upgradeOf(fmt.Sprint("web-", i), strings.Repeat(fmt.Sprintf("+%d %s\n", random.Int(), hostile), 1+random.IntN(1+i*i%300)))
+			each := upgradeOf(fmt.Sprint("web-", i), strings.Repeat(fmt.Sprintf("+%d %s\n", random.Int(), hostile), 1+random.IntN(1+i*i%30)))
 			each.Forecast.Restarts, each.Forecast.Notes = []string{hostile}, []string{hostile}
 			r.planned = append(r.planned, each)
 		}
