@@ -45,6 +45,8 @@ test: tools
 
 # These are the parts of make test, the longest first. In test-e2e and test-guides the code under test is
 # another process, so the tests themselves need no race detector.
+# GOGC has the linker and the control plane trade memory for processor time.
+test-e2e test-rest test-guides: export GOGC := 400
 test-e2e:
 	go test $(TEST_FLAGS) ./test/e2e -race-operator
 

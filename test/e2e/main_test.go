@@ -31,6 +31,9 @@ var (
 
 var quietFlags = []string{"--charts-sync-interval=1h", "--git-poll-interval=1h", "--retry-backoff=300ms"}
 
+// racedGC spares processor time in an operator whose memory the race detector has made meaningless anyway.
+const racedGC = "GOGC=400"
+
 var raceOperator = flag.Bool("race-operator", false, "build the operator with the race detector, even if the tests lack it")
 
 func TestMain(m *testing.M) {
@@ -42,7 +45,7 @@ func TestMain(m *testing.M) {
 }
 
 func runTests(m *testing.M) error {
-	// etcd and the API servers inherit this, and trade memory for processor time. The
+	// etcd, the API servers and the commands inherit this, and trade memory for processor time. The
 	// operator has an environment of its own.
 	if err := os.Setenv("GOGC", "400"); err != nil {
 		return err
@@ -74,7 +77,7 @@ func runTests(m *testing.M) error {
 		return err
 	}
 	sharedOperator = &rig.Operator{
-		Binary: racedBinary, Kubeconfig: sharedCluster.Kubeconfig, Dir: filepath.Join(dir, "operator"),
+		Binary: racedBinary, Kubeconfig: sharedCluster.Kubeconfig, Dir: filepath.Join(dir, "operator"), Env: []string{racedGC},
 		Args: append([]string{"--apis=flux-v1,flux-v2", "--exclusive-chart=*/exclusive", "--log-release-diffs", admission}, quietFlags...),
 	}
 	if err := sharedOperator.Start(ctx); err != nil {

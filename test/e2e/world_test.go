@@ -102,7 +102,7 @@ func (w *world) suspendAll(namespace string) {
 // raced gives the world's own operator the binary with the race detector, which needs several
 // times the processor time. It is for a test of concurrency that the shared operator never meets.
 func (w *world) raced() *world {
-	w.operator.Binary = racedBinary
+	w.operator.Binary, w.operator.Env = racedBinary, append(w.operator.Env, racedGC)
 	return w
 }
 

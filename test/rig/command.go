@@ -3,6 +3,7 @@ package rig
 import (
 	"bytes"
 	"errors"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -30,6 +31,6 @@ func (c *Cluster) Command(binary, stdin string, args ...string) (Result, error) 
 func (c *Cluster) Prepare(program string, args ...string) *exec.Cmd {
 	command := exec.Command(program, args...)
 	// A home of its own keeps the user's caches, plugins and repositories out.
-	command.Env = []string{"KUBECONFIG=" + c.Kubeconfig, "HOME=" + filepath.Join(c.dir, "home")}
+	command.Env = []string{"KUBECONFIG=" + c.Kubeconfig, "HOME=" + filepath.Join(c.dir, "home"), "GOGC=" + os.Getenv("GOGC")}
 	return command
 }
