@@ -165,6 +165,18 @@ func TestHelm4ByHandMeetsNoConflictEvenAfterARepair(t *testing.T) {
 	w.isOnlyApplied("Deployment", "web")
 }
 
+func TestKeptCustomResourceLosesWhatTheNextInstallLacks(t *testing.T) {
+	w := shared(t)
+	_, crd := w.crd("Database")
+	w.create(crd)
+	w.commit(rig.Files{"templates/db.yaml": "{apiVersion: " + w.ns + `.example.com/v1, kind: Database,
+metadata: {name: db, annotations: {helm.sh/resource-policy: keep}}, spec: {users: {{ toJson .Values.users }} }}`})
+	w.install("web", underHelm4, "values: {users: [app, admin]}")
+	w.delete("web")
+	w.install("web", underHelm4, "values: {users: [app]}")
+	w.Equal([]any{"app"}, w.field("Database", "db", "spec.users"))
+}
+
 func TestKStatusWaitsForACustomResource(t *testing.T) {
 	w := shared(t)
 	_, crd := w.crd("Database")

@@ -94,7 +94,10 @@ func (o outcome) result() string {
 func (o outcome) hooksRun() []objectID {
 	var ids []objectID
 	for _, w := range o.writes {
-		if w.hook && (w.operation == admissionv1.Create || w.appliesHook) {
+		// Helm's move of a former hook's fields to its applying manager looks like an apply of that hook.
+		made := o.newRecords()
+		isFormerHook := len(made) > 0 && made[0].stated(w.id) != nil && !slices.ContainsFunc(made, func(r *record) bool { return r.hook(w.id) != nil })
+		if w.hook && (w.operation == admissionv1.Create || (w.appliesHook && !isFormerHook)) {
 			ids = append(ids, w.id)
 		}
 	}

@@ -206,7 +206,9 @@ func (c *comparison) followsChart(d difference) bool {
 		forms = []*object{o.newRecords()[0].stated(d.id)}
 	}
 	lost := d.aspect == aspectField && d.operator == "" && before.has(d.path) && !slices.ContainsFunc(forms, func(form *object) bool {
-		return slices.ContainsFunc(o.allRecords(), func(r *record) bool { return dropped(d.path, r.stated(d.id), form) })
+		// A kept object outlives the records that could say what it stated. Its managedFields still do.
+		wasApplied := before.isManagedBy(helmManager, d.path) && !form.has(d.path)
+		return wasApplied || slices.ContainsFunc(o.allRecords(), func(r *record) bool { return dropped(d.path, r.stated(d.id), form) })
 	})
 	return slices.ContainsFunc(forms, live.holds) && (!lost || c.step.force || before.isHook() || o.ran(d.id))
 }

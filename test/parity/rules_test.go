@@ -47,6 +47,10 @@ var rules = []rule{
 	{"crd-to-template", shippedCRDTakenOver},
 	{"filled-blank", filledBlankKept},
 	{"rollback-revision", rollbackRevisionRecorded},
+	{"former-manager", formerManagerDropped},
+	{"unowned-default", defaultLeftUnowned},
+	{"hook-conflict", hookAppliedWithForce},
+	{"crd-existing", existingCRDLeftAlone},
 }
 
 // explain returns the names of the rules that were needed, and the differences that none explains.
@@ -71,6 +75,7 @@ var (
 	helmCannotImport     = regexp.MustCompile(`"([^"]+)" in namespace "[^"]*" exists and cannot be imported`)
 	helmFindsNameTaken   = regexp.MustCompile(`"([^"]+)" already exists`)
 	helmCannotPrune      = regexp.MustCompile(`failed to delete resource namespace=[^,]*, name=([^,]+),`)
+	helmHookConflicts    = regexp.MustCompile(`Hook \S+ \S+ failed: conflict occurred while applying object [^/ ]*/(\S+) `)
 	helmLacksKind        = regexp.MustCompile(`no matches for kind "(\w+)"`)
 )
 
@@ -94,6 +99,13 @@ func stringDataKeyRemoved(c *comparison, d difference) bool {
 	// A hook outlives the records that could say what it stated. Helm 4's managedFields still do.
 	hadKey := c.helm.before.objects[d.id].isManagedBy(helmManager, "stringData."+key)
 	if isData && hadKey && d.operator == "" && slices.ContainsFunc(c.operator.wanted(d.id), func(wanted *object) bool { return !wanted.has(d.path) }) {
+		return true
+	}
+	// The key may be that of a hook which this very step has made under the Secret's name.
+	hookHadKey := c.operator.ran(d.id) && slices.ContainsFunc(c.operator.newRecords(), func(r *record) bool {
+		return r.hook(d.id).has(d.path) && r.hook(d.id).hadStringData
+	})
+	if isData && hookHadKey && d.operator == "" && slices.ContainsFunc(c.operator.wanted(d.id), func(wanted *object) bool { return !wanted.has(d.path) }) {
 		return true
 	}
 	return within(d.path, "data") && c.operatorDropped(d, withStringData)
@@ -204,7 +216,9 @@ func unappliedObjectSpared(c *comparison, d difference) bool {
 
 func newHookNotPruned(c *comparison, d difference) bool {
 	o := c.operator
-	return d.aspect == aspectPresence && o.ran(d.id) && o.after.objects[d.id].isHook() && o.everStated(d.id, anyRevision)
+	// Helm makes it anew if it is a hook of a later phase too.
+	survives := d.aspect == aspectPresence || (d.aspect == aspectUID && o.fateOf(d.id) == kept)
+	return survives && o.ran(d.id) && o.after.objects[d.id].isHook() && o.everStated(d.id, anyRevision)
 }
 
 func claimKeptForHook(c *comparison, d difference) bool {
@@ -298,4 +312,25 @@ func rollbackRevisionRecorded(c *comparison, d difference) bool {
 	}
 	restored := c.operator.before.records.deployed()
 	return restored != nil && d.operator == fmt.Sprint(restored.Version)
+}
+
+func formerManagerDropped(_ *comparison, d difference) bool {
+	return d.aspect == aspectManagers && d.helm == "Apply and Update" && d.operator == "Apply"
+}
+
+func defaultLeftUnowned(c *comparison, d difference) bool {
+	// Once its apply has gone through, Helm does not manage such a field either.
+	applyWasRefused := slices.ContainsFunc(c.helm.writes, func(w write) bool { return w.refused && w.id == d.id })
+	isStated := c.operator.everStated(d.id, func(r *record) bool { return r.stated(d.id).has(d.path) })
+	return d.aspect == aspectManagers && d.helm == "Apply" && d.operator == "" && applyWasRefused && !isStated
+}
+
+func hookAppliedWithForce(c *comparison, d difference) bool {
+	return slices.ContainsFunc(c.operator.hooksRun(), func(id objectID) bool { return c.helm.failedOn(helmHookConflicts, id.name) }) && c.onlyHelmWasStopped(d)
+}
+
+func existingCRDLeftAlone(c *comparison, d difference) bool {
+	isInstall := c.step.action == release && c.helm.before.records.deployed() == nil
+	existed := c.operator.before.objects[gadgetCRD] != nil
+	return c.version == helm4 && isInstall && d.id == gadgetCRD && d.aspect != aspectPresence && c.shipsCRD() && existed && c.operator.untouched(gadgetCRD)
 }

@@ -46,7 +46,12 @@ func (c *Client) updateServerSide(ctx context.Context, change Change) (*unstruct
 	if err != nil {
 		return nil, cluster.RequestError(err, "moving %s to server-side apply", o.ID())
 	}
-	configuration := applyConfiguration(change.wantedWithBlanksFilled())
+	wanted := o
+	if len(change.Earlier) > 0 {
+		// Without an earlier form, what an older chart has set could not be told from what a controller has added.
+		wanted = change.wantedWithBlanksFilled()
+	}
+	configuration := applyConfiguration(wanted)
 	configuration.SetUID(change.Live.GetUID())
 	applied, err := c.applyServerSide(ctx, configuration)
 	if err != nil {
