@@ -104,21 +104,26 @@ func (t *twin) releaseWithHelm(s step, operatorFailed bool) (failure string, err
 	if verb == "upgrade" && s.rollback {
 		good := before.records.deployed()
 		second, err = t.helm("rollback", "", append(t.version.writeFlags(s.force, good.isServerSide()), fmt.Sprint(good.Version))...)
-	} else if len(before.records) == 0 && !tookOver(now.latest(), before) {
-		// This is what --atomic does, without the wait that it implies.
-		second, err = t.helm("uninstall", "")
+	} else if len(before.records) == 0 {
+		second, err = t.cleanUp(now.latest(), before)
 	}
 	return strings.TrimSpace(failure + "\n" + second), err
 }
 
-// tookOver reports whether an uninstall would delete an object that was there before the install.
-func tookOver(install *record, before state) bool {
+// cleanUp does what --atomic does after a failed install, without the wait that it implies. It
+// does nothing if the uninstall would delete an object that was there before the install.
+func (t *twin) cleanUp(install *record, before state) (failure string, err error) {
 	for id, stated := range install.manifest {
-		if before.objects[id] != nil && !stated.isKept() && !before.objects[id].isKept() && id.kind != kindCRD {
-			return true
+		if before.objects[id] == nil || stated.isKept() || id.kind == kindCRD {
+			continue
+		}
+		// Under server-side apply the install may have taken the annotation off.
+		live, err := t.get(id)
+		if err != nil || live == nil || live.GetAnnotations()[keepAnnotation] != "keep" {
+			return "", err
 		}
 	}
-	return false
+	return t.helm("uninstall", "")
 }
 
 func (t *twin) uninstallWithHelm() (failure string, err error) {

@@ -101,6 +101,11 @@ func stringDataKeyRemoved(c *comparison, d difference) bool {
 	if isData && hadKey && d.operator == "" && slices.ContainsFunc(c.operator.wanted(d.id), func(wanted *object) bool { return !wanted.has(d.path) }) {
 		return true
 	}
+	if isData && hadKey && d.operator == "" && c.operator.ran(d.id) && slices.ContainsFunc(c.operator.newRecords(), func(r *record) bool {
+		return r.hook(d.id) != nil && !r.hook(d.id).has(d.path)
+	}) {
+		return true
+	}
 	// The key may be that of a hook which this very step has made under the Secret's name.
 	hookHadKey := c.operator.ran(d.id) && slices.ContainsFunc(c.operator.newRecords(), func(r *record) bool {
 		return r.hook(d.id).has(d.path) && r.hook(d.id).hadStringData
