@@ -45,9 +45,25 @@ func NewGitServer(dir string) (*GitServer, error) {
 		Path: git, Args: []string{"http-backend"}, Logger: log.New(io.Discard, "", 0), Stderr: io.Discard,
 		Env: append([]string{"GIT_PROJECT_ROOT=" + dir, "GIT_HTTP_EXPORT_ALL=1"}, gitEnvironment...),
 	}}
-	s.Server = httptest.NewUnstartedServer(http.HandlerFunc(s.serve))
+	s.Server = newServerAtUnusedAddress(http.HandlerFunc(s.serve))
 	s.Config.ErrorLog = log.New(io.Discard, "", 0)
 	return s, nil
+}
+
+// gitAddresses has the address of every GitServer that this process has made.
+var gitAddresses sync.Map // string -> bool
+
+// newServerAtUnusedAddress passes over a port that an earlier server has had. The HelmReleases of a
+// finished test stay in the cluster, and would contest the chart sources of a later one at that URL.
+func newServerAtUnusedAddress(handler http.Handler) *httptest.Server {
+	for {
+		server := httptest.NewUnstartedServer(handler)
+		_, wasUsed := gitAddresses.LoadOrStore(server.Listener.Addr().String(), true)
+		if !wasUsed {
+			return server
+		}
+		server.Close()
+	}
 }
 
 func (s *GitServer) serve(w http.ResponseWriter, r *http.Request) {
