@@ -93,9 +93,9 @@ func (o outcome) result() string {
 // hooksRun returns the hooks in the order in which they were created, or applied.
 func (o outcome) hooksRun() []objectID {
 	var ids []objectID
+	made := o.newRecords()
 	for _, w := range o.writes {
 		// Helm's move of a former hook's fields to its applying manager looks like an apply of that hook.
-		made := o.newRecords()
 		isFormerHook := len(made) > 0 && made[0].stated(w.id) != nil && !slices.ContainsFunc(made, func(r *record) bool { return r.hook(w.id) != nil })
 		if w.hook && (w.operation == admissionv1.Create || (w.appliesHook && !isFormerHook)) {
 			ids = append(ids, w.id)

@@ -96,21 +96,18 @@ func stringDataKeyRemoved(c *comparison, d difference) bool {
 		// No edit or replacement of data can take a key of stringData from Helm.
 		return isData && c.helm.after.objects[d.id].isManagedBy(helmManager, "stringData."+key)
 	}
+	o := c.operator
+	ranAsHook := func(fits func(hook *object) bool) bool {
+		return o.ran(d.id) && slices.ContainsFunc(o.newRecords(), func(r *record) bool { return r.hook(d.id) != nil && fits(r.hook(d.id)) })
+	}
+	lacksKey := func(form *object) bool { return !form.has(d.path) }
 	// A hook outlives the records that could say what it stated. Helm 4's managedFields still do.
 	hadKey := c.helm.before.objects[d.id].isManagedBy(helmManager, "stringData."+key)
-	if isData && hadKey && d.operator == "" && slices.ContainsFunc(c.operator.wanted(d.id), func(wanted *object) bool { return !wanted.has(d.path) }) {
-		return true
-	}
-	if isData && hadKey && d.operator == "" && c.operator.ran(d.id) && slices.ContainsFunc(c.operator.newRecords(), func(r *record) bool {
-		return r.hook(d.id) != nil && !r.hook(d.id).has(d.path)
-	}) {
-		return true
-	}
-	// The key may be that of a hook which this very step has made under the Secret's name.
-	hookHadKey := c.operator.ran(d.id) && slices.ContainsFunc(c.operator.newRecords(), func(r *record) bool {
-		return r.hook(d.id).has(d.path) && r.hook(d.id).hadStringData
-	})
-	if isData && hookHadKey && d.operator == "" && slices.ContainsFunc(c.operator.wanted(d.id), func(wanted *object) bool { return !wanted.has(d.path) }) {
+	// The key may also be that of a hook which this very step has made under the Secret's name.
+	hookHadKey := ranAsHook(func(hook *object) bool { return hook.has(d.path) && hook.hadStringData })
+	droppedByManifest := (hadKey || hookHadKey) && slices.ContainsFunc(o.wanted(d.id), lacksKey)
+	droppedByHook := hadKey && ranAsHook(lacksKey)
+	if isData && d.operator == "" && (droppedByManifest || droppedByHook) {
 		return true
 	}
 	return within(d.path, "data") && c.operatorDropped(d, withStringData)
