@@ -231,7 +231,13 @@ func claimKeptForHook(c *comparison, d difference) bool {
 
 func olderClaimSurvivesCleanUp(c *comparison, d difference) bool {
 	o := c.operator
-	return c.cleanedUp() && d.id.kind == kindClaim && o.before.objects[d.id] != nil && o.untouched(d.id) && c.helm.ran(d.id)
+	spared := func(id objectID) bool {
+		return id.kind == kindClaim && o.before.objects[id] != nil && o.untouched(id) && c.helm.ran(id)
+	}
+	if d.aspect == aspectHooks {
+		return c.cleanedUp() && slices.Equal(slices.DeleteFunc(c.helm.hooksRun(), spared), o.hooksRun())
+	}
+	return c.cleanedUp() && spared(d.id)
 }
 
 func formerHookSurvives(c *comparison, d difference) bool {
@@ -316,8 +322,12 @@ func rollbackRevisionRecorded(c *comparison, d difference) bool {
 	return restored != nil && d.operator == fmt.Sprint(restored.Version)
 }
 
-func formerManagerDropped(_ *comparison, d difference) bool {
-	return d.aspect == aspectManagers && d.helm == "Apply and Update" && d.operator == "Apply"
+func formerManagerDropped(c *comparison, d difference) bool {
+	wanted := c.operator.wanted(d.id)
+	// A default that the API server filled in has no manager once the client-side one is gone.
+	isDefault := len(wanted) > 0 && !slices.ContainsFunc(wanted, func(form *object) bool { return form.has(d.path) })
+	moved := d.helm == "Apply and Update" && d.operator == "Apply"
+	return d.aspect == aspectManagers && (moved || (isDefault && d.helm == "Update" && d.operator == "" && c.operator.before.objects[d.id].isKept()))
 }
 
 func defaultLeftUnowned(c *comparison, d difference) bool {
