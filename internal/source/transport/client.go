@@ -148,7 +148,7 @@ func (s *Session) RoundTrip(request *http.Request) (*http.Response, error) {
 	if err != nil {
 		return nil, err
 	}
-	if refusal := refusalIn(response, s.pauses.now()); refusal != nil {
+	if refusal := RefusalIn(response, s.pauses.now()); refusal != nil {
 		response.Body.Close()
 		s.pauses.add(s.pauseKey, refusal, s.pauses.now())
 		return nil, refusal

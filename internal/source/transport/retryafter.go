@@ -30,9 +30,9 @@ func (e *RetryAfterError) Error() string {
 		e.Code, http.StatusText(e.Code), maxRetryAfter)
 }
 
-// refusalIn returns the pause that an answer asks for, or nil. GitHub reports some
+// RefusalIn returns the pause that an answer asks for, or nil. GitHub reports some
 // of its rate limits as 403.
-func refusalIn(response *http.Response, now time.Time) *RetryAfterError {
+func RefusalIn(response *http.Response, now time.Time) *RetryAfterError {
 	code := response.StatusCode
 	if code != http.StatusTooManyRequests && code != http.StatusForbidden && code < http.StatusInternalServerError {
 		return nil

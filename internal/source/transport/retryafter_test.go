@@ -29,7 +29,7 @@ func TestRetryAfter(t *testing.T) {
 		{429, "", "", 0}, {429, "0", "", 0}, {429, "-5", "", 0}, {429, "soon", "", 0}, {503, in(-time.Minute), "", 0},
 		{200, "30", "", 0}, {401, "30", "", 0}, {404, "30", "", 0},
 	} {
-		refusal := refusalIn(&http.Response{StatusCode: test.code, Header: http.Header{"Retry-After": {test.retryAfter}, "Date": {test.date}}}, now)
+		refusal := RefusalIn(&http.Response{StatusCode: test.code, Header: http.Header{"Retry-After": {test.retryAfter}, "Date": {test.date}}}, now)
 		if test.want == 0 {
 			require.Nil(t, refusal, test)
 			continue
