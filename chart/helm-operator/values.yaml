@@ -72,6 +72,8 @@ logReleaseDiffs: false
 # Hold a change that would delete a PersistentVolumeClaim, PersistentVolume, StatefulSet or Namespace
 # until it is approved, and keep claims, volumes and namespaces when a HelmRelease is deleted.
 protectData: false
+# Have the condition Healthy follow the objects of each release.
+watchHealth: false
 helm:
   # Must include v3 or v4.
   versions: v3
@@ -109,6 +111,11 @@ pushWebhook:
   # A Secret, and its key, that git hosts sign push events with. It turns the route on.
   secretName: ""
   secretKey: token
+
+notifications:
+  # A Secret, and its key, with the receivers of notifications. It is read when a pod starts.
+  secretName: ""
+  secretKey: notify.yaml
 
 admissionWebhook:
   enabled: false

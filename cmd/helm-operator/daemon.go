@@ -17,6 +17,7 @@ import (
 	"github.com/helmoperator/helm-operator/internal/base/cachedir"
 	"github.com/helmoperator/helm-operator/internal/base/logging"
 	"github.com/helmoperator/helm-operator/internal/server/metrics"
+	"github.com/helmoperator/helm-operator/internal/server/notify"
 	"github.com/helmoperator/helm-operator/pkg/chartsync"
 )
 
@@ -58,6 +59,11 @@ func runDaemon(ctx context.Context, o *options) error {
 	o.loop.Logger, o.loop.Metrics = logger, registry
 	if o.loop.FluxV2.EventsAddr != "" {
 		o.loop.FluxV2.OnEventDropped = metrics.RegisterDroppedEvents(registry)
+	}
+	if o.receivers != nil {
+		sender := notify.Start(o.receivers, notify.Options{Logger: logger, Metrics: registry, Transport: notify.NewTransport(o.loop.AllowLinkLocal)})
+		defer sender.Stop()
+		o.loop.Notify = sender.Notify
 	}
 	loop, err := chartsync.New(restConfig, o.loop)
 	if err != nil {

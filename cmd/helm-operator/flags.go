@@ -20,6 +20,7 @@ import (
 	"github.com/helmoperator/helm-operator/internal/model"
 	"github.com/helmoperator/helm-operator/internal/ownership/claims"
 	"github.com/helmoperator/helm-operator/internal/server/httpapi"
+	"github.com/helmoperator/helm-operator/internal/server/notify"
 	"github.com/helmoperator/helm-operator/internal/ui/cli"
 	"github.com/helmoperator/helm-operator/pkg/chartsync"
 )
@@ -36,11 +37,14 @@ type options struct {
 	helmVersions       []string
 	repositoryImports  []string
 	webhookSecretFile  string
-	chartCacheSize     resource.QuantityValue
-	admission          admissionOptions
-	flux               fluxOptions
-	helmController     helmControllerOptions
-	loop               chartsync.Config
+	notifyConfigFile   string
+	// receivers is nil without --notify-config.
+	receivers      *notify.Config
+	chartCacheSize resource.QuantityValue
+	admission      admissionOptions
+	flux           fluxOptions
+	helmController helmControllerOptions
+	loop           chartsync.Config
 	// notices say which flags were given that change nothing, and why.
 	notices []string
 }
@@ -72,7 +76,7 @@ func parseFlags(args []string, getenv func(string) string, usage io.Writer) (*op
 		return nil, fmt.Errorf("unexpected argument %q: write flags as --name=value", flags.Arg(0))
 	}
 	return o, cmp.Or(checkPositive(flags), o.completeAPIs(), o.completeFluxV2(flags, fluxV2, getenv),
-		o.check(), cli.CheckRenderFlags(o.loop), o.completeSources())
+		o.check(), cli.CheckRenderFlags(o.loop), o.completeSources(), o.readReceivers())
 }
 
 func (o *options) addProcessFlags(flags *pflag.FlagSet, getenv func(string) string) {
@@ -98,6 +102,8 @@ func (o *options) addLoopFlags(flags *pflag.FlagSet) {
 	flags.DurationVar(&loop.RetryBackoff, "retry-backoff", 5*time.Second, "pause before a failed release is first retried; it triples, up to an hour")
 	flags.BoolVar(&loop.ProtectData, "protect-data", false,
 		"hold a change that would delete a claim, volume, StatefulSet or namespace until it is approved, and keep such data when a HelmRelease is deleted")
+	flags.BoolVar(&loop.WatchHealth, "watch-health", false, "have the condition Healthy follow the objects of each release, unless its HelmRelease turns that off")
+	flags.StringVar(&o.notifyConfigFile, "notify-config", "", "file that lists the receivers of notifications")
 	flags.BoolVar(&loop.LogDiffs, "log-release-diffs", false, "log what each upgrade changes, with Secrets masked")
 	flags.StringVar(&loop.ClaimNamespace, "claim-namespace", "", "namespace of the claims' Leases; by default the operator's own, or the kubeconfig's")
 	flags.StringVar(&loop.ChartClaimScope, "chart-claim-scope", string(claims.ScopeRelease),
@@ -208,6 +214,17 @@ func (o *options) completeSources() error {
 	}
 	if _, err := httpapi.ReadWebhookSecret(o.webhookSecretFile); err != nil {
 		return fmt.Errorf("--webhook-secret-file: %w", err)
+	}
+	return nil
+}
+
+func (o *options) readReceivers() (err error) {
+	if o.notifyConfigFile == "" {
+		return nil
+	}
+	o.receivers, err = notify.ReadConfig(o.notifyConfigFile)
+	if err != nil {
+		return fmt.Errorf("--notify-config: %w", err)
 	}
 	return nil
 }

@@ -1,8 +1,8 @@
 package gate
 
 import (
-	"fmt"
 	"slices"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -14,6 +14,27 @@ type Dependency struct {
 	Ref model.Ref
 	// Why completes "the HelmRelease ...".
 	Why string
+	// Stage is set in place of Ref if the change waits for a stage as a whole. Why then completes "the HelmReleases ...".
+	Stage *model.EarlierStage
+	// Until is set if nothing is wrong, and only time has to pass.
+	Until time.Time
+}
+
+func (d Dependency) verdict() model.GateVerdict {
+	subject := "HelmRelease " + d.Ref.String()
+	summary := "needs " + subject + " to be ready"
+	if d.Stage != nil {
+		subject = d.Stage.String()
+		summary = "needs " + subject + " to be healthy"
+		if d.Stage.Soak > 0 {
+			summary += " for " + d.Stage.Soak.String()
+		}
+	}
+	verdict := model.GateVerdict{Reason: model.ReasonDependencyNotReady, Summary: summary, Message: "waiting for " + subject + ", which " + d.Why, Until: d.Until}
+	if !d.Until.IsZero() {
+		verdict.Reason = model.ReasonSoaking
+	}
+	return verdict
 }
 
 // NotReadyYet is the Why of every step on a dependency's way to Ready. If each step had
@@ -22,7 +43,7 @@ const NotReadyYet = "is not ready yet"
 
 // dependencies holds a change until all that it depends on is ready.
 func dependencies(change Change) ([]model.GateVerdict, error) {
-	if len(change.Def.DependsOn) == 0 || change.UnreadyDependencies == nil {
+	if len(change.Def.DependsOn)+len(change.Def.EarlierStages) == 0 || change.UnreadyDependencies == nil {
 		return nil, nil
 	}
 	unready, err := change.UnreadyDependencies()
@@ -31,11 +52,7 @@ func dependencies(change Change) ([]model.GateVerdict, error) {
 	}
 	var verdicts []model.GateVerdict
 	for _, dependency := range unready {
-		verdicts = append(verdicts, model.GateVerdict{
-			Reason:  model.ReasonDependencyNotReady,
-			Summary: fmt.Sprintf("needs HelmRelease %s to be ready", dependency.Ref),
-			Message: fmt.Sprintf("waiting for HelmRelease %s, which %s", dependency.Ref, dependency.Why),
-		})
+		verdicts = append(verdicts, dependency.verdict())
 	}
 	return verdicts, nil
 }
@@ -49,6 +66,8 @@ func WhyNotReady(dependency *model.Def) string {
 		return "does not exist"
 	case dependency.Deleting:
 		return "is being deleted"
+	case dependency.RollbackTo != 0:
+		return "is rolled back"
 	case dependency.Reported.Ready.Status == metav1.ConditionFalse:
 		return "is not ready (" + dependency.Reported.Ready.Reason + ")"
 	case dependency.Reported.Ready.Status != metav1.ConditionTrue || !dependency.IsObserved():

@@ -15,6 +15,7 @@ import (
 // new fact is a field of Change, which chartsync's gates.go and planner.go fill in.
 var gates = []gate{
 	{check: suspension},
+	{check: manualRollback},
 	// Dependencies come before approval, because a chart may not render without them,
 	// and then has no plan to approve.
 	{check: dependencies, skipForBegunMove: true},
@@ -38,6 +39,8 @@ type Change struct {
 	// BegunMove is set if the change has already begun to uninstall the release that it replaces.
 	BegunMove bool
 	Now       time.Time
+	// IgnoresWindows is set if someone has asked for this change to pass a closed window.
+	IgnoresWindows bool
 
 	// The facts below can cost requests or a render, so they are asked for only when a
 	// gate needs them. A nil function stands for "none".

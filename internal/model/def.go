@@ -27,10 +27,15 @@ type Def struct {
 	ResetAt string
 	// ForcedAt is set while someone's request for one more install or upgrade is open.
 	ForcedAt string
+	// IgnoreWindowsAt is set while someone's request to pass a closed window is open.
+	IgnoreWindowsAt string
+	// RollbackTo is the revision that a person has asked for in place of the chart and values, or zero.
+	RollbackTo int
 	// Interval is the longest time between two passes. Zero leaves that to the operator's ticker.
 	Interval time.Duration
-	// ApprovedPlan is the id of the plan that a person has approved, if any.
-	ApprovedPlan string
+	// ApprovedPlan is the id of the plan that a person has approved, if any. ApprovedBy is the
+	// name that came with that approval.
+	ApprovedPlan, ApprovedBy string
 
 	// Invalid is set if the spec has a problem that no retry could mend. The other
 	// fields are then filled in as far as they can be.
@@ -47,6 +52,8 @@ type Def struct {
 	Windows        []Window
 	// ReadyExprs has the expression that says when a dependency is ready, for those that have one.
 	ReadyExprs map[Ref]ReadyExpr
+	// EarlierStages are the dependencies that have to be healthy too. Those with a name are also in DependsOn.
+	EarlierStages []EarlierStage
 
 	// Release is the release that is wanted, and TargetNamespace the default
 	// namespace of its objects.
@@ -108,6 +115,8 @@ type Def struct {
 	Rollback    RollbackPolicy
 	Test        TestPolicy
 	Drift       DriftDetection
+	// WatchHealth is nil if the HelmRelease leaves it to the operator whether to follow its objects' health.
+	WatchHealth *bool
 }
 
 // Approves reports whether the plan with this id is the approved one.

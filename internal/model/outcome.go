@@ -30,6 +30,8 @@ type Outcome struct {
 	// Drift is zero if drift was not looked for. DriftError is why that failed.
 	Drift      Drift
 	DriftError string
+	// Health is zero if it is not followed.
+	Health Health
 }
 
 // NewOutcome returns the Outcome of a pass that has done nothing yet.
@@ -94,6 +96,8 @@ type Failure struct {
 	Message string
 	// Stalled is set if trying again is no use until something else changes.
 	Stalled bool
+	// Awaited is set if nothing has gone wrong, and another controller has only yet to do its part.
+	Awaited bool
 }
 
 // Event is something that a pass tells of at once, and that no status keeps.
@@ -107,4 +111,8 @@ const (
 	EventSynced   = "ReleaseSynced"
 	EventOrphaned = "ReleaseOrphaned"
 	EventValues   = "ValuesWarning"
+	// EventWindowIgnored says that a change has begun outside its windows, on request.
+	EventWindowIgnored = "WindowIgnored"
+	// EventUnhealthy says that the condition Healthy has turned false.
+	EventUnhealthy = ReasonUnhealthy
 )

@@ -74,6 +74,8 @@ type ActionOptions struct {
 	TakeOwnership bool
 	// CleanupOnFail deletes the objects that a failed attempt has created.
 	CleanupOnFail bool
+	// RecreateImmutable deletes and creates an object whose immutable field changes, unless it may hold data.
+	RecreateImmutable bool
 	// SpecPrefix is for messages. It stands between "spec." and the name of one of the action's fields.
 	SpecPrefix string
 }

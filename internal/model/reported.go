@@ -12,6 +12,8 @@ type Reported struct {
 	Ready Condition
 	// Conditions are all of them, Ready included.
 	Conditions []Condition
+	// Health is zero if there is no ConditionHealthy.
+	Health Health
 	// Revision is the commit, or the chart's version, that was last released.
 	Revision string
 	// Plan and BegunMove are those of the last Outcome.
@@ -57,3 +59,14 @@ const (
 	ReasonDependencyNotReady = "DependencyNotReady"
 	ReasonAwaitingDependants = "AwaitingDependants"
 )
+
+// The reasons of the holds that go on although nothing is wrong.
+const (
+	// ReasonSoaking is for a change whose earlier stages are healthy, but not yet for long enough.
+	ReasonSoaking = "Soaking"
+	// ReasonManualRollback is for a release that is at Def.RollbackTo.
+	ReasonManualRollback = "ManualRollback"
+)
+
+// HoldReasons are the reasons of Ready while a gate holds a release that is not suspended.
+var HoldReasons = []string{ReasonAwaitingApproval, ReasonOutsideWindow, ReasonDependencyNotReady, ReasonSoaking, ReasonManualRollback}

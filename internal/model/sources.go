@@ -70,7 +70,9 @@ type ArtifactChart struct {
 	// Of is the object that has the artifact, for messages.
 	Of                    string
 	URL, Digest, Revision string
-	Tracking              DigestTracking
+	// Commit is that of the git repository from which the chart was built, if it was.
+	Commit   string
+	Tracking DigestTracking
 }
 
 // DigestTracking says what is done with the digest in a chart's revision.
@@ -116,10 +118,10 @@ type DirectFetch struct {
 
 // SourceError is a failure to get a chart for which the status has a reason of its own.
 type SourceError struct {
-	// Reason and Stalled are those of a Failure.
-	Reason  string
-	Stalled bool
-	Err     error
+	// Reason, Stalled and Awaited are those of a Failure.
+	Reason           string
+	Stalled, Awaited bool
+	Err              error
 }
 
 func (e *SourceError) Error() string { return e.Err.Error() }

@@ -43,6 +43,8 @@ type ReleaseState struct {
 	Conflict bool
 	// Rollbacks counts those of the present chart, values and spec.
 	Rollbacks int
+	// Restored is the commit, or the chart's version, that a Def's RollbackTo has brought back, if that is known.
+	Restored string
 
 	// UpToDate is set if nothing is left to do. Otherwise Why says what holds the
 	// release up, and RetryAt when to sync it again. RetryAt is zero once the

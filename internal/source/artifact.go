@@ -47,8 +47,11 @@ func (r *Resolver) artifactSource(artifact model.ArtifactChart) (Source, error) 
 	if err != nil {
 		return Source{}, fmt.Errorf("the artifact of %s: %w", artifact.Of, err)
 	}
+	// A commit that leaves the artifact as it is makes no other source of it.
+	identity := artifact
+	identity.Commit = ""
 	return Source{
-		URL: artifact.Of, Ref: artifact.Revision, ID: transport.Fingerprint(artifact),
+		URL: artifact.Of, Ref: artifact.Revision, ID: transport.Fingerprint(identity),
 		open: func(func()) origin { return &artifactOrigin{resolver: r, artifact: artifact, location: location} },
 	}, nil
 }
@@ -88,7 +91,7 @@ func (o *artifactOrigin) chart(ctx context.Context, _ time.Time) (Chart, error) 
 		// The object has said which chart is current, so there is no last good one to fall back on.
 		return Chart{}, transport.NoOutage(err)
 	}
-	chart, err := trackDigest(Chart{Chart: loaded, Revision: o.artifact.Revision, readFile: filesOf(loaded)}, o.artifact.Tracking)
+	chart, err := trackDigest(Chart{Chart: loaded, Revision: o.artifact.Revision, Commit: o.artifact.Commit, readFile: filesOf(loaded)}, o.artifact.Tracking)
 	if err != nil {
 		return Chart{}, fmt.Errorf("%s: %w", o.artifact.Of, err)
 	}

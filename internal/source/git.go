@@ -116,7 +116,7 @@ func (g *gitOrigin) chart(ctx context.Context, notBefore time.Time) (Chart, erro
 			return readBeside(chartbuild.Commit(g.follower.Tree(commit)), dir, name)
 		}
 	}
-	return Chart{Chart: g.latest, Revision: commit.Hash.String(), Outage: g.outage, readFile: reader(g.Dir), readFromRoot: reader(".")}, nil
+	return Chart{Chart: g.latest, Revision: commit.Hash.String(), Commit: commit.Hash.String(), Outage: g.outage, readFile: reader(g.Dir), readFromRoot: reader(".")}, nil
 }
 
 func readBeside(tree chartbuild.Tree, dir, name string) ([]byte, error) {

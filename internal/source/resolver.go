@@ -98,6 +98,8 @@ type Chart struct {
 	*chartbuild.Chart
 	// Revision is the commit, the chart's version, or the revision of an artifact.
 	Revision string
+	// Commit is set for a chart from git, also by way of an artifact.
+	Commit string
 	// OCIDigest is set for a source whose digest is tracked.
 	OCIDigest string
 	// Outage is set if the source is down, and this is the last chart that it gave.

@@ -46,7 +46,8 @@ var adviceByReason = map[string]string{
 	ReasonDeleting:                     "Wait for the uninstall. If this stays, check that an operator runs.",
 	reasonUninstalling:                 "Wait for the uninstall.",
 	ReasonDrifted:                      "Undo the change, set spec.driftDetection.mode to enabled, or add its path to spec.driftDetection.ignore.",
-	model.ReasonOutsideWindow:          "Wait for the window. To release sooner, change spec.windows.",
+	model.ReasonOutsideWindow:          "Wait for the window. To release now, run sync with --ignore-windows.",
+	model.ReasonSoaking:                "Wait for the soak to end. `rollout status` shows the stages.",
 	model.ReasonDependencyCycle:        "Take one link of the cycle out of spec.dependsOn.",
 	model.ReasonAwaitingDependants:     "Wait for that uninstall. To leave this release in place instead, set spec.deletionPolicy to Orphan.",
 	model.ReasonResourceConflict:       "Have only one release render that object.",
@@ -71,6 +72,12 @@ func advise(hr *HelmRelease) Advice {
 	switch {
 	case state.Reason == model.ReasonSuspended:
 		return Advice{"Resume it when it may change again.", []Command{run("resume")}}
+	case state.Reason == model.ReasonManualRollback:
+		return Advice{"Mend the chart or the values. Look at what would be released, and then clear the rollback.", []Command{run("plan"), run("rollback", "--clear")}}
+	case hr.RollbackTo != 0 && state.Ready == metav1.ConditionFalse:
+		return Advice{"Remove the cause and have it try again, or roll back to another revision.", []Command{run("history"), run("sync", "--wait")}}
+	case state.Reason == model.ReasonDependencyNotReady && strings.HasSuffix(state.Message, "matches nothing"):
+		return Advice{Text: "Give the earlier stage's HelmReleases those labels, or correct the selector."}
 	case state.Reason == model.ReasonAwaitingApproval && hr.Reported.Plan != nil:
 		text := "Look at the change, and approve it."
 		if !hr.ManualApproval {

@@ -7,7 +7,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/helmoperator/helm-operator/internal/api/fluxv2"
 	"github.com/helmoperator/helm-operator/internal/model"
 )
 
@@ -20,7 +19,6 @@ type sourceObject struct {
 // fluxV2AdviceByReason takes the place of adviceByReason where Flux 2's fields differ.
 var fluxV2AdviceByReason = map[string]string{
 	ReasonPending:                    "Wait a moment. If this stays, check that an operator runs with flux-v2 in --apis, and that it watches this namespace and these labels.",
-	model.ReasonOutsideWindow:        "Wait for the window. To release sooner, change the annotation " + fluxv2.WindowsAnnotation + ".",
 	model.ReasonAwaitingDependants:   "Wait for that uninstall. To leave this release in place instead, set spec.suspend.",
 	model.ReasonUninstallFailed:      "Remove the cause. A deleted HelmRelease leaves its release in place instead if you set spec.suspend.",
 	model.ReasonInvalidSpec:          "Correct the field or the annotation that the message names.",
@@ -42,7 +40,7 @@ func adviseOnFluxV2(hr *HelmRelease) Advice {
 		return advice
 	case state.Reason == model.ReasonSourceNotReady, state.Reason == reasonArtifactFailed:
 		return adviseOnSource(hr)
-	case state.Ready != metav1.ConditionFalse, state.Held(), stalled.Status != metav1.ConditionTrue, adviceByReason[state.Reason] != "":
+	case state.Ready != metav1.ConditionFalse, state.Held(), hr.RollbackTo != 0, stalled.Status != metav1.ConditionTrue, adviceByReason[state.Reason] != "":
 		return advise(hr)
 	case stalled.Reason == reasonMissingRollbackTarget:
 		return Advice{"There is no good revision to roll back to. Correct the chart or the values, or have it try again.", []Command{hr.command("sync", "--wait")}}

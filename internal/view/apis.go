@@ -27,6 +27,10 @@ type API struct {
 	SyncAnnotations []string
 	// ApproveAnnotation takes the id of a plan.
 	ApproveAnnotation string
+	// ForceAnnotation, set to the value of the SyncAnnotations, asks for one more upgrade.
+	ForceAnnotation string
+	// RollbackAnnotation takes the revision to roll back to. It is empty if spec.rollbackTo does.
+	RollbackAnnotation string
 	// ApprovalSetting names what is set to Manual, and waitSetting says how to have a release
 	// wait for its pods. Both are for messages.
 	ApprovalSetting, waitSetting string
@@ -35,6 +39,12 @@ type API struct {
 	list  func(ctx context.Context, clients *cluster.Clients, namespace, labels string) ([]*HelmRelease, error)
 	watch func(clients *cluster.Clients, namespace, labels string, report func(hr *HelmRelease, deleted bool)) watcher
 }
+
+// The annotations that the commands set under any API.
+const (
+	IgnoreWindowsAnnotation = helmreleases.IgnoreWindowsAnnotation
+	ApprovedByAnnotation    = helmreleases.ApprovedByAnnotation
+)
 
 // APIs returns all of them, Flux v1's first.
 func APIs() []API { return []API{fluxV1API(), fluxV2API()} }

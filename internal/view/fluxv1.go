@@ -32,7 +32,7 @@ var underWay = []string{string(v1.PhaseInstalling), string(v1.PhaseUpgrading), s
 func fluxV1API() API {
 	return API{
 		Name: chartsync.APIFluxV1, GroupVersion: v1.SchemeGroupVersion,
-		ApproveAnnotation: v1.ApproveAnnotation, SyncAnnotations: []string{v1.RequestedAtAnnotation},
+		ApproveAnnotation: v1.ApproveAnnotation, SyncAnnotations: []string{v1.RequestedAtAnnotation}, ForceAnnotation: v1.ForceAtAnnotation,
 		ApprovalSetting: "spec.approval", waitSetting: "set spec.wait to true on it",
 		find: func(ctx context.Context, clients *cluster.Clients, key types.NamespacedName) (*HelmRelease, error) {
 			object, err := fluxv1.Find(ctx, clients, key)

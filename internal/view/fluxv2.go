@@ -37,6 +37,7 @@ func fluxV2API() API {
 		// Under Flux 2 a request alone leaves the retries as they are.
 		SyncAnnotations:   []string{fluxmeta.ReconcileRequestAnnotation, helmv2.ResetRequestAnnotation},
 		ApproveAnnotation: fluxv2.ApproveAnnotation, ApprovalSetting: "annotation " + fluxv2.ApprovalAnnotation,
+		ForceAnnotation: helmv2.ForceRequestAnnotation, RollbackAnnotation: fluxv2.RollbackToAnnotation,
 		waitSetting: "remove spec.upgrade.disableWait from it",
 		find: func(ctx context.Context, clients *cluster.Clients, key types.NamespacedName) (*HelmRelease, error) {
 			object, err := fluxv2.Find(ctx, clients, key)
@@ -86,7 +87,7 @@ func FromFluxV2(object *fluxv2.HelmRelease) *HelmRelease {
 			config.FluxV2.NoCrossNamespaceRefs = config.NoCrossNamespaceRefs
 			return fluxv2.DefOf(object, config.FluxV2)
 		},
-		spec: []any{&object.Spec, object.Annotations[fluxv2.ApprovalAnnotation], object.Annotations[fluxv2.WindowsAnnotation]},
+		spec: []any{&object.Spec, fluxv2.FieldAnnotations(object.Annotations)},
 	}
 	hr.AwaitsInput = hr.State.Reason == model.ReasonDependencyNotReady || hr.State.Reason == model.ReasonSourceNotReady
 	describeSource(hr, object)
@@ -103,7 +104,7 @@ func fluxV2StateOf(def *model.Def) State {
 		return State{metav1.ConditionUnknown, ReasonDeleting, "the release is being uninstalled"}
 	case def.Suspend && !lostClaim(state):
 		return State{cmp.Or(ready.Status, metav1.ConditionUnknown), model.ReasonSuspended, cmp.Or(ready.Message, "spec.suspend is set")}
-	case behind && ready.Reason != reasonProgressing:
+	case (behind && ready.Reason != reasonProgressing) || (ready.Reason == model.ReasonManualRollback && def.RollbackTo == 0):
 		return pending
 	case state.Succeeded() && drifted.Status == metav1.ConditionTrue:
 		return State{ready.Status, ReasonDrifted, drifted.Message}

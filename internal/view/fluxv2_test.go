@@ -49,7 +49,7 @@ func TestStateAndAdviceForFluxV2(t *testing.T) {
 		{"", ready("False", "DependencyCycle") + stalled("DependencyCycle"), "DependencyCycle", "one link", ""},
 		{"", ready("False", "SourceNotReady"), "SourceNotReady", "HelmRepository flux/charts or HelmChart flux/shop-web", "describe flux/charts; describe flux/shop-web"},
 		{"", ready("False", "ValuesError"), "ValuesError", "spec.valuesFrom", ""},
-		{"", ready("Unknown", "OutsideWindow"), "OutsideWindow", "annotation helm.fluxcd.io/windows", ""},
+		{"", ready("Unknown", "OutsideWindow"), "OutsideWindow", "--ignore-windows", ""},
 		{"", condition("Ready", "False", "DependencyNotReady", "waiting for HelmRelease data/db, which is not ready yet"), "DependencyNotReady", "the dependency", "why data/db"},
 		{"", condition("Ready", "False", "DependencyNotReady", "dependency 'data/db' is not ready"), "DependencyNotReady", "the dependency", "why data/db"},
 	} {

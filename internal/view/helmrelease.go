@@ -47,6 +47,11 @@ func (hr *HelmRelease) NeedsApproval() bool {
 	return hr.ManualApproval || hr.Reported.Ready.Reason == model.ReasonAwaitingApproval
 }
 
+// AwaitsApproval reports whether a plan is waiting that nobody has approved.
+func (hr *HelmRelease) AwaitsApproval() bool {
+	return hr.State.Reason == model.ReasonAwaitingApproval && hr.Reported.Plan != nil && !hr.Approves(hr.Reported.Plan.ID)
+}
+
 // Source describes where the chart comes from, without credentials.
 func (hr *HelmRelease) Source() string { return redact.Presentable(hr.source) }
 

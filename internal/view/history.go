@@ -19,16 +19,21 @@ type Revision = storage.Entry
 // History lists the revisions of the installed release, oldest first. If Helm's records
 // cannot be read, the status's snapshots stand in for them.
 func History(ctx context.Context, clients *cluster.Clients, hr *HelmRelease) ([]Revision, error) {
-	records, err := readRecords(ctx, clients, hr)
+	stored, err := readRecords(ctx, clients, hr)
+	var records []Revision
+	for _, each := range stored {
+		records = append(records, each.Entry())
+	}
 	if err != nil && len(hr.Reported.History) == 0 {
 		return nil, err
 	}
 	return withSnapshots(records, hr.Reported.History), nil
 }
 
-func readRecords(ctx context.Context, clients *cluster.Clients, hr *HelmRelease) ([]Revision, error) {
+func readRecords(ctx context.Context, clients *cluster.Clients, hr *HelmRelease) ([]storage.Stored, error) {
+	release := cmp.Or(hr.Installed, hr.Release).Key()
 	if hr.KubeConfig == nil {
-		return storage.Log(ctx, clients, hr.Installed.Key())
+		return storage.ReadAll(ctx, clients, release)
 	}
 	ctx = redact.Attach(ctx)
 	remotes := &cluster.Remotes{Local: cluster.NewAccounts(clients, ""), Options: cluster.RemoteOptions{Dialer: transport.Dialer{}}}
@@ -37,7 +42,7 @@ func readRecords(ctx context.Context, clients *cluster.Clients, hr *HelmRelease)
 		return nil, err
 	}
 	defer remote.Close()
-	records, err := storage.Log(ctx, remote.Accounts.Operator, hr.Installed.Key())
+	records, err := storage.ReadAll(ctx, remote.Accounts.Operator, release)
 	if err != nil {
 		return nil, errors.New(redact.From(ctx).Message(err.Error()))
 	}

@@ -31,7 +31,26 @@ func (s State) Succeeded() bool { return s.Reason == model.ReasonSucceeded }
 // Held reports whether a change waits for a person or for a window, so that waiting for
 // it to finish is of no use.
 func (s State) Held() bool {
-	return s.Reason == model.ReasonSuspended || s.Reason == model.ReasonAwaitingApproval || s.Reason == model.ReasonOutsideWindow
+	return s.Reason == model.ReasonSuspended || s.Reason == model.ReasonAwaitingApproval || s.Reason == model.ReasonOutsideWindow ||
+		s.Reason == model.ReasonManualRollback
+}
+
+// Failing reports whether the release has failed, or is unhealthy.
+func (hr *HelmRelease) Failing() bool {
+	return (hr.State.Ready == metav1.ConditionFalse && hr.State.Reason != model.ReasonDependencyNotReady) || hr.Reported.Health.Status == metav1.ConditionFalse
+}
+
+// Waiting reports whether a gate holds the release. That includes a suspension and a rollback by hand.
+func (hr *HelmRelease) Waiting() bool {
+	return hr.State.Held() || hr.State.Reason == model.ReasonAwaitingDependants || slices.Contains(model.HoldReasons, hr.State.Reason)
+}
+
+// Health is one word for the condition Healthy. It is empty if there is none.
+func (hr *HelmRelease) Health() string {
+	if reason := hr.Reported.Health.Reason; reason != model.ReasonHealthUnknown {
+		return reason
+	}
+	return string(metav1.ConditionUnknown)
 }
 
 func stateOf(def *model.Def) State {

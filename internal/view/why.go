@@ -31,6 +31,8 @@ type Explanation struct {
 	Attempted string                 `json:"attemptedRevision,omitempty"`
 	LastError string                 `json:"lastError,omitempty"`
 	Drift     string                 `json:"drift,omitempty"`
+	// Health is the message of the condition Healthy, unless that is true.
+	Health string `json:"health,omitempty"`
 	// Warnings tell of what is wrong although Ready does not say so.
 	Warnings []string   `json:"warnings,omitempty"`
 	History  []Revision `json:"history,omitempty"`
@@ -95,6 +97,9 @@ func explain(hr *HelmRelease, around surroundings) Explanation {
 	if drifted := conditionOf(hr.Def, conditionDrifted); drifted.Status != metav1.ConditionFalse {
 		e.Drift = drifted.Message
 	}
+	if health := hr.Reported.Health; health.Status != metav1.ConditionTrue {
+		e.Health = health.Message()
+	}
 	if around.historyErr != nil {
 		e.HistoryError = around.historyErr.Error()
 	}
@@ -103,6 +108,8 @@ func explain(hr *HelmRelease, around surroundings) Explanation {
 		e.Next = adviseOnClaim(hr, around.holder)
 	case len(around.leases) > 0 && hr.State.Reason == ReasonPending:
 		e.Next = Advice{Text: "Wait for helm-controller, or stop it to hand this HelmRelease over to the operator."}
+	case hr.State.Succeeded() && hr.Reported.Health.Status == metav1.ConditionFalse:
+		e.Next = Advice{"The release is deployed, but not healthy. If its last change is the cause, roll that back.", []Command{hr.command("history"), hr.command("rollback")}}
 	case hr.State.Succeeded() && len(e.Warnings) > 0:
 		e.Next = Advice{Text: "The release is deployed. See to the warnings above."}
 	default:

@@ -186,11 +186,11 @@ func (c *clusters) assign(ref model.Ref, next *connection) {
 		c.used[ref] = next
 	}
 	if old == nil {
-		c.local.releases.IgnoreDrift(ref)
+		c.local.ignoreObjects(ref)
 		return
 	}
 	if target := old.established(); target != nil {
-		target.releases.IgnoreDrift(ref)
+		target.ignoreObjects(ref)
 	}
 	old.users--
 	if old.users == 0 {
@@ -277,5 +277,13 @@ func (c *clusters) ignoreDrift(ref model.Ref) {
 	c.local.releases.IgnoreDrift(ref)
 	if target := c.usedBy(ref); target != nil {
 		target.releases.IgnoreDrift(ref)
+	}
+}
+
+// ignoreHealth is ignoreDrift for the watches on health.
+func (c *clusters) ignoreHealth(ref model.Ref) {
+	c.local.releases.IgnoreHealth(ref)
+	if target := c.usedBy(ref); target != nil {
+		target.releases.IgnoreHealth(ref)
 	}
 }

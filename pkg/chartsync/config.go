@@ -5,6 +5,8 @@ import (
 
 	"github.com/go-kit/log"
 	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/helmoperator/helm-operator/internal/model"
 )
 
 // The names of the APIs.
@@ -65,6 +67,10 @@ type Config struct {
 	RetryBackoff   time.Duration
 	LogDiffs       bool
 	ProtectData    bool
+	// WatchHealth follows the health of each release whose HelmRelease does not turn that off.
+	WatchHealth bool
+	// Notify, if set, hears of each change in the state of a release. It must not block.
+	Notify func(model.Notification)
 
 	// MinRetryDelay is the pause after a pass that ends in an error. It doubles, up to MaxRetryDelay.
 	MinRetryDelay, MaxRetryDelay time.Duration

@@ -30,9 +30,10 @@ func (c *convergence) passBegan(ref model.Ref) {
 
 // passEnded takes what the status says after a pass that is not to be repeated. It stops
 // the timer if the release is ready. It also does, and records nothing, if the release
-// waits for a person or a window: that is not the operator's time.
+// waits for a person, a window or a soak: that is not the operator's time.
 func (c *convergence) passEnded(def *model.Def, reported model.Reported) {
-	if !def.Suspend && reported.Plan == nil && !reported.Succeeded() {
+	isHeld := def.Suspend || reported.Plan != nil || reported.Ready.Reason == model.ReasonSoaking || reported.Ready.Reason == model.ReasonManualRollback
+	if !isHeld && !reported.Succeeded() {
 		return
 	}
 	open, _ := c.changes.update(def.Ref, func(open *openChanges) { open.begun = time.Time{} })

@@ -30,6 +30,8 @@ type dependencyChecker struct {
 	watches  *cluster.Watches
 	sources  *source.Resolver
 	clusters *clusters
+	stages   *stageIndex
+	health   *healthChecker
 	queue    queue
 	clock    clock.PassiveClock
 	// changes has the plan id of each HelmRelease's last change that had dependencies.
@@ -57,6 +59,9 @@ func (d *dependencyChecker) watchedUnready(def *model.Def) (unready []gate.Depen
 			unready = append(unready, gate.Dependency{Ref: ref, Why: why})
 		}
 	}
+	if stage := gate.UnreadyStage([]*model.Def{def}, d.stages.members, d.clock.Now()); stage != nil {
+		unready = append(unready, *stage)
+	}
 	return unready
 }
 
@@ -66,12 +71,21 @@ func (d *dependencyChecker) firstUnready(ctx context.Context, p *pass, planID st
 	// The commit behind this change may also concern a dependency whose own mirror, or
 	// index, is older. Its inputs must therefore be read after the change was first seen.
 	notBefore := d.changes.since(p.def.Ref, planID)
-	all, cycle := gate.WalkDependencies(gate.NeedingReady(p.def), func(ref model.Ref) *model.Def {
+	stages := d.newStageReader(p)
+	match, withStages := stages.matcher(ctx), []*model.Def{p.def}
+	all, cycle := gate.WalkDependencies(match.Expand(gate.NeedingReady(p.def)), func(ref model.Ref) *model.Def {
 		if !d.scope.mayDepend(p.def, ref) {
 			return nil
 		}
-		return gate.NeedingReady(d.api.Cached(ref))
+		dependency := d.api.Cached(ref)
+		if dependency != nil && len(dependency.EarlierStages) > 0 {
+			withStages = append(withStages, dependency)
+		}
+		return match.Expand(gate.NeedingReady(dependency))
 	})
+	if stages.err != nil {
+		return nil, stages.err
+	}
 	if cycle != nil {
 		return nil, stalled(model.ReasonDependencyCycle, fmt.Errorf("spec.dependsOn leads to a cycle: %s", cycle))
 	}
@@ -81,15 +95,28 @@ func (d *dependencyChecker) firstUnready(ctx context.Context, p *pass, planID st
 	if unready != nil || err != nil {
 		return unready, err
 	}
-	return d.firstWith(ctx, p, all, func(dependency *model.Def) string {
+	// The stages of the dependencies count too: a change that skips the second stage still soaks in the first.
+	if stage := gate.UnreadyStage(withStages, match, d.clock.Now()); stage != nil {
+		return []gate.Dependency{*stage}, nil
+	}
+	unready, err = d.firstWith(ctx, p, all, func(dependency *model.Def) string {
 		if why := gate.WhyNotReady(dependency); why != "" {
 			return why
 		}
-		if dependency.Suspend && dependency.TrustsSuspended {
+		judged, isStage := stages.members[dependency.Ref]
+		if isStage && (judged.Reported.Health != dependency.Reported.Health || isOnItsWay(dependency, p.def, p.outcome.Chart)) {
+			// The soak was judged by an earlier status, or is that of an earlier chart.
+			return gate.NotReadyYet
+		}
+		if dependency.Suspend && dependency.TrustsSuspended && !isStage {
 			return ""
 		}
-		return d.whyOutOfDate(ctx, p, dependency, notBefore)
+		return d.whyOutOfDate(ctx, p, dependency, isStage, notBefore)
 	})
+	if edits := gate.AwaitEdits(p.def, notBefore, d.clock.Now()); unready == nil && err == nil && edits != nil {
+		return []gate.Dependency{*edits}, nil
+	}
+	return unready, err
 }
 
 // firstDirectlyUnready goes by the statuses and the readyExprs of the HelmRelease's own dependencies.
@@ -139,9 +166,14 @@ func (d *dependencyChecker) lookUp(ctx context.Context, p *pass, ref model.Ref) 
 
 // whyOutOfDate compares a dependency's inputs with its release, and returns "" if they
 // agree. Its status alone could say Ready of inputs that have changed since its last pass.
-func (d *dependencyChecker) whyOutOfDate(ctx context.Context, p *pass, dependency *model.Def, notBefore time.Time) string {
-	upToDate, err := d.isUpToDate(ctx, p, dependency, notBefore)
-	ours := d.scope.includes(dependency)
+// For a member of a stage, it could also say Healthy of an earlier revision.
+func (d *dependencyChecker) whyOutOfDate(ctx context.Context, p *pass, dependency *model.Def, isStage bool, notBefore time.Time) string {
+	revision, err := d.upToDateAt(ctx, p, dependency, notBefore)
+	upToDate, ours := revision != 0, d.scope.includes(dependency)
+	if upToDate && isStage {
+		isJudgedHere := ours && d.watches.Covers(dependency.Ref.Namespace) && d.api.Cached(dependency.Ref) != nil
+		upToDate = dependency.Reported.Health.Revision == revision && (!isJudgedHere || d.health.healthy.get(dependency.Ref) == revision)
+	}
 	switch {
 	case upToDate:
 		return ""
@@ -158,18 +190,19 @@ func (d *dependencyChecker) whyOutOfDate(ctx context.Context, p *pass, dependenc
 	return gate.NotReadyYet
 }
 
-func (d *dependencyChecker) isUpToDate(ctx context.Context, p *pass, dependency *model.Def, notBefore time.Time) (bool, error) {
+// upToDateAt returns the dependency's latest revision, or zero if that is not what it asks for.
+func (d *dependencyChecker) upToDateAt(ctx context.Context, p *pass, dependency *model.Def, notBefore time.Time) (int, error) {
 	if !d.scope.includes(dependency) {
 		// The watch keeps no inline values of another shard's HelmRelease.
 		whole, err := d.api.Fetch(ctx, dependency.Ref)
 		if whole == nil {
-			return false, err
+			return 0, err
 		}
 		dependency = whole
 	}
 	target := d.clusters.of(dependency)
-	if target == nil {
-		return false, errNotConnected
+	if target == nil || !target.watches.AreCurrent() {
+		return 0, errNotConnected
 	}
 	dependency, _ = locate(dependency, target.id, func(model.ReleaseID) bool { return false })
 	p.next.onChangeOf(recordsInput(dependency.Release))
@@ -177,24 +210,24 @@ func (d *dependencyChecker) isUpToDate(ctx context.Context, p *pass, dependency 
 	request := p.inputRequest(dependency, notBefore)
 	from, err := d.sources.Source(ctx, request)
 	if err != nil {
-		return false, err
+		return 0, err
 	}
 	checkout := d.sources.Open(from)
 	defer checkout.Close()
 	in, err := readInputs(ctx, d.sources, request, checkout)
 	if err != nil {
-		return false, err
+		return 0, err
 	}
 	if target.remote == nil {
-		return target.releases.UpToDate(ctx, in.request)
+		return target.releases.UpToDateAt(ctx, in.request)
 	}
 	// The pass's worker slot is not one of that cluster's.
-	var upToDate bool
+	var revision int
 	err = worker.Wait(ctx, func(ctx context.Context) (err error) {
-		upToDate, err = target.releases.UpToDate(ctx, in.request)
+		revision, err = target.releases.UpToDateAt(ctx, in.request)
 		return err
 	})
-	return upToDate, err
+	return revision, err
 }
 
 // mayUninstall asks the gate of an uninstall about the pass's deleted HelmRelease.

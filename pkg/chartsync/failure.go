@@ -22,6 +22,7 @@ type failure struct {
 	stage   model.Stage
 	reason  string
 	stalled bool
+	awaited bool
 	err     error
 }
 
@@ -69,7 +70,7 @@ func noteFailure(ctx context.Context, p *pass, err error) (retry error) {
 		return nil
 	}
 	f := classify(err)
-	p.outcome.Failure = &model.Failure{Stage: f.stage, Reason: f.reason, Stalled: f.stalled, Message: redact.From(ctx).Scrub(f.Error())}
+	p.outcome.Failure = &model.Failure{Stage: f.stage, Reason: f.reason, Stalled: f.stalled, Awaited: f.awaited, Message: redact.From(ctx).Scrub(f.Error())}
 	if conflict, ok := errors.AsType[*objects.ConflictError](err); ok {
 		p.next.at(conflict.ReservedUntil)
 	}

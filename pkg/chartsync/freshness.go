@@ -15,10 +15,11 @@ type userRequest struct {
 	generation  int64
 	requestedAt string
 	deleted     bool
+	rollbackTo  int
 }
 
 func userRequestOf(def *model.Def) userRequest {
-	return userRequest{def.UID, def.Generation, def.RequestedAt, def.Deleting}
+	return userRequest{def.UID, def.Generation, def.RequestedAt, def.Deleting, def.RollbackTo}
 }
 
 // firstSeen tells since when each HelmRelease has had its present value of something.

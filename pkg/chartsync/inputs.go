@@ -36,7 +36,7 @@ func readInputs(ctx context.Context, sources *source.Resolver, request source.Re
 		chart: chart, warnings: values.Warnings, isIncomplete: values.Incomplete, isProvisional: values.Provisional,
 		request: release.Request{
 			Def: request.Def, Chart: chart.Chart, ChartName: chart.Name(), ChartVersion: chart.Version(), OCIDigest: chart.OCIDigest,
-			Values: values.Merged, Salt: values.Salt,
+			Commit: chart.Commit, Values: values.Merged, Salt: values.Salt,
 		},
 	}, nil
 }
@@ -45,7 +45,7 @@ func readInputs(ctx context.Context, sources *source.Resolver, request source.Re
 func chartFailure(err error) *failure {
 	failed := &failure{stage: model.StageFetchChart, err: err}
 	if known, ok := errors.AsType[*model.SourceError](err); ok {
-		failed.reason, failed.stalled = known.Reason, known.Stalled
+		failed.reason, failed.stalled, failed.awaited = known.Reason, known.Stalled, known.Awaited
 	}
 	return failed
 }

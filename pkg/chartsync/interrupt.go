@@ -14,9 +14,9 @@ import (
 
 // interrupter ends a pass's wait, for a hook or for pods, once its result no longer matters.
 //
-// Ending a hook can kill a migration half way, so only a deletion, a suspension or a new
-// digest does it. Any other edit, and a request to sync, is left to the next pass, which
-// begins when the attempt under way has succeeded or failed.
+// Ending a hook can kill a migration half way, so only a deletion, a suspension, a request
+// for a rollback or a new digest does it. Any other edit, and a request to sync, is left to the
+// next pass, which begins when the attempt under way has succeeded or failed.
 type interrupter struct {
 	api      watchedHelmReleases
 	scope    scope
@@ -87,6 +87,9 @@ func (i *interrupter) isOutdated(ctx context.Context, p *pass, latest *model.Def
 		return false
 	case latest.UID != p.def.UID || latest.Deleting || latest.Suspend:
 		return true
+	case latest.RollbackTo != 0 || p.def.RollbackTo != 0:
+		// A rollback that is cleared runs to its end, since the change after it may yet be held.
+		return latest.RollbackTo != 0 && latest.RollbackTo != p.def.RollbackTo && i.scope.checkSpec(latest) == nil
 	case p.activity.uninstallingOld.Load() && (latest.DeletionPolicy != model.DeletionUninstall || !sameRelease(latest, p.def)):
 		// The uninstall would go on to delete a release that is wanted again.
 		return true

@@ -44,6 +44,10 @@ func (o observer) Starting(ctx context.Context, action model.Action, before mode
 func (o observer) Finished(action model.Action, took time.Duration, err error) {
 	o.metrics.ActionFinished(o.target, action, took, err == nil)
 	o.pass.report.Finished(action, took, err)
+	if err == nil {
+		o.pass.deployed = o.pass.deployed || action == model.Install || action == model.Upgrade
+		o.pass.rolledBack = o.pass.rolledBack || action == model.Rollback
+	}
 }
 
 func (o observer) Warn(reason, message string) {

@@ -45,6 +45,10 @@ type pass struct {
 	warnings []string
 	// planID is that of the change which the gates were last asked about.
 	planID string
+	// passedGates is set once they have let a change begin.
+	passedGates bool
+	// deployed is set once an install or upgrade has succeeded, and rolledBack once a rollback has.
+	deployed, rolledBack bool
 	// finalized is set once there is no HelmRelease left to report on.
 	finalized bool
 }
@@ -70,6 +74,8 @@ type passRunner struct {
 	interrupter *interrupter
 	reconciler  *reconciler
 	drift       *driftChecker
+	health      *healthChecker
+	notifier    *notifier
 	crds        *crdReporter
 	// forget drops all that the loop remembers of a HelmRelease.
 	forget  func(model.Ref)
@@ -141,13 +147,14 @@ func (r *passRunner) work(ctx context.Context, slot *worker.Slot, p *pass) error
 	if p.finalized || wasCutShort(ctx, err) {
 		return err
 	}
-	driftPanic := recovering(r.logger, func() error {
+	checkPanic := recovering(r.logger, func() error {
 		if answers {
 			r.drift.check(ctx, p)
 		}
+		r.health.check(ctx, p, answers)
 		return nil
 	})
-	err = cmp.Or(driftPanic, err)
+	err = cmp.Or(checkPanic, err)
 	p.next.at(p.outcome.Hold.Until)
 	if p.def.Interval > 0 && !p.def.Suspend {
 		p.next.in(max(p.def.Interval, shortestInterval))
@@ -162,6 +169,7 @@ func (r *passRunner) work(ctx context.Context, slot *worker.Slot, p *pass) error
 	if err := store(ctx, p, reported, retry); err != nil {
 		return err
 	}
+	r.notifier.passEnded(p, reported)
 	if retry == nil {
 		r.convergence.passEnded(p.def, reported)
 	}

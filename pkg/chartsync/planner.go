@@ -257,6 +257,9 @@ func waitsOf(def *model.Def, plan *release.Plan, now time.Time) (waits []string,
 			for _, ref := range def.DependsOn {
 				all = append(all, gate.Dependency{Ref: ref, Why: gate.NotReadyYet})
 			}
+			for _, stage := range def.EarlierStages {
+				all = append(all, gate.Dependency{Stage: &stage})
+			}
 			return all, nil
 		},
 	})

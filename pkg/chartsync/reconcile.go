@@ -52,6 +52,9 @@ func (r *reconciler) reconcileReleaseDef(ctx context.Context, p *pass) error {
 		r.suspend(p)
 		return nil
 	}
+	if def.RollbackTo != 0 {
+		return r.rollBack(ctx, p)
+	}
 	if err := p.report.ApplyChartObject(ctx); err != nil {
 		return chartFailure(err)
 	}

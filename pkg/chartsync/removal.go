@@ -43,6 +43,7 @@ func (r *remover) finalize(ctx context.Context, p *pass) error {
 	}
 	r.managed.dropClone(ref)
 	r.clusters.ignoreDrift(ref)
+	r.clusters.ignoreHealth(ref)
 	// Without the finalizer, the release and its CRDs may be another HelmRelease's by now.
 	if p.def.HasFinalizer {
 		hold, err := r.tearDown(ctx, p)

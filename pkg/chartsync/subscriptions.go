@@ -24,6 +24,9 @@ func ownedCRDsInput(release string) input { return input("crds of " + release) }
 // helmReleaseInput changes with the spec, and with the part of the status that is a sharedStatus.
 func helmReleaseInput(ref model.Ref) input { return input("helmrelease " + ref.Qualified()) }
 
+// labelsInput changes when a HelmRelease of the namespace is created or deleted, or gets other labels.
+func labelsInput(namespace string) input { return input("labels in " + namespace) }
+
 // wholeHelmReleaseInput changes with any write to the object.
 func wholeHelmReleaseInput(ref model.Ref) input { return input("whole helmrelease " + ref.Qualified()) }
 

@@ -106,6 +106,9 @@ func (p *Planner) firstPass(ctx context.Context, def *model.Def) (Takeover, erro
 	if def.Suspend {
 		return whileSuspended, nil
 	}
+	if def.RollbackTo != 0 {
+		return Takeover{Verdict: Changed, Action: model.Rollback, Why: fmt.Sprintf("it asks for revision %d", def.RollbackTo)}, nil
+	}
 	in, err := p.read(ctx, Side{Def: def}, &f)
 	if err != nil {
 		return Takeover{}, err

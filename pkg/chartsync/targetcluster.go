@@ -27,6 +27,12 @@ type targetCluster struct {
 	repairDue signal
 }
 
+// ignoreObjects ends all watches on the live objects of a HelmRelease that has left the cluster.
+func (t *targetCluster) ignoreObjects(ref model.Ref) {
+	t.releases.IgnoreDrift(ref)
+	t.releases.IgnoreHealth(ref)
+}
+
 // explain gives a pass's error its reason, if the cause is that a remote cluster did not answer.
 func (t *targetCluster) explain(err error) error {
 	if t == nil || t.remote == nil || !t.remote.IsUnreachable(err) {

@@ -2,6 +2,7 @@ package chartsync
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	"k8s.io/utils/ptr"
@@ -23,6 +24,7 @@ type triggers struct {
 	requests      *firstSeen[userRequest]
 	convergence   *convergence
 	running       *runningPasses
+	stages        stageFinder
 }
 
 // listen adds the handlers to the watches, which must not have started.
@@ -64,15 +66,44 @@ func (t *triggers) helmReleaseChanged(before, after *model.Def) {
 	if needsPass {
 		t.requeue(ref)
 	}
+	t.stagesChanged(before, after)
 	if needsPass || sharedStatusOf(before) != sharedStatusOf(after) {
 		t.inputChanged(helmReleaseInput(ref))
 	}
 	t.ownWriteSeen(wholeHelmReleaseInput(ref))
 }
 
+// stageFinder is what the triggers ask of a stageIndex.
+type stageFinder interface {
+	isEarlierStage(*model.Def) bool
+	members(model.EarlierStage) []*model.Def
+}
+
+// stagesChanged is for a change in which HelmReleases are of a stage. The members of one have their health followed.
+func (t *triggers) stagesChanged(before, after *model.Def) {
+	if before == nil || after == nil || !maps.Equal(before.Labels, after.Labels) {
+		t.inputChanged(labelsInput(cmp.Or(after, before).Ref.Namespace))
+	}
+	if before != nil && after != nil && !maps.Equal(before.Labels, after.Labels) && t.stages.isEarlierStage(before) != t.stages.isEarlierStage(after) {
+		t.queue.addUrgentAfterBackoff(after.Ref)
+	}
+	if after == nil || (before != nil && slices.EqualFunc(before.EarlierStages, after.EarlierStages, model.EarlierStage.Equal)) {
+		return
+	}
+	for _, stage := range after.EarlierStages {
+		for _, member := range t.stages.members(stage) {
+			if t.scope.includes(member) && member.Reported.Health.Status == "" {
+				t.queue.addUrgentAfterBackoff(member.Ref)
+			}
+		}
+	}
+}
+
 // sameGates compares what an API may take from annotations, whose edits make no new generation.
 func sameGates(a, b *model.Def) bool {
-	return a.ApprovedPlan == b.ApprovedPlan && a.ManualApproval == b.ManualApproval && slices.Equal(a.Windows, b.Windows) && ptr.Equal(a.Invalid, b.Invalid)
+	return a.ApprovedPlan == b.ApprovedPlan && a.ManualApproval == b.ManualApproval && slices.Equal(a.Windows, b.Windows) && ptr.Equal(a.Invalid, b.Invalid) &&
+		slices.Equal(a.DependsOn, b.DependsOn) && slices.EqualFunc(a.EarlierStages, b.EarlierStages, model.EarlierStage.Equal) &&
+		ptr.Equal(a.WatchHealth, b.WatchHealth) && a.Upgrade.RecreateImmutable == b.Upgrade.RecreateImmutable
 }
 
 // sharedStatus is the part of a status on which the claims and gates of other
@@ -82,10 +113,11 @@ type sharedStatus struct {
 	installed             model.ReleaseID
 	refused               bool
 	whyNotReady, revision string
+	health                model.Health
 }
 
 func sharedStatusOf(def *model.Def) sharedStatus {
-	return sharedStatus{def.Reported.ObservedGeneration, def.Installed, claims.WasRefused(def), gate.WhyNotReady(def), def.Reported.Revision}
+	return sharedStatus{def.Reported.ObservedGeneration, def.Installed, claims.WasRefused(def), gate.WhyNotReady(def), def.Reported.Revision, def.Reported.Health}
 }
 
 func (t *triggers) crdChanged(before, after *cluster.Metadata) {

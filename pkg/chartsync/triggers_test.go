@@ -20,10 +20,18 @@ func newTriggers(t *testing.T) *triggers {
 	made := &triggers{
 		scope: scope{shard: labels.SelectorFromSet(labels.Set{"shard": "a"})}, queue: newQueue(Config{}), subscriptions: newSubscriptions(),
 		requests: &firstSeen[userRequest]{clock: clock.RealClock{}}, convergence: &convergence{clock: clock.RealClock{}}, running: &runningPasses{},
+		stages: canaries{},
 	}
 	t.Cleanup(made.queue.ShutDown)
 	return made
 }
+
+// canaries has a later stage wait for the HelmReleases with that label.
+type canaries struct{}
+
+func (canaries) isEarlierStage(def *model.Def) bool { return def.Labels["stage"] == "canary" }
+
+func (canaries) members(model.EarlierStage) []*model.Def { return nil }
 
 // takeDue empties the queue of what is due now.
 func takeDue(q queue) (due []model.Ref) {
@@ -52,6 +60,8 @@ func TestWhichChangesOfAHelmReleaseQueueWhom(t *testing.T) {
 		"a finalizer":             {func(d *model.Def) { d.Finalizers = []string{"other"} }, both},
 		"the label of the shard":  {func(d *model.Def) { d.Labels = labels.Set{"shard": "a"} }, both},
 		"another label":           {func(d *model.Def) { d.Labels = labels.Set{"team": "a"} }, nil},
+		"the label of a stage":    {func(d *model.Def) { d.Labels = labels.Set{"stage": "canary"} }, []model.Ref{web}},
+		"its health":              {func(d *model.Def) { d.Reported.Health.Status = metav1.ConditionFalse }, []model.Ref{dependant}},
 		"a step towards Ready":    {func(d *model.Def) { d.Reported.Ready.Status = metav1.ConditionUnknown }, nil},
 		"its own report of Ready": {func(d *model.Def) { d.Reported.Ready.Status = metav1.ConditionTrue }, []model.Ref{dependant}},
 	} {

@@ -204,9 +204,11 @@ func (l *Loop) wirePasses(shard string, clones *cloneTable, metrics recorder) {
 	managed := &managedReleases{clones: clones, clusters: s.clusters, metrics: metrics}
 	claimer := &claimer{claims: l.claims, accounts: s.accounts, managed: managed}
 	observers := observers{claimer: claimer, metrics: metrics}
+	scheduler := &scheduler{queue: l.queue, subscriptions: newSubscriptions(), clock: s.clock, isWatched: s.watches.Covers, pollInterval: l.config.StatusInterval}
+	health := &healthChecker{byDefault: l.config.WatchHealth, stages: newStageIndex(s.api, s.scope), clusters: s.clusters, scheduler: scheduler}
 	dependencies := &dependencyChecker{
 		api: s.api, scope: s.scope, watches: s.watches, sources: s.sources, clusters: s.clusters, queue: l.queue,
-		clock: s.clock, changes: &firstSeen[string]{clock: s.clock},
+		stages: health.stages, health: health, clock: s.clock, changes: &firstSeen[string]{clock: s.clock},
 	}
 	dependencies.indexDependants()
 	gates := &gatekeeper{dependencies: dependencies, claimer: claimer, clock: s.clock}
@@ -217,9 +219,7 @@ func (l *Loop) wirePasses(shard string, clones *cloneTable, metrics recorder) {
 	requests := &firstSeen[userRequest]{clock: s.clock}
 	l.passes = &passRunner{
 		api: s.api, scope: s.scope, running: l.running, requests: requests, claims: l.claims, metrics: metrics, logger: logger, clock: s.clock,
-		scheduler: &scheduler{
-			queue: l.queue, subscriptions: newSubscriptions(), clock: s.clock, isWatched: s.watches.Covers, pollInterval: l.config.StatusInterval,
-		},
+		scheduler: scheduler, health: health, notifier: &notifier{send: l.config.Notify, clock: s.clock},
 		convergence: &convergence{clock: s.clock, metrics: metrics},
 		shards:      &shardAssigner{name: shard, api: s.api, scope: s.scope, claims: l.claims, clusters: s.clusters, queue: l.queue, logger: logger},
 		interrupter: &interrupter{api: s.api, scope: s.scope, sources: s.sources, gates: gates, requests: requests, logger: logger},
@@ -233,11 +233,15 @@ func (l *Loop) wirePasses(shard string, clones *cloneTable, metrics recorder) {
 	}
 	l.passes.forget = func(ref model.Ref) {
 		managed.clear(ref)
+		s.clusters.ignoreHealth(ref)
 		s.clusters.leave(ref)
 		s.api.Forget(ref)
 		metrics.ForgetHelmRelease(ref)
 		requests.forget(ref)
 		dependencies.changes.forget(ref)
+		gates.exemptions.forget(ref)
+		health.healthy.forget(ref)
+		l.passes.notifier.told.forget(ref)
 		remover.finalized.forget(ref)
 		l.passes.scheduler.subscriptions.keepOnly(ref, nil)
 		l.passes.convergence.changes.forget(ref)
@@ -250,7 +254,7 @@ func (l *Loop) wireTriggers() {
 	s, passes := l.services, l.passes
 	triggers := &triggers{
 		scope: s.scope, queue: l.queue, subscriptions: passes.scheduler.subscriptions,
-		requests: passes.requests, convergence: passes.convergence, running: l.running,
+		requests: passes.requests, convergence: passes.convergence, running: l.running, stages: passes.health.stages,
 	}
 	triggers.listen(s.api, s.watches)
 	s.onChartChange = func(id string) { triggers.inputChanged(chartInput(id)) }

@@ -44,7 +44,7 @@ func (r *run) adoptIfEqual(ctx context.Context) error {
 	}
 	labels := storage.Labels{
 		Owner: r.want.owner, Action: model.Adopt, Digest: r.want.digest, AttemptKey: r.want.attemptKey,
-		Approvals: latest.Approvals, SecretPaths: r.secretPaths(ctx),
+		Approvals: latest.Approvals, SecretPaths: r.secretPaths(ctx), Provenance: r.chartProvenance(),
 	}
 	// A status with snapshots has to show how the tests went, so there they are run.
 	if r.def.Test.Enable && !r.def.KeepsSnapshots {

@@ -147,7 +147,7 @@ func (a *attempt) copyRevision(ctx context.Context, earlier storage.Revision) er
 	options := rollbackApply(op.def, stored.Release.ApplyMethod)
 	op.objects.SetMethod(options.Method)
 	a.release = a.nextRelease(stored.Release.Copy(), options.Method)
-	a.release.Info.Description = rollbackDescription + strconv.Itoa(earlier.Version)
+	a.release.Info.Description = storage.RollbackDescription + strconv.Itoa(earlier.Version)
 	// helm-controller's Helm does not know this field, and would come to another digest of the record.
 	if op.def.Helm == model.Helm4 && !op.def.KeepsSnapshots {
 		a.release.Info.RollbackRevision = earlier.Version

@@ -54,6 +54,14 @@ func (r *run) change() Change {
 	if spent := r.store.History.Latest().Approvals; spent > 0 {
 		covered = append(covered, spent)
 	}
+	// These are added only where they are set, so that the ids of other changes stay as they were.
+	if def.Upgrade.DisableHooks || def.Upgrade.TakeOwnership || def.Upgrade.RecreateImmutable {
+		covered = append(covered, def.Upgrade.DisableHooks, def.Upgrade.TakeOwnership, def.Upgrade.RecreateImmutable)
+	}
+	if r.want.force != "" && baseOf(r.store.History) == r.want.digest {
+		// All forced upgrades of one release would otherwise have one id, and so one approval.
+		covered = append(covered, r.want.force)
+	}
 	return Change{ID: storage.Hash(manifest.EncodeJSON(covered))[:idLength], run: r}
 }
 

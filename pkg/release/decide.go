@@ -40,6 +40,8 @@ type goal struct {
 	def   *model.Def
 	// backoff is the pause after the first failure.
 	backoff time.Duration
+	// restores is the revision that is wanted in place of a chart and values, or zero.
+	restores int
 }
 
 // task is what to do next. Its value is what the log calls it.
@@ -51,6 +53,7 @@ const (
 	doCompare        task = "compare, and adopt if equal"
 	doTest           task = "test"
 	doRollback       task = "roll back"
+	doManualRollback task = "roll back on request"
 	doCleanUp        task = "uninstall"
 	doMarkFailed     task = "mark as failed"
 	doTidy           task = "tidy the history"
@@ -74,6 +77,8 @@ type decision struct {
 func decide(have observed, want goal) decision {
 	latest := have.history.Latest()
 	switch {
+	case want.restores != 0:
+		return decideManualRollback(have, want)
 	case !have.history.IsInstalled():
 		return decideAbsent(have, want)
 	case !latest.Succeeded() && latest.Status != storage.Failed:

@@ -28,7 +28,7 @@ func (r *run) upgrade(ctx context.Context) error {
 func (r *run) deploy(ctx context.Context, action model.Action) error {
 	r.mayCleanUp = false
 	labels := r.nextLabels(action)
-	labels.SecretPaths = r.secretPaths(ctx)
+	labels.SecretPaths, labels.Provenance = r.secretPaths(ctx), r.provenance()
 	a := r.newAttempt(action)
 	x := a.newLiveExecutor(labels)
 	defer func() { r.lastAttempt = a }()
@@ -43,8 +43,9 @@ func (r *run) nextLabels(action model.Action) storage.Labels {
 	if r.def.Test.Enable {
 		next.Test = storage.TestDue
 	}
+	next.Forced = r.want.force
 	if r.def.Remediation != nil {
-		next.Attempted, next.Forced = action, r.want.force
+		next.Attempted = action
 	}
 	if removed := r.removed(); removed != nil && !r.store.History.IsInstalled() {
 		previous = *removed

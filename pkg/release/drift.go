@@ -3,14 +3,10 @@ package release
 import (
 	"cmp"
 	"context"
-	"sync"
-
-	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/helmoperator/helm-operator/internal/helm/storage"
 	"github.com/helmoperator/helm-operator/internal/kube/drift"
 	"github.com/helmoperator/helm-operator/internal/kube/manifest"
-	"github.com/helmoperator/helm-operator/internal/kube/objectcache"
 	"github.com/helmoperator/helm-operator/internal/model"
 )
 
@@ -42,7 +38,7 @@ func (m *Manager) CheckDrift(ctx context.Context, def *model.Def, release model.
 }
 
 // IgnoreDrift stops watching the objects of a HelmRelease.
-func (m *Manager) IgnoreDrift(helmRelease model.Ref) { m.drift.replace(helmRelease, nil) }
+func (m *Manager) IgnoreDrift(helmRelease model.Ref) { m.drift.remove(helmRelease) }
 
 func (w *writer) driftChecker(rules drift.Rules) drift.Checker {
 	op := w.op
@@ -59,9 +55,8 @@ func (w *writer) driftChecker(rules drift.Rules) drift.Checker {
 
 // watchLatest returns the objects of the latest revision, with a watch on each.
 func (op *operation) watchLatest(ctx context.Context, rules drift.Rules, onChange func()) ([]*drift.Watched, error) {
-	watches := op.manager.drift
-	key := watchKey{record: op.store.History.Latest().UID, account: op.clients.Account, generation: op.def.Generation}
-	if known := watches.get(op.def.Ref); known != nil && known.key == key {
+	key := op.watchKey(op.store.History.Latest())
+	if known, found := op.manager.drift.get(op.def.Ref, key); found {
 		op.followMethodOf(known.method)
 		return known.objects, nil
 	}
@@ -74,54 +69,17 @@ func (op *operation) watchLatest(ctx context.Context, rules drift.Rules, onChang
 	if err != nil {
 		return nil, err
 	}
-	watched, err := drift.Watch(ctx, watches.cache, op.clients, stated, rules, onChange)
+	watched, err := drift.Watch(ctx, op.manager.objects, op.clients, stated, rules, onChange)
 	if err == nil {
-		// The old ones end only now, so that the watches which both revisions need stay open.
-		watches.replace(op.def.Ref, &watchedRevision{key, watched, stored.Release.ApplyMethod})
+		op.manager.drift.replace(op.def.Ref, key, &driftWatch{watched, stored.Release.ApplyMethod})
 	}
 	return watched, err
 }
 
-// driftWatches holds, for each HelmRelease, the objects that are watched for drift.
-type driftWatches struct {
-	cache *objectcache.Set
-
-	mu        sync.Mutex
-	revisions map[model.Ref]*watchedRevision
-}
-
-// watchedRevision is the objects of one revision. They are good for as long as the key is.
-type watchedRevision struct {
-	key     watchKey
+// driftWatch is the objects of one revision that are watched for drift.
+type driftWatch struct {
 	objects []*drift.Watched
 	method  model.ApplyMethod
 }
 
-type watchKey struct {
-	record     types.UID
-	account    types.NamespacedName
-	generation int64
-}
-
-func newDriftWatches() *driftWatches {
-	return &driftWatches{cache: &objectcache.Set{Selector: manifest.ManagedByHelm}, revisions: map[model.Ref]*watchedRevision{}}
-}
-
-func (w *driftWatches) get(helmRelease model.Ref) *watchedRevision {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	return w.revisions[helmRelease]
-}
-
-// replace ends a HelmRelease's watches, and keeps next in their place unless it is nil.
-func (w *driftWatches) replace(helmRelease model.Ref, next *watchedRevision) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	if old := w.revisions[helmRelease]; old != nil {
-		drift.Unwatch(old.objects)
-	}
-	delete(w.revisions, helmRelease)
-	if next != nil {
-		w.revisions[helmRelease] = next
-	}
-}
+func (w *driftWatch) close() { drift.Unwatch(w.objects) }

@@ -181,8 +181,12 @@ func (x *dryRun) update(ctx context.Context, o *manifest.Object, live *unstructu
 			return nil, err
 		}
 	}
-	listed := len(x.plan.Objects)
-	x.plan.addChange(ctx, Modify, live, after)
+	listed, verb := len(x.plan.Objects), Modify
+	recreated, refusal := x.attempt.op.mayRecreate(ctx, o, live, refusal)
+	if recreated {
+		verb = Recreate
+	}
+	x.plan.addChange(ctx, verb, live, after)
 	switch changes := len(x.plan.Objects) > listed; {
 	case isRedefined && changes:
 		x.cannotJudge(o.ID().String(), redefinedReason)

@@ -117,7 +117,7 @@ func (x *liveExecutor) runHooks(ctx context.Context, event hooks.Event) error {
 
 func (x *liveExecutor) apply(ctx context.Context) (err error) {
 	op := x.attempt.op
-	applier := applier{writer: x.writer, conflictOver: op.conflictOver, absent: x.absent, skipsOthers: op.action == model.Rollback}
+	applier := applier{writer: recreatingWriter{x.writer, x.deleter}, conflictOver: op.conflictOver, absent: x.absent, skipsOthers: op.action == model.Rollback}
 	x.applied, err = applier.apply(ctx, x.attempt.objects)
 	if err != nil {
 		return err

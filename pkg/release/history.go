@@ -86,7 +86,7 @@ func surplus(h storage.History, want goal) []storage.Revision {
 		return nil
 	}
 	latest := h.Latest()
-	candidates := h.Without(latest.Version)
+	candidates := h.Without(latest.Version).Without(want.restores)
 	if good, found := lastGood(h, want); found && (!latest.Succeeded() || latest.Test == storage.TestDue || latest.Test == storage.TestFailed) {
 		candidates = candidates.Without(good.Version)
 	}

@@ -26,7 +26,7 @@ func (r *run) inherit(ctx context.Context) error {
 	if err != nil || stored.Unreadable || !stored.Release.Fits(snapshot) {
 		return err
 	}
-	if strings.HasPrefix(stored.Release.Info.Description, rollbackDescription) {
+	if strings.HasPrefix(stored.Release.Info.Description, storage.RollbackDescription) {
 		// Older snapshots name no action, and none does once its revision has been superseded.
 		snapshot.Action = model.Rollback
 	}

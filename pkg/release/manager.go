@@ -11,6 +11,8 @@ import (
 	"github.com/helmoperator/helm-operator/internal/cluster"
 	"github.com/helmoperator/helm-operator/internal/helm/render"
 	"github.com/helmoperator/helm-operator/internal/helm/storage"
+	"github.com/helmoperator/helm-operator/internal/kube/manifest"
+	"github.com/helmoperator/helm-operator/internal/kube/objectcache"
 	"github.com/helmoperator/helm-operator/internal/model"
 	"github.com/helmoperator/helm-operator/internal/ownership/crds"
 )
@@ -48,7 +50,10 @@ type Manager struct {
 	options  Options
 	index    *storage.Index
 	renderer *render.Renderer
-	drift    *driftWatches
+	// objects has the watches on live objects, which drift and health share.
+	objects *objectcache.Set
+	drift   watchTable[*driftWatch]
+	health  watchTable[healthWatch]
 
 	mu     sync.Mutex
 	memory map[model.ReleaseID]memory
@@ -87,7 +92,7 @@ func newManager(accounts *cluster.Accounts, watches *cluster.Watches, options Op
 		clients: accounts.Operator, accounts: accounts, watches: watches, options: options,
 		index:    storage.NewIndex(accounts.Operator, watches),
 		renderer: renderer,
-		drift:    newDriftWatches(),
+		objects:  &objectcache.Set{Selector: manifest.ManagedByHelm},
 		memory:   map[model.ReleaseID]memory{},
 	}
 }
@@ -131,7 +136,7 @@ func (m *Manager) PeekOwner(ctx context.Context, def *model.Def) (_ storage.Owne
 func (m *Manager) Distrust(release model.ReleaseID) { m.index.Distrust(release) }
 
 // Leave ends the watches on live objects.
-func (m *Manager) Leave() { m.drift.cache.Close() }
+func (m *Manager) Leave() { m.objects.Close() }
 
 // Close is Leave, and also ends the processes that render.
 func (m *Manager) Close() {

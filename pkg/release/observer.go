@@ -28,6 +28,8 @@ const (
 	EventCRDNotServed = "CRDNotServed"
 	// EventObjectKept says that an object which would otherwise have been deleted was left in place.
 	EventObjectKept = "ObjectKept"
+	// EventObjectRecreated says that an object was deleted and created anew, since it could not be changed.
+	EventObjectRecreated = "ObjectRecreated"
 	// EventObjectsRestored says that Helm's records were there and the release's objects were not.
 	EventObjectsRestored = "ObjectsRestored"
 	// EventPruneRefused says that an object which the chart no longer has could not be deleted.

@@ -163,6 +163,9 @@ func (o *Offline) planUpgrade(ctx context.Context, plan *Plan, before, after *Re
 		planShipped(ctx, plan, old.shipped, next.shipped, options.UpdatesCRDs(methodAfter(options.Apply, after.Def.Install.Apply.Method)))
 	}
 	planObjects(ctx, plan, old.samples(), next.samples())
+	if options.RecreateImmutable && len(plan.Objects) > 0 {
+		plan.AddUnknown("which objects are deleted and created anew, since only a cluster tells which fields are immutable")
+	}
 	next.addRemarks(ctx, plan, model.Upgrade, options)
 	return nil
 }

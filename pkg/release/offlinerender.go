@@ -97,13 +97,18 @@ func (s *offlineSide) render(ctx context.Context) ([]*unstructured.Unstructured,
 		return nil, err
 	}
 	s.hooks = rendered.Hooks
-	documents, err := manifest.Parse(ctx, rendered.Manifest)
+	return parseWithoutCluster(ctx, rendered.Manifest, s.request.Namespace)
+}
+
+// parseWithoutCluster returns a manifest's objects, with the release's namespace where they name none.
+func parseWithoutCluster(ctx context.Context, text, namespace string) ([]*unstructured.Unstructured, error) {
+	documents, err := manifest.Parse(ctx, text)
 	for _, document := range documents {
 		// With no cluster to ask, a custom resource counts as namespaced.
 		if openapi.IsCertainlyClusterScoped(yaml.TypeMeta{APIVersion: document.GetAPIVersion(), Kind: document.GetKind()}) {
 			document.SetNamespace("")
 		} else {
-			document.SetNamespace(cmp.Or(document.GetNamespace(), s.request.Namespace))
+			document.SetNamespace(cmp.Or(document.GetNamespace(), namespace))
 		}
 	}
 	return documents, err

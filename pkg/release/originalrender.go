@@ -3,7 +3,6 @@ package release
 import (
 	"context"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -31,8 +30,8 @@ type originalRender struct {
 // A rollback renders nothing: it copies the revision that its description names.
 func (r *run) originalRenderOf(ctx context.Context, stored *storage.Record) (originalRender, error) {
 	revision, description := stored.Release.Version, stored.Release.Info.Description
-	target, err := strconv.Atoi(strings.TrimPrefix(description, rollbackDescription))
-	if err != nil || target >= revision || !strings.HasPrefix(description, rollbackDescription) {
+	target := stored.Release.Restored()
+	if target == 0 {
 		// `helm install --replace` continues the history of an uninstalled release.
 		isInstall := revision == 1 || description == installDescription
 		if isInstall {

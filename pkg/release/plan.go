@@ -51,6 +51,8 @@ const (
 	Add    Verb = "add"
 	Modify Verb = "change"
 	Delete Verb = "delete"
+	// Recreate deletes an object and creates it anew, since an immutable field changes.
+	Recreate Verb = "recreate"
 )
 
 // ObjectChange is one object's part in a Plan.
@@ -92,7 +94,7 @@ func (p *Plan) Summary() string {
 		counts[change.Verb]++
 	}
 	var parts []string
-	for _, verb := range []Verb{Modify, Add, Delete} {
+	for _, verb := range []Verb{Modify, Add, Recreate, Delete} {
 		if counts[verb] > 0 {
 			parts = append(parts, fmt.Sprintf("%d to %s", counts[verb], verb))
 		}
@@ -110,7 +112,7 @@ func (p *Plan) addChange(ctx context.Context, verb Verb, before, after *unstruct
 	if change.Diff == "" {
 		return
 	}
-	if verb == Modify {
+	if verb == Modify || verb == Recreate {
 		effects := diff.EffectsOf(ctx, before, after)
 		change.FoldedFields, change.FoldedDiff, change.Fields = effects.FoldedFields, effects.Folded, strings.Join(effects.Fields, "\n")
 		if effects.RestartsPods {

@@ -26,9 +26,7 @@ type recordWords struct {
 }
 
 const (
-	installDescription = "Install complete"
-	// rollbackDescription is followed by the number of the revision that was restored.
-	rollbackDescription     = "Rollback to "
+	installDescription      = "Install complete"
 	uninstallingDescription = "Deletion in progress (or silently failed)"
 	uninstalledDescription  = "Uninstallation complete"
 )
@@ -85,6 +83,9 @@ func (x *liveExecutor) completeLabels(ctx context.Context) (err error) {
 	default:
 		x.labels.Takeover, err = a.run.takeoverOfNext(ctx)
 	}
+	if err == nil && a.op.action == model.Upgrade {
+		x.labels.Trigger, err = a.trigger(ctx, x.labels)
+	}
 	return err
 }
 
@@ -137,6 +138,8 @@ func failedLabels(labels storage.Labels, failure error, interrupted bool, cause 
 	case interrupted:
 		labels = labels.WithInterruption(cause)
 		labels.Superseded = errors.Is(failure, worker.ErrSuperseded)
+	case labels.Restores != 0:
+		labels.RollbackCause, labels.Failures, labels.Interruptions = cause, labels.Failures+1, 0
 	case labels.Action == model.Rollback:
 		// The failure that it was to undo has been counted already.
 		labels.RollbackCause = cause

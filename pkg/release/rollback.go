@@ -16,10 +16,14 @@ import (
 // rollback restores the last good revision.
 func (r *run) rollback(ctx context.Context) error {
 	good, _ := rollbackTarget(r.store.History, r.want)
+	return r.rollBackTo(ctx, good, rollbackLabels(r.store.History.Latest(), good, r.want))
+}
+
+func (r *run) rollBackTo(ctx context.Context, earlier storage.Revision, labels storage.Labels) error {
 	a := r.newAttempt(model.Rollback)
-	x := a.newLiveExecutor(rollbackLabels(r.store.History.Latest(), good, r.want))
+	x := a.newLiveExecutor(labels)
 	defer func() { r.lastAttempt = a }()
-	return x.execute(ctx, rollbackSteps(a, x, good))
+	return x.execute(ctx, rollbackSteps(a, x, earlier))
 }
 
 // rollbackLabels say what the restored revision holds, and keep the failed attempt's key,
@@ -27,16 +31,24 @@ func (r *run) rollback(ctx context.Context) error {
 func rollbackLabels(failed, good storage.Revision, want goal) storage.Labels {
 	labels := failed.Labels
 	labels.Action, labels.Outcome, labels.RollbackCause, labels.Superseded, labels.RecordUID = model.Rollback, "", "", false, ""
-	labels.Digest, labels.Test = "", storage.TestSkipped
-	if want.made(good) {
-		labels.Digest, labels.Test, labels.ShippedCRDs = good.Digest, good.Test, good.ShippedCRDs
-	}
+	labels.Restores = 0
+	labels = withContentOf(labels, good, want)
 	labels.SecretPaths, labels.Approvals = joinPaths(failed.SecretPaths, good.SecretPaths), good.Approvals
 	// A revision of another controller has no owner, and is the HelmRelease's if its status lists it.
 	_, listed := snapshotOf(want.def, good.Version)
 	if labels.Takeover == "" && ((good.Owner != want.owner && !listed) || good.Takeover == storage.TakeoverPending) {
 		// The upgrade that took the release over is being undone.
 		labels.Takeover = storage.TakeoverPending
+	}
+	return labels
+}
+
+// withContentOf returns the labels of a rollback with what they say of the content taken from the restored revision.
+func withContentOf(labels storage.Labels, restored storage.Revision, want goal) storage.Labels {
+	labels.Digest, labels.Test, labels.Provenance = "", storage.TestSkipped, storage.Provenance{}
+	if want.made(restored) {
+		labels.Digest, labels.Test, labels.ShippedCRDs = restored.Digest, restored.Test, restored.ShippedCRDs
+		labels.Commit, labels.ChartDigest = restored.Commit, restored.ChartDigest
 	}
 	return labels
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/helmoperator/helm-operator/internal/base/redact"
 	"github.com/helmoperator/helm-operator/internal/kube/drift"
+	"github.com/helmoperator/helm-operator/internal/model"
 )
 
 // maxSecretPaths keeps the annotation small. Past it, all values count as secret.
@@ -58,21 +59,12 @@ func joinPaths(lists ...string) string {
 func (t *target) maskStoredValues(ctx context.Context, version int, stored map[string]any) {
 	secrets, def := redact.From(ctx), t.def
 	secrets.AddSensitive(stored)
-	var inline map[string]any
-	if def.InlineValues != nil {
-		_ = json.Unmarshal(def.InlineValues, &inline) // Without them, more is masked.
-	}
+	inline := inlineValues(def)
 	// A revision by hand may have reused the values of any before it.
 	made, _ := t.store.History.Find(version)
 	for _, each := range t.store.History {
-		if each.Version != version && made.Digest != "" {
-			continue
-		}
-		for pointer := range strings.Lines(each.SecretPaths) {
-			path, _ := drift.ParsePath(strings.TrimSuffix(pointer, "\n")) // allValues is no pointer, and so the whole.
-			// What the spec still states in the open is judged by its key alone. Otherwise a
-			// word that was once taken for a secret would be passed on from revision to revision.
-			secrets.AddChanged(path.In(stored), path.In(inline))
+		if each.Version == version || made.Digest == "" {
+			maskPaths(secrets, each.SecretPaths, stored, inline)
 		}
 	}
 	if made.Digest != "" || !def.HasSecretValues {
@@ -85,6 +77,23 @@ func (t *target) maskStoredValues(ctx context.Context, version int, stored map[s
 		known = inline
 	}
 	secrets.AddChanged(stored, known)
+}
+
+func inlineValues(def *model.Def) (inline map[string]any) {
+	if def.InlineValues != nil {
+		_ = json.Unmarshal(def.InlineValues, &inline) // Without them, more is masked.
+	}
+	return inline
+}
+
+// maskPaths remembers what stored values have at a record's secret paths.
+func maskPaths(secrets *redact.Secrets, paths string, stored, inline map[string]any) {
+	for pointer := range strings.Lines(paths) {
+		path, _ := drift.ParsePath(strings.TrimSuffix(pointer, "\n")) // allValues is no pointer, and so the whole.
+		// What the spec still states in the open is judged by its key alone. Otherwise a
+		// word that was once taken for a secret would be passed on from revision to revision.
+		secrets.AddChanged(path.In(stored), path.In(inline))
+	}
 }
 
 func (r *run) secretPaths(ctx context.Context) string {

@@ -14,6 +14,10 @@ func describe(have observed, want goal) model.ReleaseState {
 		Revision: latest.Version, Status: string(latest.Status),
 		Owned: have.history.IsInstalled() && latest.Owner == want.owner,
 	}
+	if want.restores != 0 {
+		noteManualRollback(&state, latest, want)
+		return state
+	}
 	if want.def.Remediation != nil {
 		state.Attempts = attemptsOf(have, want)
 	}

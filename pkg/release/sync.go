@@ -47,6 +47,10 @@ func (m *Manager) Sync(ctx context.Context, request Request, observer ActionObse
 	if err != nil {
 		return model.ReleaseState{}, model.GateVerdict{}, err
 	}
+	return r.syncWithSnapshots(ctx)
+}
+
+func (r *run) syncWithSnapshots(ctx context.Context) (model.ReleaseState, model.GateVerdict, error) {
 	state, verdict, err := r.sync(ctx)
 	snapshotErr := r.addSnapshots(ctx, &state)
 	if snapshotErr != nil {
@@ -78,15 +82,24 @@ func (r *run) sync(ctx context.Context) (model.ReleaseState, model.GateVerdict, 
 // UpToDate reports whether Sync would find nothing to do. Unlike the other calls
 // it may overlap them.
 func (m *Manager) UpToDate(ctx context.Context, request Request) (bool, error) {
+	revision, err := m.UpToDateAt(ctx, request)
+	return revision != 0, err
+}
+
+// UpToDateAt is UpToDate, but returns the latest revision in place of true, and zero for false.
+func (m *Manager) UpToDateAt(ctx context.Context, request Request) (revision int, _ error) {
 	history, err := m.index.Peek(ctx, request.Def.Release)
 	if err != nil {
-		return false, err
+		return 0, err
 	}
 	r, err := m.newRunOn(history, request, nil)
 	if err == nil {
 		err = r.inherit(ctx)
 	}
-	return err == nil && decide(r.observed(), r.want).do == doNothing, err
+	if err != nil || decide(r.observed(), r.want).do != doNothing {
+		return 0, err
+	}
+	return history.Latest().Version, nil
 }
 
 func (m *Manager) newRun(ctx context.Context, request Request, observer ActionObserver) (*run, error) {
@@ -110,8 +123,12 @@ func (m *Manager) newRunOn(history storage.History, request Request, observer Ac
 	t := m.newTarget(def, def.Release, history, observer)
 	t.values = request.Values
 	// Any edit of the spec, even of a timeout, is a reason to try again.
-	attemptKey := storage.Hash(fmt.Appendf(nil, "%s %s %d %s", digest, def.UID, def.Generation, def.ResetAt))
-	want := goal{owner: storage.OwnerFor(def.Ref), digest: digest, attemptKey: attemptKey, def: def, backoff: m.options.RetryBackoff}
+	attempt := fmt.Appendf(nil, "%s %s %d %s", digest, def.UID, def.Generation, def.ResetAt)
+	if def.Upgrade.RecreateImmutable {
+		// Under Flux 2 this is an annotation, which makes no new generation.
+		attempt = append(attempt, " recreate"...)
+	}
+	want := goal{owner: storage.OwnerFor(def.Ref), digest: digest, attemptKey: storage.Hash(attempt), def: def, backoff: m.options.RetryBackoff}
 	if def.ForcedAt != "" {
 		want.force = storage.Hash([]byte(def.ForcedAt))
 	}
@@ -128,7 +145,7 @@ func (r *run) observed() observed {
 // decide does not call a release up to date before its objects are known to exist.
 func (r *run) decide() decision {
 	next := decide(r.observed(), r.want)
-	if next.do == doNothing && r.mayBeRestored() {
+	if next.do == doNothing && r.want.restores == 0 && r.mayBeRestored() {
 		return decision{do: doCheckObjects, why: "the latest record may be new to this cluster"}
 	}
 	return next
@@ -146,6 +163,8 @@ func (r *run) perform(ctx context.Context, next task) error {
 		return r.test(ctx)
 	case doRollback:
 		return r.rollback(ctx)
+	case doManualRollback:
+		return r.manualRollback(ctx)
 	case doCleanUp:
 		return r.cleanUp(ctx)
 	case doMarkFailed:

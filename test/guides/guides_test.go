@@ -24,7 +24,7 @@ const (
 
 // readOnly matches the commands that only look. A reader would run one again
 // until the operator has caught up, and so does the test.
-var readOnly = regexp.MustCompile(`^(helm-operator why|kubectl get) `)
+var readOnly = regexp.MustCompile(`^(helm-operator (why|get|history|rollout status)|kubectl get) `)
 
 // site is what all guides share. Each has namespaces of its own in the cluster.
 type site struct {
@@ -136,7 +136,7 @@ func (r *reader) follow(page string, steps []step) {
 		case step.fileName != "":
 			err = rig.Files{step.fileName: strings.ReplaceAll(step.content, gitHost, r.gitURL)}.Write(r.shell.dir)
 		case readOnly.MatchString(step.command):
-			err = r.runUntilItMatches(step)
+			err = r.runUntilItMatches(step, showsExitCode)
 		default:
 			err = r.run(step, showsExitCode)
 		}
@@ -144,9 +144,9 @@ func (r *reader) follow(page string, steps []step) {
 	}
 }
 
-func (r *reader) runUntilItMatches(step step) error {
+func (r *reader) runUntilItMatches(step step, mayFail bool) error {
 	return rig.Until(r.t.Context(), func() error {
-		err := r.run(step, false)
+		err := r.run(step, mayFail)
 		if err != nil {
 			// Each try starts a large program, so try less often than Until would.
 			time.Sleep(500 * time.Millisecond)

@@ -3,7 +3,9 @@ package guides
 import (
 	"errors"
 	"io"
+	"os/exec"
 	"path"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -12,10 +14,12 @@ import (
 	"github.com/stretchr/testify/require"
 	"k8s.io/apimachinery/pkg/util/yaml"
 
+	"github.com/helmoperator/helm-operator/internal/server/notify"
 	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
+	"github.com/helmoperator/helm-operator/test/rig"
 )
 
-// filesForOtherTools are for Flux, Argo CD, GitHub and GitLab, which do not run here.
+// filesForOtherTools are for Flux, Argo CD, GitHub, GitLab and an operator in a pod, which do not run here.
 // Each is parsed, and must agree with the commands of its guide that did run.
 var filesForOtherTools = map[string]func(t *testing.T, content string, steps []step){
 	"flux.yaml":                       checkFlux,
@@ -24,6 +28,7 @@ var filesForOtherTools = map[string]func(t *testing.T, content string, steps []s
 	".github/workflows/releases.yaml": checkWorkflow,
 	".github/workflows/preview.yaml":  checkWorkflow,
 	".gitlab-ci.yml":                  checkGitLab,
+	"operator-values.yaml":            checkNotificationValues,
 }
 
 // checkFilesThatNoCommandReads fails on a file that is neither used by a command nor checked here.
@@ -125,4 +130,22 @@ func documents[T any](t *testing.T, content string) (all []T) {
 		require.NoError(t, err)
 		all = append(all, document)
 	}
+}
+
+// checkNotificationValues has the chart mount the Secret that the guide has made, and the operator read the file in it.
+func checkNotificationValues(t *testing.T, content string, steps []step) {
+	config := steps[slices.IndexFunc(steps, func(s step) bool { return s.fileName == "notify.yaml" })]
+	dir := t.TempDir()
+	require.NoError(t, rig.Files{"values.yaml": content, config.fileName: config.content}.Write(dir))
+	_, err := notify.ReadConfig(filepath.Join(dir, config.fileName))
+	require.NoError(t, err)
+
+	helm, err := rig.Program("helm")
+	require.NoError(t, err)
+	out, err := exec.Command(helm, "template", filepath.Join(rig.Root(), "chart", "helm-operator"), "--values", filepath.Join(dir, "values.yaml")).CombinedOutput()
+	require.NoError(t, err, "%s", out)
+	require.Contains(t, string(out), "--notify-config=/etc/fluxd/notifications/"+config.fileName)
+	mounted := regexp.MustCompile(`secretName: "?(\S*notif[^"\s]*)`).FindStringSubmatch(string(out))
+	require.NotNil(t, mounted, "%s", out)
+	require.True(t, slices.ContainsFunc(steps, func(s step) bool { return strings.Contains(s.command, "create secret generic "+mounted[1]+" ") }))
 }

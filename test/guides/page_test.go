@@ -69,7 +69,7 @@ func consoleSteps(body string, firstLine int) (steps []step) {
 
 // variableText is what differs between two runs of a guide.
 var variableText = map[string]*regexp.Regexp{
-	"<date>": regexp.MustCompile(`\b[A-Z][a-z]{2} [A-Z][a-z]{2} \d+ \d\d:\d\d:\d\d \d{4}\b`),
+	"<date>": regexp.MustCompile(`\b[A-Z][a-z]{2} [A-Z][a-z]{2} \d+ \d\d:\d\d:\d\d \d{4}\b|\b\d{4}-\d\d-\d\dT[\d:]{8}Z`),
 	"<hash>": regexp.MustCompile(`\b[0-9a-f]{7,40}\b`),
 	"<time>": regexp.MustCompile(`^\d+\.\ds\b`),
 	"<age>":  regexp.MustCompile(`\b\d[\dms]* ago\b`),

@@ -103,12 +103,64 @@ spec:
                     description: SecretRef names a Secret with the git credentials.
                     properties:
                       name:
+                        description: Name is needed unless there is a selector.
                         type: string
                       namespace:
                         description: Namespace defaults to that of the HelmRelease.
                         type: string
-                    required:
-                    - name
+                      selector:
+                        description: |-
+                          Selector, only in dependsOn and in place of a name, stands for all other HelmReleases of
+                          the namespace that have these labels. They have to be healthy as well as ready.
+                        properties:
+                          matchExpressions:
+                            description: matchExpressions is a list of label selector
+                              requirements. The requirements are ANDed.
+                            items:
+                              description: |-
+                                A label selector requirement is a selector that contains values, a key, and an operator that
+                                relates the key and values.
+                              properties:
+                                key:
+                                  description: key is the label key that the selector
+                                    applies to.
+                                  type: string
+                                operator:
+                                  description: |-
+                                    operator represents a key's relationship to a set of values.
+                                    Valid operators are In, NotIn, Exists and DoesNotExist.
+                                  type: string
+                                values:
+                                  description: |-
+                                    values is an array of string values. If the operator is In or NotIn,
+                                    the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                    the values array must be empty. This array is replaced during a strategic
+                                    merge patch.
+                                  items:
+                                    type: string
+                                  type: array
+                                  x-kubernetes-list-type: atomic
+                              required:
+                              - key
+                              - operator
+                              type: object
+                            type: array
+                            x-kubernetes-list-type: atomic
+                          matchLabels:
+                            additionalProperties:
+                              type: string
+                            description: |-
+                              matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                              map is equivalent to an element of matchExpressions, whose key field is "key", the
+                              operator is "In", and the values array contains only "value". The requirements are ANDed.
+                            type: object
+                        type: object
+                        x-kubernetes-map-type: atomic
+                      soak:
+                        description: |-
+                          Soak, only in dependsOn, is how long the HelmReleases must have been healthy with their
+                          present chart and values, such as 30m.
+                        type: string
                     type: object
                   semver:
                     description: Semver, in place of ref, follows the highest tag
@@ -171,14 +223,70 @@ spec:
                   description: ObjectReference names an object.
                   properties:
                     name:
+                      description: Name is needed unless there is a selector.
                       type: string
                     namespace:
                       description: Namespace defaults to that of the HelmRelease.
                       type: string
-                  required:
-                  - name
+                    selector:
+                      description: |-
+                        Selector, only in dependsOn and in place of a name, stands for all other HelmReleases of
+                        the namespace that have these labels. They have to be healthy as well as ready.
+                      properties:
+                        matchExpressions:
+                          description: matchExpressions is a list of label selector
+                            requirements. The requirements are ANDed.
+                          items:
+                            description: |-
+                              A label selector requirement is a selector that contains values, a key, and an operator that
+                              relates the key and values.
+                            properties:
+                              key:
+                                description: key is the label key that the selector
+                                  applies to.
+                                type: string
+                              operator:
+                                description: |-
+                                  operator represents a key's relationship to a set of values.
+                                  Valid operators are In, NotIn, Exists and DoesNotExist.
+                                type: string
+                              values:
+                                description: |-
+                                  values is an array of string values. If the operator is In or NotIn,
+                                  the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                  the values array must be empty. This array is replaced during a strategic
+                                  merge patch.
+                                items:
+                                  type: string
+                                type: array
+                                x-kubernetes-list-type: atomic
+                            required:
+                            - key
+                            - operator
+                            type: object
+                          type: array
+                          x-kubernetes-list-type: atomic
+                        matchLabels:
+                          additionalProperties:
+                            type: string
+                          description: |-
+                            matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                            map is equivalent to an element of matchExpressions, whose key field is "key", the
+                            operator is "In", and the values array contains only "value". The requirements are ANDed.
+                          type: object
+                      type: object
+                      x-kubernetes-map-type: atomic
+                    soak:
+                      description: |-
+                        Soak, only in dependsOn, is how long the HelmReleases must have been healthy with their
+                        present chart and values, such as 30m.
+                      type: string
                   type: object
                 type: array
+              disableHooks:
+                description: DisableHooks skips the chart's hooks in an install, upgrade,
+                  rollback and uninstall.
+                type: boolean
               disableOpenAPIValidation:
                 description: |-
                   DisableOpenAPIValidation skips the check of rendered objects against the
@@ -234,6 +342,16 @@ spec:
               forceUpgrade:
                 description: ForceUpgrade replaces objects instead of patching them.
                 type: boolean
+              health:
+                description: Health says whether the condition Healthy follows the
+                  release's objects.
+                properties:
+                  enable:
+                    description: |-
+                      Enable defaults to --watch-health. It is also on for a HelmRelease that the dependsOn of
+                      another selects, or gives a soak.
+                    type: boolean
+                type: object
               helmVersion:
                 description: |-
                   HelmVersion is v3, the default, or v4. With v4 the chart is rendered by Helm 4, applied
@@ -334,6 +452,11 @@ spec:
                       type: object
                   type: object
                 type: array
+              recreateImmutable:
+                description: |-
+                  RecreateImmutable deletes an object whose immutable field changes, and creates it anew.
+                  It never applies to an object that may hold data.
+                type: boolean
               releaseName:
                 description: |-
                   ReleaseName is the name of the Helm release. It defaults to
@@ -379,6 +502,13 @@ spec:
                       ready.
                     type: boolean
                 type: object
+              rollbackTo:
+                description: |-
+                  RollbackTo restores one of Helm's revisions. The release stays at it, whatever the chart
+                  and values say, until this is removed. `helm-operator rollback` sets it.
+                format: int32
+                minimum: 1
+                type: integer
               serviceAccountName:
                 description: |-
                   ServiceAccountName is the account, in the namespace of the HelmRelease, with
@@ -393,6 +523,10 @@ spec:
                 description: |-
                   Suspend stops installs, upgrades and rollbacks. Deletion still follows
                   deletionPolicy.
+                type: boolean
+              takeOwnership:
+                description: TakeOwnership takes over objects that exist, unless they
+                  are another live HelmRelease's.
                 type: boolean
               targetNamespace:
                 description: |-
@@ -594,6 +728,10 @@ spec:
               lastAttemptedRevision:
                 description: LastAttemptedRevision is the commit, or the chart version,
                   last tried.
+                type: string
+              lastHandledForceAt:
+                description: LastHandledForceAt is the last reconcile.fluxcd.io/forceAt
+                  that was acted on.
                 type: string
               lastHandledReconcileAt:
                 description: |-

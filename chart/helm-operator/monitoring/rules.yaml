@@ -60,6 +60,15 @@ groups:
           summary: Git repositories cannot be read.
           description: "{{ $value | humanizePercentage }} of the git fetches of {{ $labels.namespace }}/{{ $labels.job }} fail."
 
+      - alert: HelmOperatorNotificationsFailing
+        expr: min by (namespace, job, receiver) (flux_helm_operator_notification_receiver_up{job=~".*helm-operator.*"}) == 0
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: Notifications do not reach a receiver.
+          description: "The last request of {{ $labels.namespace }}/{{ $labels.job }} to the receiver {{ $labels.receiver }} has failed."
+
       # Ready would swing between false and unknown with each retry, and holds for a suspended release too.
       # Under Flux 2 it is also false while a healthy release waits, so a retry is told by what has failed.
       - alert: HelmReleaseNotReady
@@ -105,6 +114,31 @@ groups:
         annotations:
           summary: A release's objects are not as its manifest says.
           description: "Release {{ $labels.target_namespace }}/{{ $labels.release_name }}{{ with $labels.target_cluster }} in the cluster {{ . }}{{ end }} has had drift for 15 minutes."
+
+      - alert: HelmReleaseUnhealthy
+        expr: |-
+          max by (namespace, job, target_cluster, target_namespace, release_name) (
+            flux_helm_operator_release_condition_info{job=~".*helm-operator.*", condition="Healthy"}
+          ) == -1
+        for: 10m
+        labels:
+          severity: warning
+        annotations:
+          summary: A release's objects are not healthy.
+          description: "Release {{ $labels.target_namespace }}/{{ $labels.release_name }}{{ with $labels.target_cluster }} in the cluster {{ . }}{{ end }} has been unhealthy for 10 minutes."
+
+      # The range bridges a restart of the operator, which would otherwise begin the day anew.
+      - alert: HelmReleaseRollbackForgotten
+        expr: |-
+          max by (namespace, job, target_cluster, target_namespace, release_name) (
+            max_over_time(flux_helm_operator_release_held_info{job=~".*helm-operator.*", reason="ManualRollback"}[10m])
+          )
+        for: 24h
+        labels:
+          severity: warning
+        annotations:
+          summary: A release is still rolled back by hand.
+          description: "Release {{ $labels.target_namespace }}/{{ $labels.release_name }}{{ with $labels.target_cluster }} in the cluster {{ . }}{{ end }} has taken no change from git for a day."
 
       # A HelmRelease that lost a release name has no series of its own.
       - alert: HelmReleaseConflict

@@ -18,6 +18,7 @@
   "render-timeout" $v.renderTimeout
   "status-update-interval" $v.statusUpdateInterval
   "update-chart-deps" (eq $v.updateChartDeps false | ternary "false" "")
+  "watch-health" $v.watchHealth
   "watch-label-selector" $v.watchLabelSelector
   "workers" $v.workers
 -}}
@@ -36,6 +37,9 @@
 {{- end -}}
 {{- if $v.pushWebhook.secretName -}}
   {{- $args = append $args (print "--webhook-secret-file=/etc/fluxd/push-webhook/" $v.pushWebhook.secretKey) -}}
+{{- end -}}
+{{- if ($v.notifications).secretName -}}
+  {{- $args = append $args (print "--notify-config=/etc/fluxd/notifications/" ($v.notifications.secretKey | default "notify.yaml")) -}}
 {{- end -}}
 {{- if $v.admissionWebhook.enabled -}}
   {{- $args = concat $args (list "--admission-listen=:9443" (print "--admission-config=" (include "helm-operator.admissionName" .))) -}}
@@ -72,6 +76,7 @@ ssh-config:
 {{- end }}
 {{- if .Values.configureRepositories.enable }}{{ $_ := set $secrets "repositories" (include "helm-operator.repositoriesSecretName" .) }}{{ end }}
 {{- with .Values.pushWebhook.secretName }}{{ $_ := set $secrets "push-webhook" . }}{{ end }}
+{{- with (.Values.notifications).secretName }}{{ $_ := set $secrets "notifications" . }}{{ end }}
 {{- with and .Values.admissionWebhook.enabled .Values.admissionWebhook.certSecretName }}{{ $_ := set $secrets "admission" . }}{{ end }}
 {{- range $folder, $secret := $secrets }}
 {{ $folder }}-secret:

@@ -1,6 +1,7 @@
 package fluxv1
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -44,6 +45,7 @@ func specAfterApply(live, file *v1.HelmRelease) v1.HelmReleaseSpec {
 	}
 	spec := file.Spec
 	spec.Suspend = spec.Suspend || live.Spec.Suspend
+	spec.RollbackTo = cmp.Or(spec.RollbackTo, live.Spec.RollbackTo)
 	return spec
 }
 

@@ -68,10 +68,8 @@ func problemsOf(hr *v1.HelmRelease, def *model.Def, chartErr error) (problems []
 	add("windows", err)
 	_, err = drift.ParseRules(def.Drift.Ignore)
 	add("driftDetection", err)
-	for i, key := range hr.Dependencies() {
-		if len(validation.IsDNS1123Subdomain(key.Name))+len(validation.IsDNS1123Label(key.Namespace)) > 0 {
-			add("dependsOn", fmt.Errorf("spec.dependsOn[%d]: %q cannot name a HelmRelease: give name and namespace apart", i, key))
-		}
+	if secret := hr.Spec.Chart.SecretRef; secret != nil && (secret.Selector != nil || secret.Soak != "") {
+		add("chart", errors.New("spec.chart.secretRef takes a name and a namespace: selector and soak are for spec.dependsOn"))
 	}
 	return problems
 }

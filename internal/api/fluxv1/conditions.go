@@ -8,6 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/helmoperator/helm-operator/internal/base/redact"
+	"github.com/helmoperator/helm-operator/internal/model"
 	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
 )
 
@@ -102,7 +103,7 @@ func (s *status) setTimes(stored *v1.HelmReleaseStatus, now time.Time) {
 	for i := range s.Conditions {
 		next := &s.Conditions[i]
 		next.LastTransitionTime, next.LastUpdateTime = changedAt, changedAt
-		if before := stored.Condition(next.Type); before != nil && before.Status == next.Status {
+		if before := stored.Condition(next.Type); before != nil && !conditionOf(*next).Transitions(conditionOf(*before)) {
 			next.LastTransitionTime = before.LastTransitionTime
 			if before.Reason == next.Reason && before.Message == next.Message {
 				next.LastUpdateTime = before.LastUpdateTime
@@ -110,4 +111,8 @@ func (s *status) setTimes(stored *v1.HelmReleaseStatus, now time.Time) {
 		}
 	}
 	slices.SortStableFunc(s.Conditions, func(a, b v1.Condition) int { return cmp.Compare(a.Type, b.Type) })
+}
+
+func conditionOf(stored v1.Condition) model.Condition {
+	return model.Condition{Type: string(stored.Type), Status: stored.Status, Reason: stored.Reason, Message: stored.Message}
 }

@@ -2,11 +2,13 @@ package fluxv1
 
 import (
 	"encoding/json"
+	"fmt"
 	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/helmoperator/helm-operator/internal/api/helmreleases"
 	"github.com/helmoperator/helm-operator/internal/model"
 	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
 )
@@ -58,6 +60,8 @@ func convert(hr *v1.HelmRelease) (*model.Def, []Problem) {
 		Deleting:        hr.DeletionTimestamp != nil,
 		RequestedAt:     hr.Annotations[v1.RequestedAtAnnotation],
 		ResetAt:         hr.Annotations[v1.RequestedAtAnnotation],
+		ForcedAt:        openForce(hr),
+		RollbackTo:      int(max(spec.RollbackTo, 0)),
 		ApprovedPlan:    strings.TrimSpace(hr.Annotations[v1.ApproveAnnotation]),
 
 		Suspend:        spec.Suspend,
@@ -79,9 +83,10 @@ func convert(hr *v1.HelmRelease) (*model.Def, []Problem) {
 
 		MaxHistory: spec.GetMaxHistory(),
 
-		Retry: retryPolicyOf(spec.Rollback),
-		Test:  testPolicyOf(spec.Test),
-		Drift: driftDetectionOf(spec.DriftDetection),
+		Retry:       retryPolicyOf(spec.Rollback),
+		Test:        testPolicyOf(spec.Test),
+		Drift:       driftDetectionOf(spec.DriftDetection),
+		WatchHealth: spec.Health.Enable,
 	}
 	if installed, ok := hr.InstalledRelease(); ok {
 		def.Installed = model.ReleaseID{Cluster: hr.Status.ReleaseCluster, Namespace: installed.Namespace, Name: installed.Name}
@@ -92,23 +97,44 @@ func convert(hr *v1.HelmRelease) (*model.Def, []Problem) {
 	if spec.Values != nil {
 		def.InlineValues = spec.Values.Raw
 	}
-	for _, dependency := range hr.Dependencies() {
-		def.DependsOn = append(def.DependsOn, RefOf(dependency))
-	}
+	helmreleases.SetRequests(def, hr.Annotations, hr.Status.LastHandledReconcileAt)
 	for _, window := range spec.Windows {
 		def.Windows = append(def.Windows, model.Window(window))
 	}
 	setActionOptions(def, spec)
-	return def, problemsOf(hr, def, chartErr)
+	dependencyProblems := setDependencies(def, spec)
+	return def, append(problemsOf(hr, def, chartErr), dependencyProblems...)
+}
+
+// openForce returns the request for a forced upgrade, if it came with the present request for a sync and is unanswered.
+func openForce(hr *v1.HelmRelease) string {
+	asked := hr.Annotations[v1.ForceAtAnnotation]
+	if asked != hr.Annotations[v1.RequestedAtAnnotation] || asked == hr.Status.LastHandledForceAt {
+		return ""
+	}
+	return asked
+}
+
+func setDependencies(def *model.Def, spec *v1.HelmReleaseSpec) (problems []Problem) {
+	for i, entry := range spec.DependsOn {
+		if err := helmreleases.Dependency(entry).AddTo(def); err != nil {
+			problems = append(problems, Problem{"dependsOn", fmt.Errorf("spec.dependsOn[%d]: %w", i, err)})
+		}
+	}
+	return problems
 }
 
 func setActionOptions(def *model.Def, spec *v1.HelmReleaseSpec) {
 	var apply model.Apply
 	def.Helm, apply, def.WaitStrategy = helmRulesOf(spec)
-	def.Install = model.ActionOptions{Timeout: spec.GetTimeout(), Wait: spec.GetWait(), Apply: apply, CRDs: model.CRDPolicy(spec.GetCRDs())}
+	def.Install = model.ActionOptions{
+		Timeout: spec.GetTimeout(), Wait: spec.GetWait(), Apply: apply, CRDs: model.CRDPolicy(spec.GetCRDs()),
+		DisableHooks: spec.DisableHooks, TakeOwnership: spec.TakeOwnership, RecreateImmutable: spec.RecreateImmutable,
+	}
 	def.Upgrade = def.Install
 	def.Rollback = rollbackPolicyOf(spec.Rollback, apply)
-	def.Uninstall.Timeout, def.Uninstall.Apply = spec.GetTimeout(), apply
+	def.Rollback.DisableHooks, def.Rollback.RecreateImmutable = spec.DisableHooks || spec.Rollback.DisableHooks, spec.RecreateImmutable
+	def.Uninstall.Timeout, def.Uninstall.Apply, def.Uninstall.DisableHooks = spec.GetTimeout(), apply, spec.DisableHooks
 	if def.Helm == model.Helm4 {
 		// Helm 4 applies the hooks of an uninstall server-side even if upgrades are forced, and so client-side.
 		def.Uninstall.Apply.Method, def.Uninstall.Apply.Force = model.ServerSideApply, false

@@ -1,6 +1,7 @@
 package fluxv1
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -32,9 +33,12 @@ func (r *Report) setStarting(soFar *model.Outcome, action model.Action, before m
 		r.status.ReleaseStatus = "pending-upgrade"
 	case model.Rollback:
 		phase, message = v1.PhaseRollingBack, fmt.Sprintf("rolling back release %s: %s", wanted, before.Cause)
+		if asked := r.hr.Spec.RollbackTo; asked != 0 {
+			message = fmt.Sprintf("rolling back release %s to revision %d", wanted, asked)
+		}
 		r.status.ReleaseStatus = "pending-rollback"
 	}
-	r.status.LastAttemptedRevision = revisionOf(soFar)
+	r.status.LastAttemptedRevision = cmp.Or(revisionOf(soFar), r.status.LastAttemptedRevision)
 	r.status.enter(phase, message)
 	r.status.progressing(string(phase), message)
 }

@@ -32,7 +32,11 @@ func (r *Report) Conclude(outcome *model.Outcome) model.Reported {
 	case outcome.Release != nil:
 		r.setRelease(*outcome.Release)
 	}
+	if outcome.Release != nil && !outcome.Hold.Holds() {
+		r.status.LastHandledForceAt = cmp.Or(r.hr.Annotations[v1.ForceAtAnnotation], r.status.LastHandledForceAt)
+	}
 	r.setDrift(outcome.Drift, outcome.DriftError)
+	r.setHealth(outcome.Health)
 	if outcome.Failure != nil {
 		r.setFailed(*outcome.Failure, revisionOf(outcome))
 	}
@@ -129,7 +133,11 @@ func (r *Report) setRelease(state model.ReleaseState) {
 	}
 	switch state.Rollback {
 	case model.Passed:
-		r.status.enter(v1.PhaseRolledBack, "the last good revision was restored")
+		restored := "the last good revision"
+		if asked := r.hr.Spec.RollbackTo; asked != 0 {
+			restored, r.status.Revision = fmt.Sprint("revision ", asked), state.Restored
+		}
+		r.status.enter(v1.PhaseRolledBack, restored+" was restored")
 	case model.Failed:
 		r.status.enter(v1.PhaseRollbackFailed, state.RollbackCause)
 	}
@@ -214,7 +222,10 @@ func reportedOf(status *v1.HelmReleaseStatus) model.Reported {
 		Conditions: make([]model.Condition, len(status.Conditions)),
 	}
 	for i, each := range status.Conditions {
-		reported.Conditions[i] = model.Condition{Type: string(each.Type), Status: each.Status, Reason: each.Reason, Message: each.Message}
+		reported.Conditions[i] = conditionOf(each)
+		if each.Type == v1.ConditionHealthy && each.LastTransitionTime != nil {
+			reported.Health = model.HealthOf(reported.Conditions[i], each.LastTransitionTime.Time)
+		}
 		if each.Type == v1.ConditionReady && reported.Ready.Type == "" {
 			reported.Ready = reported.Conditions[i]
 		}

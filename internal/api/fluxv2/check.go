@@ -7,7 +7,6 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"github.com/helmoperator/helm-operator/internal/gate"
 	"github.com/helmoperator/helm-operator/internal/helm/storage"
 	"github.com/helmoperator/helm-operator/internal/kube/drift"
 	"github.com/helmoperator/helm-operator/internal/model"
@@ -15,9 +14,9 @@ import (
 
 // Problem is something that no retry could mend.
 type Problem struct {
-	// Field is the field of the spec that it is in. It is empty for an annotation.
-	Field string
-	Err   error
+	// Field is the field of the spec that it is in, or else Annotation the annotation. Both may be empty.
+	Field, Annotation string
+	Err               error
 }
 
 // reasonError is a problem for which the status has a reason of its own.
@@ -41,11 +40,11 @@ func Check(hr *HelmRelease, settings Settings) []Problem {
 	return problems
 }
 
-// problemsOf takes the HelmRelease, its Def, and what was wrong with its chart and its gates' annotations.
-func problemsOf(hr *HelmRelease, def *model.Def, chartErr, gatesErr error) (problems []Problem) {
+// problemsOf takes the HelmRelease, its Def, and what was wrong with its chart.
+func problemsOf(hr *HelmRelease, def *model.Def, chartErr error) (problems []Problem) {
 	add := func(field string, err error) {
 		if err != nil {
-			problems = append(problems, Problem{field, err})
+			problems = append(problems, Problem{Field: field, Err: err})
 		}
 	}
 	if hr.Unreadable != "" {
@@ -66,11 +65,7 @@ func problemsOf(hr *HelmRelease, def *model.Def, chartErr, gatesErr error) (prob
 		}
 	}
 	add("chart", chartErr)
-	add("", gatesErr)
 	add("healthCheckExprs", checkActions(def))
-	if _, err := gate.ParseWindows(def.Windows); err != nil {
-		add("", fmt.Errorf("the annotation %s: %s", WindowsAnnotation, strings.TrimPrefix(err.Error(), "spec.")))
-	}
 	_, err := drift.ParseRules(def.Drift.Ignore)
 	add("driftDetection", err)
 	add("dependsOn", checkReadyExprs(hr))

@@ -6,6 +6,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/helmoperator/helm-operator/internal/base/redact"
+	"github.com/helmoperator/helm-operator/internal/model"
 )
 
 const (
@@ -65,7 +66,7 @@ func (r *Report) setTimes() {
 	for i := range r.status.Conditions {
 		each := &r.status.Conditions[i]
 		each.LastTransitionTime = storedTime(r.adapter.options.Clock.Now())
-		if before := apimeta.FindStatusCondition(r.stored.Conditions, each.Type); before != nil && before.Status == each.Status {
+		if before := apimeta.FindStatusCondition(r.stored.Conditions, each.Type); before != nil && !conditionOf(*each).Transitions(conditionOf(*before)) {
 			each.LastTransitionTime = before.LastTransitionTime
 		}
 	}
@@ -75,4 +76,8 @@ func (r *Report) setTimes() {
 func (r *Report) isNews(conditionType string) bool {
 	before, after := apimeta.FindStatusCondition(r.hr.Status.Conditions, conditionType), r.condition(conditionType)
 	return after != nil && (before == nil || before.Status != after.Status || before.Message != after.Message)
+}
+
+func conditionOf(stored metav1.Condition) model.Condition {
+	return model.Condition{Type: stored.Type, Status: stored.Status, Reason: stored.Reason, Message: stored.Message}
 }

@@ -10,20 +10,11 @@ import (
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	"github.com/fluxcd/pkg/apis/meta"
+	apimeta "k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/types"
-	"sigs.k8s.io/yaml"
 
+	"github.com/helmoperator/helm-operator/internal/api/helmreleases"
 	"github.com/helmoperator/helm-operator/internal/model"
-)
-
-// Flux's CRD has no room for the operator's gates, so these annotations stand in for fields.
-const (
-	// ApprovalAnnotation is Manual or Automatic.
-	ApprovalAnnotation = "helm.fluxcd.io/approval"
-	// WindowsAnnotation has the list of Flux v1's spec.windows, as YAML.
-	WindowsAnnotation = "helm.fluxcd.io/windows"
-	// ApproveAnnotation has the id of the plan that a person has approved.
-	ApproveAnnotation = "helm.fluxcd.io/approve"
 )
 
 // RefOf returns the Ref of the HelmRelease with that namespace and name.
@@ -86,8 +77,9 @@ func convert(hr *HelmRelease, settings Settings) (*model.Def, []Problem) {
 	setDependencies(def, hr, settings)
 	setActionOptions(def, hr, settings)
 	setRendering(def, hr, settings)
-	gatesErr := setGates(def, hr)
-	return def, problemsOf(hr, def, chartErr, gatesErr)
+	helmreleases.SetRequests(def, hr.Annotations, hr.Status.LastHandledReconcileAt)
+	annotationProblems := readAnnotations(def, hr.Annotations)
+	return def, append(problemsOf(hr, def, chartErr), annotationProblems...)
 }
 
 // openRequest returns the value of the annotation that asks for a force or a reset, if that is
@@ -95,7 +87,9 @@ func convert(hr *HelmRelease, settings Settings) (*model.Def, []Problem) {
 func openRequest(hr *HelmRelease, annotation, handled string) string {
 	asked := hr.Annotations[annotation]
 	// A pass that a gate has held leaves the request open.
-	passed := asked == hr.Status.LastHandledReconcileAt && heldPlanOf(&hr.Status) == nil
+	ready := apimeta.FindStatusCondition(hr.Status.Conditions, meta.ReadyCondition)
+	isHeld := heldPlanOf(&hr.Status) != nil || (ready != nil && ready.Reason == model.ReasonSoaking)
+	passed := asked == hr.Status.LastHandledReconcileAt && !isHeld
 	if asked == handled || asked != hr.Annotations[meta.ReconcileRequestAnnotation] || passed {
 		return ""
 	}
@@ -137,36 +131,6 @@ func setDependencies(def *model.Def, hr *HelmRelease, settings Settings) {
 		}
 		def.ReadyExprs[ref] = model.ReadyExpr{Expression: dependency.ReadyExpr, Additive: settings.AdditiveCELDependencyCheck}
 	}
-}
-
-// setGates reads the annotations of the approval and the windows.
-func setGates(def *model.Def, hr *HelmRelease) error {
-	approval, hasApproval := hr.Annotations[ApprovalAnnotation]
-	approval = strings.TrimSpace(approval)
-	def.ManualApproval = approval == "Manual"
-	if hasApproval && !def.ManualApproval && approval != "Automatic" {
-		return fmt.Errorf("the annotation %s is %q: set it to Manual or Automatic", ApprovalAnnotation, approval)
-	}
-	text, hasWindows := hr.Annotations[WindowsAnnotation]
-	if !hasWindows {
-		return nil
-	}
-	var windows []struct {
-		Schedule string `json:"schedule"`
-		Duration string `json:"duration"`
-		TimeZone string `json:"timeZone"`
-	}
-	const example = `[{schedule: "0 2 * * *", duration: 2h}]`
-	if err := yaml.UnmarshalStrict([]byte(text), &windows); err != nil {
-		return fmt.Errorf("the annotation %s is not a list such as %s: %w", WindowsAnnotation, example, err)
-	}
-	if windows == nil {
-		return fmt.Errorf("the annotation %s is empty: remove it, or give a list such as %s", WindowsAnnotation, example)
-	}
-	for _, window := range windows {
-		def.Windows = append(def.Windows, model.Window(window))
-	}
-	return nil
 }
 
 func remediationsOf(hr *HelmRelease, settings Settings) *model.Remediations {

@@ -80,7 +80,7 @@ func TestWhatIsNotUnderstoodStallsAndIsNamed(t *testing.T) {
 		{"helm.fluxcd.io/windows: ''", "", "helm.fluxcd.io/windows is empty"},
 		{"helm.fluxcd.io/windows: nightly", "", "helm.fluxcd.io/windows is not a list"},
 		{`helm.fluxcd.io/windows: "[{schedule: '0 2 * * *', duration: 2h, zone: UTC}]"`, "", `unknown field "zone"`},
-		{`helm.fluxcd.io/windows: "[{schedule: never, duration: 2h}]"`, "", "the annotation helm.fluxcd.io/windows: windows[0]"},
+		{`helm.fluxcd.io/windows: "[{schedule: never, duration: 2h}]"`, "", "the annotation helm.fluxcd.io/windows is wrong at windows[0]"},
 	} {
 		def := DefOf(objectWith(t, test.annotations, test.spec, "storageNamespace: shop, history: [{name: web}]"), Settings{})
 		require.NotNil(t, def.Invalid, "%+v", test)

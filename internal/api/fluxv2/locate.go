@@ -65,7 +65,7 @@ func (l *locator) locateTemplate(ctx context.Context, wanted model.ChartObject) 
 	case helmChart != nil && l.hasSpec(helmChart, *wanted.Template):
 		return artifactOf(helmChart, l.options.Settings)
 	case !l.options.ReadOnly:
-		return model.ChartSource{}, notReady(wanted.String(), "it is not yet as spec.chart describes it")
+		return model.ChartSource{}, notReady(wanted.String(), notApplied)
 	}
 	source, err := l.directTemplate(ctx, wanted)
 	if err != nil {
@@ -105,14 +105,15 @@ func (l *locator) require(ctx context.Context, wanted model.ChartObject) (*sourc
 }
 
 func notReady(object, why string) error {
-	return &model.SourceError{Reason: model.ReasonSourceNotReady, Err: fmt.Errorf("%s is not ready: %s", object, why)}
+	awaited := why == notReconciled || why == noArtifact || why == notApplied
+	return &model.SourceError{Reason: model.ReasonSourceNotReady, Awaited: awaited, Err: fmt.Errorf("%s is not ready: %s", object, why)}
 }
 
 func artifactOf(object *sourceObject, settings Settings) (model.ChartSource, error) {
 	if object.notReady != "" {
 		return model.ChartSource{}, notReady(object.String(), object.notReady)
 	}
-	chart := &model.ArtifactChart{Of: object.String(), URL: object.artifact.URL, Digest: object.artifact.Digest, Revision: object.artifact.Revision}
+	chart := &model.ArtifactChart{Of: object.String(), URL: object.artifact.URL, Digest: object.artifact.Digest, Revision: object.artifact.Revision, Commit: object.commit}
 	if object.Kind == kindOCIRepository || (object.Kind == kindExternalArtifact && strings.Contains(chart.Revision, ":")) {
 		chart.Tracking = trackingOf(settings)
 	}

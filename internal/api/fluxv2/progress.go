@@ -35,6 +35,10 @@ func (r *Report) setStarting(soFar *model.Outcome, action model.Action, before m
 	}
 	message := fmt.Sprintf("Helm %s of %s is running, with a timeout of %s", action, r.releaseName(), timeout)
 	r.setReconciling(meta.ProgressingReason, message)
+	if r.def.RollbackTo != 0 {
+		r.set(meta.ReadyCondition, unknown, meta.ProgressingReason, message)
+		return
+	}
 	if action != model.Install && action != model.Upgrade {
 		r.summarise()
 		return

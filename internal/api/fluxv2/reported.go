@@ -25,12 +25,14 @@ func reportedOf(hr *HelmRelease, status *helmv2.HelmReleaseStatus) model.Reporte
 		reported.Revision = reported.History[0].ChartVersion
 	}
 	for _, each := range status.Conditions {
-		condition := model.Condition{Type: each.Type, Status: each.Status, Reason: each.Reason, Message: each.Message}
+		condition := conditionOf(each)
 		reported.Conditions = append(reported.Conditions, condition)
 		switch each.Type {
 		case meta.ReadyCondition:
 			// status.observedGeneration lags until a pass has come to its end. Ready does not.
 			reported.Ready, reported.ObservedGeneration = condition, max(status.ObservedGeneration, each.ObservedGeneration)
+		case model.ConditionHealthy:
+			reported.Health = model.HealthOf(condition, each.LastTransitionTime.Time)
 		case movingCondition:
 			if found := begunMoveMessage.FindStringSubmatch(each.Message); found != nil {
 				reported.BegunMove = found[1]

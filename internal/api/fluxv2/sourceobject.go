@@ -7,6 +7,7 @@ import (
 	"maps"
 	"reflect"
 	"slices"
+	"strings"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	"github.com/fluxcd/pkg/apis/meta"
@@ -34,6 +35,8 @@ type sourceObject struct {
 	notReady string
 	// requestedAt is the value of the annotation that asks for a reconciliation.
 	requestedAt string
+	// commit is that of the git repository from which a HelmChart's artifact was built.
+	commit string
 }
 
 type artifact struct {
@@ -130,6 +133,8 @@ type sourceStatus struct {
 	ObservedGeneration int64              `json:"observedGeneration"`
 	Conditions         []metav1.Condition `json:"conditions"`
 	Artifact           artifact           `json:"artifact"`
+	// SourceRevision is in a HelmChart. For git it reads like main@sha1:<commit>.
+	SourceRevision string `json:"observedSourceArtifactRevision"`
 }
 
 func sourceObjectOf(listed *unstructured.Unstructured) *sourceObject {
@@ -158,6 +163,9 @@ func sourceObjectOf(listed *unstructured.Unstructured) *sourceObject {
 	if object.notReady == "" {
 		object.artifact = status.Artifact
 	}
+	if object.spec.SourceRef.Kind == kindGitRepository {
+		object.commit = status.SourceRevision[strings.LastIndex(status.SourceRevision, ":")+1:]
+	}
 	return object
 }
 
@@ -172,6 +180,13 @@ func setFields(prefix string, fields map[string]any) (paths []string) {
 	return paths
 }
 
+// These say why a source is not ready although nothing has failed.
+const (
+	notReconciled = "source-controller has not reconciled its latest generation"
+	noArtifact    = "it has no artifact"
+	notApplied    = "it is not yet as spec.chart describes it"
+)
+
 // whyNotReady is empty if the artifact may be used. That does not depend on Ready, which is
 // false while the source's server is down, and the last artifact then goes on serving.
 func whyNotReady(object *sourceObject, status sourceStatus) string {
@@ -184,11 +199,11 @@ func whyNotReady(object *sourceObject, status sourceStatus) string {
 	reconciled := object.Kind != kindExternalArtifact
 	switch {
 	case reconciled && status.ObservedGeneration != object.Generation:
-		return cmp.Or(failure, "source-controller has not reconciled its latest generation")
+		return cmp.Or(failure, notReconciled)
 	case reconciled && stalled != nil && stalled.Status == metav1.ConditionTrue:
 		return cmp.Or(stalled.Message, "it is stalled")
 	case status.Artifact.URL == "":
-		return cmp.Or(failure, "it has no artifact")
+		return cmp.Or(failure, noArtifact)
 	}
 	return ""
 }
@@ -201,6 +216,6 @@ func (o *sourceObject) String() string {
 func (o *sourceObject) differsFrom(other *sourceObject) bool {
 	a, b := *o, *other
 	a.ResourceVersion, b.ResourceVersion = "", ""
-	a.requestedAt, b.requestedAt = "", ""
+	a.requestedAt, b.requestedAt, a.commit, b.commit = "", "", "", ""
 	return !reflect.DeepEqual(a, b)
 }

@@ -43,6 +43,7 @@ func (r *Report) Conclude(outcome *model.Outcome) model.Reported {
 	if !outcome.Suspended {
 		r.setDrift(outcome.Drift, outcome.DriftError)
 	}
+	r.setHealth(outcome.Health)
 	return reportedOf(r.hr, &r.status)
 }
 
@@ -72,6 +73,11 @@ func (r *Report) setRelease(state model.ReleaseState) {
 	}
 	if state.Inventory != nil {
 		status.Inventory = storedInventory(state.Inventory)
+	}
+	if r.def.RollbackTo != 0 {
+		// The pass has read no chart and no values, so the fields that tell of the last attempt stay.
+		r.remove(helmv2.RemediatedCondition)
+		return
 	}
 	isNewChange := status.LastAttemptedGeneration != r.hr.Generation || status.LastAttemptedConfigDigest != state.ValuesDigest ||
 		status.LastAttemptedRevision != r.chart.Version
@@ -196,5 +202,17 @@ func (r *Report) setDrift(drift model.Drift, checkError string) {
 			reason = reasonDriftCorrectionFailed
 		}
 		r.news = append(r.news, model.Event{Warning: true, Reason: reason, Message: r.condition(helmv2.DriftedCondition).Message})
+	}
+}
+
+// setHealth sets the condition Healthy, with an Event when it turns false.
+func (r *Report) setHealth(health model.Health) {
+	if health.Status == "" {
+		r.remove(model.ConditionHealthy)
+		return
+	}
+	r.set(model.ConditionHealthy, health.Status, health.Reason, health.Message())
+	if health.Status == no && r.def.Reported.Health.Status != no {
+		r.news = append(r.news, model.Event{Warning: true, Reason: model.EventUnhealthy, Message: health.Message()})
 	}
 }

@@ -48,6 +48,11 @@ func isSensitive(key string) bool {
 	return sensitiveKey.MatchString(key) && !strings.HasPrefix(key, "existing")
 }
 
+// IsShortSecret reports whether a field is a secret by its key, with a text too short for Secrets to remember.
+func IsShortSecret(key, text string) bool {
+	return text != "" && len(strings.TrimSpace(text)) < shortestSecret && isSensitive(key) && (!ambiguousKey.MatchString(key) || credentialHint.MatchString(key))
+}
+
 // KeyOf returns the key by which a field of a map is judged. In a list of environment
 // variables, the name is the value's key.
 func KeyOf(fields map[string]any, key string) string {

@@ -34,6 +34,11 @@ const (
 	allNewLabel          = prefix + "all-new"
 	approvalsLabel       = prefix + "approvals"
 	recordUIDLabel       = prefix + "record-uid"
+	restoresLabel        = prefix + "restores"
+	commitLabel          = prefix + "commit"
+	chartDigestLabel     = prefix + "chart-digest"
+	triggerLabel         = prefix + "trigger"
+	approvedPlanLabel    = prefix + "approved-plan"
 
 	secretPathsAnnotation   = prefix + "secret-values"
 	shippedCRDsAnnotation   = prefix + "ships-crds"
@@ -41,6 +46,7 @@ const (
 	redundantAnnotation     = prefix + "redundant-revisions"
 	causeAnnotation         = prefix + "cause"
 	rollbackCauseAnnotation = prefix + "rollback-cause"
+	approvedByAnnotation    = prefix + "approved-by"
 )
 
 // Labels is what the operator knows about one revision. It is stored as labels and
@@ -82,12 +88,52 @@ type Labels struct {
 	// AllNew is set, where objects may be taken over, if neither this attempt nor the failed ones
 	// right before it found any of their new objects in place. Those may have lost their records.
 	AllNew bool
-	// Approvals counts the approved changes that were deployed under --protect-data. It is
-	// part of a plan's id, so that an approval is spent once its change has been made.
+	// Approvals counts the approved changes that were deployed under --protect-data, and the rollbacks
+	// that people asked for. It is part of a plan's id, so that an earlier approval is spent by then.
 	Approvals int
 	// RecordUID is the UID that the record had when its objects were known to exist.
 	// A record with another UID has been restored or copied.
 	RecordUID types.UID
+	// Restores is the revision that a person has asked for, on the rollback that answers that.
+	Restores int
+	Provenance
+}
+
+// Provenance says how a revision came about. Only people read it: no decision depends on it.
+type Provenance struct {
+	// Commit is set for a chart from git. ChartDigest tells one chart from another of the same version.
+	Commit, ChartDigest string
+	Trigger             Trigger
+	// ApprovedPlan is the id under which the change was approved, and ApprovedBy the name that came with it.
+	ApprovedPlan, ApprovedBy string
+}
+
+// Trigger says what an upgrade was for.
+type Trigger string
+
+// The triggers.
+const (
+	TriggerChart          Trigger = "chart"
+	TriggerValues         Trigger = "values"
+	TriggerChartAndValues Trigger = "chart-and-values"
+	// TriggerSpec is for any other part of the digest, such as a post-renderer.
+	TriggerSpec  Trigger = "spec"
+	TriggerForce Trigger = "force"
+	// TriggerRepair is for the same inputs again, as after a failed change that was withdrawn.
+	TriggerRepair Trigger = "repair"
+)
+
+// TriggerOf names a change of the chart, the values or both. It is empty for neither.
+func TriggerOf(chartChanged, valuesChanged bool) Trigger {
+	switch {
+	case chartChanged && valuesChanged:
+		return TriggerChartAndValues
+	case chartChanged:
+		return TriggerChart
+	case valuesChanged:
+		return TriggerValues
+	}
+	return ""
 }
 
 // Outcome refines Helm's status of a revision.
@@ -187,6 +233,11 @@ func readLabels(record *metav1.ObjectMeta) Labels {
 	read.ShippedCRDs, read.SecretPaths, read.Leftovers = annotations[shippedCRDsAnnotation], annotations[secretPathsAnnotation], annotations[leftoversAnnotation]
 	read.Attempted, read.InstallFailures, read.Forced = model.Action(labels[attemptedLabel]), parseCount(labels[installFailuresLabel]), labels[forcedLabel]
 	read.Redundant, read.AllNew = annotations[redundantAnnotation], labels[allNewLabel] != ""
+	read.Restores = parseCount(labels[restoresLabel])
+	read.Provenance = Provenance{
+		Commit: labels[commitLabel], ChartDigest: labels[chartDigestLabel], Trigger: Trigger(labels[triggerLabel]),
+		ApprovedPlan: labels[approvedPlanLabel], ApprovedBy: annotations[approvedByAnnotation],
+	}
 	return read
 }
 
@@ -213,6 +264,11 @@ func (l Labels) asLabels(version int) map[string]string {
 		allNewLabel:          map[bool]string{true: "true"}[l.AllNew],
 		approvalsLabel:       formatCount(l.Approvals),
 		recordUIDLabel:       string(l.RecordUID),
+		restoresLabel:        formatCount(l.Restores),
+		commitLabel:          l.Commit,
+		chartDigestLabel:     l.ChartDigest,
+		triggerLabel:         string(l.Trigger),
+		approvedPlanLabel:    l.ApprovedPlan,
 	}
 }
 
@@ -221,7 +277,7 @@ func (l Labels) asAnnotations() map[string]string {
 	return map[string]string{
 		causeAnnotation: l.Cause, rollbackCauseAnnotation: l.RollbackCause,
 		shippedCRDsAnnotation: l.ShippedCRDs, secretPathsAnnotation: l.SecretPaths, leftoversAnnotation: l.Leftovers,
-		redundantAnnotation: l.Redundant,
+		redundantAnnotation: l.Redundant, approvedByAnnotation: l.ApprovedBy,
 	}
 }
 

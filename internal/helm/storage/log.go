@@ -28,31 +28,50 @@ type Entry struct {
 	Leftovers string `json:"-"`
 }
 
+// Stored is a revision together with its content.
+type Stored struct {
+	Revision
+	// Release is nil if the record cannot be decoded.
+	Release *Release
+	// MadeAt is the time that `helm history` shows. The Secret's own times are later: it is
+	// rewritten when the revision is superseded or adopted, and made anew by a restore.
+	MadeAt time.Time
+}
+
+// Entry is the revision's line in the log.
+func (s Stored) Entry() Entry {
+	return Entry{s.Version, string(s.Status), s.MadeAt, s.Action, s.Cause, namesOfLeftovers(s.Leftovers)}
+}
+
 // Log lists a release's revisions, oldest first.
-func Log(ctx context.Context, clients *cluster.Clients, release types.NamespacedName) ([]Entry, error) {
-	list, err := clients.Core.CoreV1().Secrets(release.Namespace).List(ctx, metav1.ListOptions{
-		LabelSelector: recordsOf(release.Name),
-	})
+func Log(ctx context.Context, clients *cluster.Clients, release types.NamespacedName) (entries []Entry, err error) {
+	all, err := ReadAll(ctx, clients, release)
+	for _, each := range all {
+		entries = append(entries, each.Entry())
+	}
+	return entries, err
+}
+
+// ReadAll reads all records of a release in one request, oldest first.
+func ReadAll(ctx context.Context, clients *cluster.Clients, release types.NamespacedName) (all []Stored, _ error) {
+	list, err := clients.Core.CoreV1().Secrets(release.Namespace).List(ctx, metav1.ListOptions{LabelSelector: recordsOf(release.Name)})
 	if err != nil {
 		return nil, fmt.Errorf("reading Helm's records of %s: %w", release, err)
 	}
-	var entries []Entry
 	for _, secret := range list.Items {
 		if _, isRecord := OfRecord(&secret); isRecord {
-			r := readRevision(&secret.ObjectMeta)
-			entries = append(entries, Entry{r.Version, string(r.Status), madeAt(&secret), r.Action, r.Cause, namesOfLeftovers(r.Leftovers)})
+			all = append(all, readStored(&secret))
 		}
 	}
-	slices.SortFunc(entries, func(a, b Entry) int { return a.Revision - b.Revision })
-	return entries, nil
+	slices.SortFunc(all, func(a, b Stored) int { return a.Version - b.Version })
+	return all, nil
 }
 
-// madeAt is the time that `helm history` shows. The Secret's own times are later: it is
-// rewritten when the revision is superseded or adopted, and made anew by a restore.
-func madeAt(record *corev1.Secret) time.Time {
-	stored, err := decodeRecord(record.Data[recordKey])
-	if err != nil || stored.Info.LastDeployed.IsZero() {
-		return record.CreationTimestamp.Time
+func readStored(record *corev1.Secret) Stored {
+	stored := Stored{Revision: readRevision(&record.ObjectMeta), MadeAt: record.CreationTimestamp.Time}
+	stored.Release, _ = decodeRecord(record.Data[recordKey]) // Its labels still tell something.
+	if stored.Release != nil && !stored.Release.Info.LastDeployed.IsZero() {
+		stored.MadeAt = stored.Release.Info.LastDeployed.Truncate(time.Second)
 	}
-	return stored.Info.LastDeployed.Truncate(time.Second)
+	return stored
 }

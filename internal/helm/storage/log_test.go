@@ -23,7 +23,7 @@ func TestRevisionIsAsOldAsHelmSays(t *testing.T) {
 		ObjectMeta: metav1.ObjectMeta{CreationTimestamp: restored, ManagedFields: []metav1.ManagedFieldsEntry{{Time: &superseded}}},
 		Data:       map[string][]byte{recordKey: encoded},
 	}
-	require.Equal(t, deployed, madeAt(secret).UTC())
+	require.Equal(t, deployed, readStored(secret).MadeAt.UTC())
 	secret.Data[recordKey] = []byte("damaged")
-	require.Equal(t, restored.Time, madeAt(secret))
+	require.Equal(t, restored.Time, readStored(secret).MadeAt)
 }

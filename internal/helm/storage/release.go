@@ -1,6 +1,9 @@
 package storage
 
 import (
+	"strconv"
+	"strings"
+
 	"helm.sh/helm/v3/pkg/chart"
 
 	"github.com/helmoperator/helm-operator/internal/kube/hooks"
@@ -38,6 +41,19 @@ type Info struct {
 	// RollbackRevision is Helm 4's, and names the revision that a rollback has restored.
 	RollbackRevision int    `json:"rollback_revision,omitempty"`
 	Notes            string `json:"notes,omitempty"`
+}
+
+// RollbackDescription begins the description of a rollback. The number of the revision that it has restored follows.
+const RollbackDescription = "Rollback to "
+
+// Restored returns the revision that a rollback has restored, or zero for any other action.
+func (r *Release) Restored() int {
+	number, isRollback := strings.CutPrefix(r.Info.Description, RollbackDescription)
+	restored, err := strconv.Atoi(number)
+	if !isRollback || err != nil || restored < 1 || restored >= r.Version {
+		return 0
+	}
+	return restored
 }
 
 // Copy returns a Release whose Info and hooks the caller may change. The chart and the

@@ -23,15 +23,29 @@ import (
 func Objects(ctx context.Context, before, after *unstructured.Unstructured) string {
 	secrets, secret := redact.From(ctx), manifest.IDOf(cmp.Or(before, after)).Kind == manifest.Secret
 	a, b := shown(ctx, before), shown(ctx, after)
-	lines := func(own, other map[string]any, side string) []string {
-		if own == nil {
-			return nil
-		}
+	return hunks(a, b, func(own, other map[string]any, side string) any {
 		masked := map[string]any{}
 		for field, value := range own {
-			masked[field] = masker{secrets, secret && field == "data", side, field}.mask(value, other[field])
+			masked[field] = masker{secrets: secrets, all: secret && field == "data", side: side, key: field}.mask(value, other[field])
 		}
-		text, _ := yaml.Marshal(masked) // It was decoded from JSON.
+		return masked
+	})
+}
+
+// Values is Objects for the values of two revisions.
+func Values(ctx context.Context, before, after map[string]any) string {
+	return hunks(before, after, func(own, other map[string]any, side string) any {
+		return masker{secrets: redact.From(ctx), short: true, side: side}.mask(own, other)
+	})
+}
+
+// hunks compares the YAML of two trees, each as mask has left it.
+func hunks(a, b map[string]any, mask func(own, other map[string]any, side string) any) string {
+	lines := func(own, other map[string]any, side string) []string {
+		if len(own) == 0 {
+			return nil
+		}
+		text, _ := yaml.Marshal(mask(own, other, side)) // It was decoded from JSON.
 		return slices.Collect(strings.Lines(string(text)))
 	}
 	diff, _ := difflib.GetUnifiedDiffString(difflib.UnifiedDiff{A: lines(a, b, "before"), B: lines(b, a, "after"), Context: 3}) // It writes to memory.
@@ -56,8 +70,10 @@ func shown(ctx context.Context, object *unstructured.Unstructured) map[string]an
 type masker struct {
 	secrets *redact.Secrets
 	// all is set inside a Secret's data.
-	all  bool
-	side string
+	all bool
+	// short also hides a value under a sensitive key that is too short to be masked wherever it occurs.
+	short bool
+	side  string
 	// key is that of the value at hand.
 	key string
 }
@@ -89,7 +105,8 @@ func (m masker) mask(value, counterpart any) any {
 }
 
 func (m masker) hide(value any) string {
-	if m.all {
+	_, isFlag := value.(bool)
+	if m.all || (m.short && !isFlag && value != nil && redact.IsShortSecret(m.key, fmt.Sprint(value))) {
 		return redact.Mask
 	}
 	return m.secrets.ScrubField(m.key, fmt.Sprint(value))

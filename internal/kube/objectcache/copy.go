@@ -15,12 +15,14 @@ import (
 	"github.com/helmoperator/helm-operator/internal/cluster"
 )
 
-// Copy is the cached form of one object, as Essence gives it.
+// Copy is the cached form of one object: its Essence, or whatever else its follower keeps of it.
 type Copy struct {
 	name     types.NamespacedName
 	api      dynamic.ResourceInterface
 	onChange func()
-	stream   *stream
+	// keep returns the body for an object that exists.
+	keep   func(*unstructured.Unstructured) []byte
+	stream *stream
 
 	// body is JSON, which takes a fraction of a decoded tree's memory. It is nil
 	// if the object is absent or unknown.
@@ -47,10 +49,7 @@ func Essence(object *unstructured.Unstructured) map[string]any {
 	return essence
 }
 
-func encode(object *unstructured.Unstructured) []byte {
-	if object == nil {
-		return nil
-	}
+func encodeEssence(object *unstructured.Unstructured) []byte {
 	body, _ := json.Marshal(Essence(object)) // It was decoded from JSON.
 	return body
 }
@@ -63,7 +62,11 @@ func (c *Copy) see(object *unstructured.Unstructured, resourceVersion string) {
 	c.asOf = resourceVersion
 	// A deletion always counts as a change. The body may be nil only because it is not known
 	// yet, while a Read that still found the object is about to return it.
-	if body := encode(object); body == nil || !bytes.Equal(body, c.body) {
+	var body []byte
+	if object != nil {
+		body = c.keep(object)
+	}
+	if body == nil || !bytes.Equal(body, c.body) {
 		c.body = body
 		c.changes++
 		c.onChange()
@@ -97,7 +100,7 @@ func (c *Copy) Read(ctx context.Context) (*unstructured.Unstructured, error) {
 	defer c.stream.set.mu.Unlock()
 	switch {
 	case object != nil && !cluster.Older(object.GetResourceVersion(), c.asOf):
-		c.body, c.asOf = encode(object), object.GetResourceVersion()
+		c.body, c.asOf = c.keep(object), object.GetResourceVersion()
 	case object == nil && c.asOf == before:
 		// "Not found" has no version, so an event that came meanwhile may be the newer.
 		c.body = nil

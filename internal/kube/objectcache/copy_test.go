@@ -27,7 +27,7 @@ func at(resourceVersion, data string) *unstructured.Unstructured {
 }
 
 func newCopy(t *testing.T, get func() *unstructured.Unstructured) *Copy {
-	c := &Copy{name: types.NamespacedName{Name: "web"}, api: answers{get: get}, onChange: func() {}}
+	c := &Copy{name: types.NamespacedName{Name: "web"}, api: answers{get: get}, keep: encodeEssence, onChange: func() {}}
 	c.stream = &stream{set: &Set{}, copies: map[types.NamespacedName]sets.Set[*Copy]{c.name: sets.New(c)}}
 	require.NoError(t, c.stream.Replace(nil, "1"))
 	return c

@@ -1,5 +1,5 @@
-// Package objectcache keeps copies of chosen objects current, so that looking for drift
-// costs no request. Objects of one kind share a watch, and only the chosen ones are kept
+// Package objectcache keeps copies of chosen objects current, so that looking for drift or
+// at health costs no request. Objects of one kind share a watch, and only the chosen ones are kept
 // in memory.
 //
 // A watch is shared only among callers that act as the same account. A copy never goes

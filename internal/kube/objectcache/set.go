@@ -38,7 +38,15 @@ type scope struct {
 
 // Follow starts to keep a copy of an object. onChange must not block.
 func (s *Set) Follow(ctx context.Context, clients *cluster.Clients, resource schema.GroupVersionResource, name types.NamespacedName, onChange func()) (*Copy, error) {
-	c := &Copy{name: name, onChange: onChange, api: clients.Dynamic.Resource(resource).Namespace(name.Namespace)}
+	return s.FollowPart(ctx, clients, resource, name, encodeEssence, onChange)
+}
+
+// FollowPart is Follow for what keep makes of the object, in place of its Essence. onChange runs
+// only when that changes. keep must not block or change the object, and must not return nil.
+func (s *Set) FollowPart(ctx context.Context, clients *cluster.Clients, resource schema.GroupVersionResource, name types.NamespacedName,
+	keep func(*unstructured.Unstructured) []byte, onChange func(),
+) (*Copy, error) {
+	c := &Copy{name: name, keep: keep, onChange: onChange, api: clients.Dynamic.Resource(resource).Namespace(name.Namespace)}
 	scopes := []scope{{clients.Account, resource, name.Namespace}}
 	if clients.Account.Name == "" {
 		// Under its own account the operator first tries one watch for all namespaces. It falls

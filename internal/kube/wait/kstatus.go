@@ -25,6 +25,11 @@ func (w Waiter) KStatus(withJobs bool, health HealthChecks) Check {
 	}
 }
 
+// Judge is the verdict of KStatus on an object at hand. A Job has only not to have failed.
+func Judge(ctx context.Context, live *manifest.Object, health HealthChecks) Readiness {
+	return judge(ctx, live, false, health)
+}
+
 func judge(ctx context.Context, live *manifest.Object, withJobs bool, health HealthChecks) Readiness {
 	switch {
 	case health.Cover(live) && !isPaused(live.Unstructured):

@@ -78,7 +78,7 @@ func (m *Metrics) Reconciled(def *model.Def, took time.Duration, ready model.Con
 // resultOf names the end of a pass as helm-controller does. There a good pass asks for
 // the next one after the interval, and so does one that waits.
 func resultOf(def *model.Def, ready model.Condition, err error) string {
-	waits := ready.Reason == model.ReasonSourceNotReady || slices.Contains(heldReasons, ready.Reason)
+	waits := ready.Reason == model.ReasonSourceNotReady || slices.Contains(model.HoldReasons, ready.Reason)
 	switch {
 	case err == nil && (def.Deleting || def.Suspend):
 		return resultSuccess

@@ -15,7 +15,7 @@ type state struct{ Sources }
 
 var (
 	conditionInfo = releaseGauge("release_condition_info", "Status of a release's condition: -1 false, 0 unknown, 1 true.", "condition")
-	heldInfo      = releaseGauge("release_held_info", "1 while a release waits for an approval, a window or a dependency.", "reason")
+	heldInfo      = releaseGauge("release_held_info", "1 while a release waits for an approval, a window, a dependency or a soak, or is rolled back by hand.", "reason")
 	claimCount    = prometheus.NewDesc(prefix+"claims", "Number of claims that the operator's HelmReleases hold.", []string{"kind"}, nil)
 	conflictCount = prometheus.NewDesc(prefix+"conflicts", "Number of HelmReleases that want what another has.", []string{"reason"}, nil)
 	leader        = prometheus.NewDesc(prefix+"leader", "1 if this process acts on releases, 0 if it stands by.", nil, nil)
@@ -68,7 +68,12 @@ func collectConditions(out chan<- prometheus.Metric, helmReleases []*model.Def) 
 		}
 	}
 	for release, def := range byRelease {
-		if reason := readyReason(def); slices.Contains(heldReasons, reason) {
+		reason := readyReason(def)
+		if def.RollbackTo != 0 && reason == model.ReasonSuspended {
+			// A suspension must not silence the alert for a forgotten rollback.
+			reason = model.ReasonManualRollback
+		}
+		if slices.Contains(model.HoldReasons, reason) {
 			description, labels := heldInfo.of(release, reason)
 			out <- prometheus.MustNewConstMetric(description, prometheus.GaugeValue, 1, labels...)
 		}
@@ -85,7 +90,6 @@ func collectConditions(out chan<- prometheus.Metric, helmReleases []*model.Def) 
 }
 
 var (
-	heldReasons = []string{model.ReasonAwaitingApproval, model.ReasonOutsideWindow, model.ReasonDependencyNotReady}
 	// unclaimedReasons are those of a HelmRelease that has no claim on the release in its spec.
 	unclaimedReasons = []string{model.ReasonReleaseClaimConflict, model.ReasonAccessDenied, model.ReasonInvalidSpec, model.ReasonHelmVersionUnsupported}
 )

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"slices"
 	"strings"
@@ -54,45 +53,6 @@ func (a *app) suspendCommand(suspend bool) *cobra.Command {
 		}
 		return nil
 	})
-}
-
-func (a *app) approveCommand() *cobra.Command {
-	return &cobra.Command{
-		Use: "approve NAME [ID]", Short: "Let a change go ahead that waits for approval", Args: takes(1, 2), ValidArgsFunction: a.completeNames,
-		Long: "Let a change go ahead that waits for approval.\n\nGive the id that plan showed you: if the change has become another since, nothing\n" +
-			"is approved. Without an id, the plan that is waiting now is approved.",
-		Example: a.examples("$0 plan web", "$0 approve web 3f9c0a1b22de4c07"),
-		RunE: func(command *cobra.Command, args []string) error {
-			return a.approve(command.Context(), args[0], strings.Join(args[1:], ""))
-		},
-	}
-}
-
-func (a *app) approve(ctx context.Context, name, id string) error {
-	clients, err := a.connect()
-	if err != nil {
-		return err
-	}
-	hr, err := a.find(ctx, clients, name)
-	if err != nil {
-		return err
-	}
-	plan := hr.Reported.Plan
-	switch {
-	case !hr.NeedsApproval():
-		return fmt.Errorf("%s needs no approval: its %s is not Manual, and the operator holds no change for one", hr.Key(), hr.API().ApprovalSetting)
-	case plan == nil:
-		return fmt.Errorf("%s has no plan waiting: see %s", hr.Key(), a.commandFor(hr, "why"))
-	case id != "" && id != plan.ID:
-		return fmt.Errorf("the plan that is waiting is %s, not %s: see %s", plan.ID, id, a.commandFor(hr, "plan"))
-	case id == "" && !a.confirm(ctx, fmt.Sprintf("Approve plan %s (%s)?", plan.ID, plan.Summary)):
-		return errors.New("nothing was approved")
-	}
-	if err := patch(ctx, clients, hr, approving(hr, plan.ID)); err != nil {
-		return err
-	}
-	a.out.hang("", plain, fmt.Sprintf("%s: plan %s (%s) approved", hr.Key(), plan.ID, plan.Summary))
-	return nil
 }
 
 // confirm asks a question at a terminal. In a script, where nobody can answer, it says yes.

@@ -115,8 +115,8 @@ func (a *app) root(version string) *cobra.Command {
 	_ = root.RegisterFlagCompletionFunc("namespace", a.completeNamespaces) // It fails only for a flag that does not exist.
 	_ = root.RegisterFlagCompletionFunc("context", a.completeContexts)
 	_ = root.RegisterFlagCompletionFunc("api", cobra.FixedCompletions([]string{chartsync.APIFluxV1, chartsync.APIFluxV2}, cobra.ShellCompDirectiveNoFileComp))
-	root.AddCommand(a.planCommand(), a.lintCommand(), a.getCommand(), a.whyCommand(), a.syncCommand(),
-		a.suspendCommand(true), a.suspendCommand(false), a.approveCommand(), a.preflightCommand())
+	root.AddCommand(a.planCommand(), a.lintCommand(), a.getCommand(), a.whyCommand(), a.historyCommand(), a.syncCommand(),
+		a.suspendCommand(true), a.suspendCommand(false), a.approveCommand(), a.rollbackCommand(), a.rolloutCommand(), a.preflightCommand())
 	root.InitDefaultCompletionCmd()
 	return root
 }

@@ -1,9 +1,10 @@
-// Package cli is the commands for people: plan, lint, get, why, sync, suspend, resume,
-// approve and preflight. It has their flags, their printing and their exit codes. What
-// they show comes from package view.
+// Package cli is the commands for people: plan, lint, get, why, history, sync, suspend,
+// resume, approve, rollback, rollout and preflight. It has their flags, their printing and
+// their exit codes. What they show comes from package view.
 //
 // Scripts depend on the exit codes and on the JSON and YAML output, so those do not change.
 // Text from a chart, a file or a server is stripped of control characters and of the
 // credentials in URLs before it reaches a terminal. A command changes nothing but
-// annotations or spec.suspend of a HelmRelease, and leaves the rest to the operator.
+// the annotations, spec.suspend or spec.rollbackTo of a HelmRelease,
+// and leaves the rest to the operator.
 package cli

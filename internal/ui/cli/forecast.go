@@ -42,7 +42,7 @@ func (g group) others() string {
 	return fmt.Sprintf(" and %d more", len(g)-1)
 }
 
-var verbColours = map[release.Verb]colour{release.Add: green, release.Modify: yellow, release.Delete: red}
+var verbColours = map[release.Verb]colour{release.Add: green, release.Modify: yellow, release.Recreate: red, release.Delete: red}
 
 // printReport calls after at the end of each release that it shows.
 func printReport(to *screen, r *report, after func(view.Planned)) {
@@ -131,6 +131,10 @@ func (p *diffPrinter) print(to *screen, f *chartsync.Forecast, change release.Ob
 		}
 	}
 	to.printf("\n%s\n", to.paint(bold, to.paint(verbColours[change.Verb], to.clip(0, heading))))
+	printHunks(to, diff)
+}
+
+func printHunks(to *screen, diff string) {
 	for line := range strings.Lines(diff) {
 		to.printf("%s\n", to.paint(map[byte]colour{'+': green, '-': red, '@': cyan}[line[0]], strings.TrimSuffix(line, "\n")))
 	}

@@ -15,20 +15,31 @@ import (
 
 func (a *app) getCommand() *cobra.Command {
 	which, watching := selection{all: true}, false
+	var only stateFilter
 	command := &cobra.Command{
 		Use: "get [NAME...]", Short: "List HelmReleases and how they stand", ValidArgsFunction: a.completeNames,
-		Example: a.examples("$0 get -A", "$0 get --watch -l team=shop", "$0 get web -o yaml"),
+		Example: a.examples("$0 get -A", "$0 get --failing -A", "$0 get --watch -l team=shop", "$0 get web -o yaml"),
 		RunE: func(command *cobra.Command, names []string) error {
-			return a.get(command.Context(), which, names, watching)
+			return a.get(command.Context(), which, names, only, watching)
 		},
 	}
 	which.addFlags(command.Flags())
 	command.Flags().BoolVarP(&watching, "watch", "w", false, "go on, with a line for each change")
+	command.Flags().BoolVar(&only.failing, "failing", false, "only those that have failed or are unhealthy")
+	command.Flags().BoolVar(&only.waiting, "waiting", false, "only those that wait at a gate, are suspended or are rolled back")
 	a.addFormats(command, "wide", "name")
 	return command
 }
 
-func (a *app) get(ctx context.Context, which selection, names []string, watching bool) error {
+// stateFilter is --failing and --waiting. With both, either state will do.
+type stateFilter struct{ failing, waiting bool }
+
+func (f stateFilter) excludes(hr *view.HelmRelease) bool {
+	isWanted := f == stateFilter{} || (f.failing && hr.Failing()) || (f.waiting && hr.Waiting())
+	return !isWanted
+}
+
+func (a *app) get(ctx context.Context, which selection, names []string, only stateFilter, watching bool) error {
 	clients, err := a.connect()
 	if err != nil {
 		return err
@@ -38,10 +49,13 @@ func (a *app) get(ctx context.Context, which selection, names []string, watching
 		return err
 	}
 	t := a.newTable(which.everywhere, chosen, watching)
+	if watching {
+		return a.watch(ctx, clients, which, names, only, chosen, t)
+	}
+	found := len(chosen)
+	chosen = slices.DeleteFunc(chosen, only.excludes)
 	switch {
-	case watching:
-		return a.watch(ctx, clients, which, names, chosen, t)
-	case a.structured() && len(names) == 1:
+	case a.structured() && len(names) == 1 && only == stateFilter{}:
 		return a.printStructured(chosen[0].Object())
 	case a.structured():
 		list := objectList{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "List"}, Items: []runtime.Object{}}
@@ -49,6 +63,8 @@ func (a *app) get(ctx context.Context, which selection, names []string, watching
 			list.Items = append(list.Items, hr.Object())
 		}
 		return a.printStructured(list)
+	case len(chosen) == 0 && found > 0:
+		a.err.printf("None of %s is in that state.\n", plural(found, "HelmRelease"))
 	case len(chosen) == 0 && which.everywhere:
 		a.err.printf("No HelmReleases found.\n")
 	case len(chosen) == 0:
@@ -60,18 +76,27 @@ func (a *app) get(ctx context.Context, which selection, names []string, watching
 	return nil
 }
 
-func (a *app) watch(ctx context.Context, clients *cluster.Clients, which selection, names []string, chosen []*view.HelmRelease, t *table) error {
-	shown := map[types.UID]view.State{}
+func (a *app) watch(ctx context.Context, clients *cluster.Clients, which selection, names []string, only stateFilter, chosen []*view.HelmRelease, t *table) error {
+	type line struct {
+		state  view.State
+		health string
+	}
+	shown := map[types.UID]line{}
 	show := func(hr *view.HelmRelease, deleted bool) bool {
 		now := hr.State
 		if deleted {
 			now = view.State{Ready: metav1.ConditionUnknown, Reason: view.ReasonDeleted}
 		}
 		named := len(names) == 0 || slices.ContainsFunc(chosen, func(other *view.HelmRelease) bool { return other.Ref == hr.Ref })
-		if !named || shown[hr.UID] == now {
+		last, wasShown := shown[hr.UID]
+		// One that leaves the filter's states gets a last line, so that its earlier one does not stand.
+		if !named || last == (line{now, hr.Health()}) || (only.excludes(hr) && !wasShown) {
 			return false
 		}
-		shown[hr.UID] = now
+		shown[hr.UID] = line{now, hr.Health()}
+		if only.excludes(hr) {
+			delete(shown, hr.UID)
+		}
 		if !a.structured() {
 			t.print(hr, now)
 			return false

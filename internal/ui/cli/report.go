@@ -54,7 +54,7 @@ func riskOfChange(f *chartsync.Forecast, change release.ObjectChange) risk {
 	switch {
 	case change.Verb == release.Delete && change.HoldsData():
 		return riskDeletesData
-	case change.Verb == release.Delete:
+	case change.Verb == release.Delete, change.Verb == release.Recreate:
 		return riskDeletes
 	case slices.Contains(f.Restarts, change.String()):
 		return riskRestarts

@@ -103,6 +103,8 @@ func imageChange(from, to string) string {
 func deletionsOf(f *chartsync.Forecast) (data, others []string) {
 	for _, change := range f.Objects {
 		switch {
+		case change.Verb == release.Recreate:
+			others = append(others, change.String()+", and created anew")
 		case change.Verb != release.Delete:
 		case change.HoldsData() || change.Kind == "CustomResourceDefinition":
 			data = append(data, change.String()+", with its data")

@@ -11,44 +11,72 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/helmoperator/helm-operator/internal/cluster"
+	"github.com/helmoperator/helm-operator/internal/model"
 	"github.com/helmoperator/helm-operator/internal/view"
 )
 
 func (a *app) syncCommand() *cobra.Command {
 	var (
-		wait    bool
-		timeout time.Duration
+		force, ignoreWindows bool
+		wait                 waitFlags
 	)
 	command := a.onSelected(&cobra.Command{
 		Use: "sync NAME...", Short: "Fetch and release now, with the retries started afresh",
-		Example: a.examples("$0 sync web --wait", "$0 sync --all -A"),
+		Example: a.examples("$0 sync web --wait", "$0 sync web --force --ignore-windows", "$0 sync --all -A"),
 	}, func(ctx context.Context, clients *cluster.Clients, chosen []*view.HelmRelease) error {
-		request := a.clock.Now().UTC().Format(time.RFC3339Nano)
+		request := a.newRequest()
 		for _, hr := range chosen {
-			if err := patch(ctx, clients, hr, requestingSync(hr, request)); err != nil {
+			asked := requestingSync(hr, request)
+			// On a release that takes no change now, the request would stay open until one does.
+			if force && !hr.Suspend && hr.RollbackTo == 0 {
+				asked.annotate(request, hr.API().ForceAnnotation)
+			}
+			if ignoreWindows {
+				asked.annotate(request, view.IgnoreWindowsAnnotation)
+			}
+			if err := patch(ctx, clients, hr, asked); err != nil {
 				return err
 			}
-			if hr.Suspend && !wait {
+			switch {
+			case hr.Suspend && !wait.enabled:
 				a.out.printf("%s is suspended, and stays as it is\n", hr.Key())
-			} else {
+			case hr.RollbackTo != 0 && !wait.enabled:
+				a.out.printf("%s is rolled back, and stays at revision %d\n", hr.Key(), hr.RollbackTo)
+			default:
 				a.out.printf("%s: sync requested\n", hr.Key())
 			}
 		}
-		if !wait {
-			return nil
-		}
-		ctx, cancel := context.WithTimeout(ctx, timeout)
-		defer cancel()
-		return a.awaitSync(ctx, clients, chosen)
+		return a.awaitSync(ctx, clients, chosen, wait, model.ReasonSucceeded)
 	})
-	command.Flags().BoolVar(&wait, "wait", false, "show progress until each is ready; exit with 1 if one fails or is held")
-	command.Flags().DurationVar(&timeout, "timeout", 10*time.Minute, "how long to wait")
+	command.Flags().BoolVar(&force, "force", false, "make one revision even if nothing has changed")
+	command.Flags().BoolVar(&ignoreWindows, "ignore-windows", false, "let the change that is due now pass a closed window")
+	wait.addTo(command, "show progress until each is ready; exit with 1 if one fails or is held")
 	return command
 }
 
-// awaitSync shows progress until each HelmRelease is ready, has failed or is held. chosen
-// holds them as they were before the request.
-func (a *app) awaitSync(ctx context.Context, clients *cluster.Clients, chosen []*view.HelmRelease) error {
+// newRequest returns a value for the annotations that ask for a sync.
+func (a *app) newRequest() string { return a.clock.Now().UTC().Format(time.RFC3339Nano) }
+
+// waitFlags are --wait and --timeout.
+type waitFlags struct {
+	enabled bool
+	timeout time.Duration
+}
+
+func (w *waitFlags) addTo(command *cobra.Command, usage string) {
+	command.Flags().BoolVar(&w.enabled, "wait", false, usage)
+	command.Flags().DurationVar(&w.timeout, "timeout", 10*time.Minute, "how long to wait")
+}
+
+// awaitSync shows progress until each HelmRelease is ready, has failed or is held, if the flags
+// ask for that. chosen holds them as they were before the request. goal is the reason of Ready
+// that the request was for: any other hold is a failure.
+func (a *app) awaitSync(ctx context.Context, clients *cluster.Clients, chosen []*view.HelmRelease, wait waitFlags, goal string) error {
+	if !wait.enabled {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, wait.timeout)
+	defer cancel()
 	before, shown, namespace := map[types.UID]*view.HelmRelease{}, map[types.UID]view.State{}, chosen[0].Ref.Namespace
 	for _, hr := range chosen {
 		before[hr.UID] = hr
@@ -78,7 +106,7 @@ func (a *app) awaitSync(ctx context.Context, clients *cluster.Clients, chosen []
 		if hr.AwaitsInput && !deleted {
 			return false
 		}
-		if now.Held() || now.Ready == metav1.ConditionFalse {
+		if (now.Held() && now.Reason != goal) || now.Ready == metav1.ConditionFalse {
 			result = exitCode(exitDifferent)
 		}
 		if now.Held() || now.Ready != metav1.ConditionUnknown {

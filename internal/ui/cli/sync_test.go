@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"context"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -44,8 +43,6 @@ func TestSyncDoesNotWaitForWhatWentBeforeItsWatchBegan(t *testing.T) {
 
 	var out strings.Builder
 	a := &app{out: &screen{Writer: &out}, clock: testclock.NewFakeClock(time.Unix(1e9, 0))}
-	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
-	defer cancel()
-	require.Equal(t, exitCode(exitDifferent), a.awaitSync(ctx, clients, chosen))
+	require.Equal(t, exitCode(exitDifferent), a.awaitSync(t.Context(), clients, chosen, waitFlags{true, time.Minute}, model.ReasonSucceeded))
 	require.Equal(t, "  0.0s  shop/gone: Deleted: the HelmRelease is gone\n  0.0s  shop/replaced: Deleted: the HelmRelease is gone\n", out.String())
 }

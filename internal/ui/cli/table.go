@@ -15,36 +15,41 @@ import (
 // table prints rows as they come, so its columns can only grow.
 type table struct {
 	*app
-	// namespaces and apis are set if there is a column for them.
-	namespaces, apis bool
-	widths           []int
-	started          bool
+	// namespaces, apis and health are set if there is a column for them.
+	namespaces, apis, health bool
+	widths                   []int
+	started                  bool
 }
 
 const columnGap = "  "
 
 func (a *app) newTable(namespaces bool, first []*view.HelmRelease, watching bool) *table {
 	t := &table{app: a, namespaces: namespaces, apis: len(view.APIsOf(first)) > 1}
+	t.health = slices.ContainsFunc(first, func(hr *view.HelmRelease) bool { return hr.Health() != "" })
 	t.fit(t.header())
 	for _, hr := range first {
 		t.fit(t.cells(hr, hr.State))
 	}
 	if watching {
 		// Leave room for the states that are likely to come, so that later rows line up.
-		t.fit(t.columns("", "", "", string(metav1.ConditionUnknown), model.ReasonAwaitingApproval, "", ""))
+		t.fit(t.columns("", "", "", string(metav1.ConditionUnknown), model.ReasonAwaitingApproval, model.ReasonProgressing, "", ""))
 	}
 	return t
 }
 
 func (t *table) header() []string {
-	return t.columns("NAMESPACE", "NAME", "API", "READY", "STATUS", "REVISION", "AGE")
+	return t.columns("NAMESPACE", "NAME", "API", "READY", "STATUS", "HEALTH", "REVISION", "AGE")
 }
 
 func (t *table) cells(hr *view.HelmRelease, now view.State) []string {
-	return t.columns(hr.Ref.Namespace, hr.Ref.Name, hr.API().Name, string(now.Ready), now.Reason, cmp.Or(short(hr.Reported.Revision), "-"), t.age(hr.Created))
+	return t.columns(hr.Ref.Namespace, hr.Ref.Name, hr.API().Name, string(now.Ready), now.Reason, cmp.Or(hr.Health(), "-"),
+		cmp.Or(short(hr.Reported.Revision), "-"), t.age(hr.Created))
 }
 
 func (t *table) columns(cells ...string) []string {
+	if !t.health {
+		cells = slices.Delete(cells, 5, 6)
+	}
 	if !t.apis {
 		cells = slices.Delete(cells, 2, 3)
 	}
@@ -72,7 +77,11 @@ func (t *table) print(hr *view.HelmRelease, now view.State) {
 		t.started = true
 		t.line(t.header(), "MESSAGE", plain)
 	}
-	t.line(t.cells(hr, now), now.Message, colourOf(now))
+	message, c := now.Message, colourOf(now)
+	if health := hr.Reported.Health; now.Succeeded() && health.Status == metav1.ConditionFalse {
+		message, c = health.Message(), red
+	}
+	t.line(t.cells(hr, now), message, c)
 }
 
 func (t *table) line(cells []string, message string, c colour) {

@@ -81,6 +81,7 @@ func (a *app) explain(e view.Explanation) {
 	if e.Drift != e.Message {
 		row("Drift", yellow, e.Drift)
 	}
+	row("Health", red, e.Health)
 	for _, warning := range e.Warnings {
 		row("Warning", yellow, warning)
 	}

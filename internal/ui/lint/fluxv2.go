@@ -65,14 +65,17 @@ var fluxV2Dialect = sync.OnceValue(func() *dialect {
 
 // fluxV1Fields are what people bring from Flux v1's HelmRelease.
 var fluxV1Fields = map[string]string{
-	"spec.chart.git":        "name a GitRepository in spec.chart.spec.sourceRef",
-	"spec.chart.repository": "name a HelmRepository in spec.chart.spec.sourceRef",
-	"spec.wait":             "remove it, since Flux 2 waits unless disableWait is set",
-	"spec.helmVersion":      "remove it",
-	"spec.forceUpgrade":     "use spec.upgrade.force",
-	"spec.rollback.enable":  "use spec.upgrade.remediation",
-	"spec.approval":         "use the annotation " + fluxv2.ApprovalAnnotation,
-	"spec.windows":          "use the annotation " + fluxv2.WindowsAnnotation,
+	"spec.chart.git":         "name a GitRepository in spec.chart.spec.sourceRef",
+	"spec.chart.repository":  "name a HelmRepository in spec.chart.spec.sourceRef",
+	"spec.wait":              "remove it, since Flux 2 waits unless disableWait is set",
+	"spec.helmVersion":       "remove it",
+	"spec.forceUpgrade":      "use spec.upgrade.force",
+	"spec.rollback.enable":   "use spec.upgrade.remediation",
+	"spec.approval":          "use the annotation " + fluxv2.ApprovalAnnotation,
+	"spec.windows":           "use the annotation " + fluxv2.WindowsAnnotation,
+	"spec.health":            "use the annotation " + fluxv2.HealthAnnotation,
+	"spec.recreateImmutable": "use the annotation " + fluxv2.RecreateImmutableAnnotation,
+	"spec.rollbackTo":        "use the annotation " + fluxv2.RollbackToAnnotation,
 }
 
 func schemaOf(t reflect.Type, path string) *schemaNode {
@@ -165,10 +168,8 @@ func (s *Set) addFluxV2(c *checker, d document) {
 }
 
 func placeOf(problem fluxv2.Problem) []string {
-	for _, annotation := range []string{fluxv2.ApprovalAnnotation, fluxv2.WindowsAnnotation} {
-		if problem.Field == "" && strings.Contains(problem.Err.Error(), annotation) {
-			return []string{"metadata", "annotations", annotation}
-		}
+	if problem.Annotation != "" {
+		return []string{"metadata", "annotations", problem.Annotation}
 	}
 	return []string{"spec", problem.Field}
 }

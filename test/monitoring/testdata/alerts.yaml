@@ -256,3 +256,61 @@ tests:
             exp_annotations:
               summary: A HelmRelease wants what another has.
               description: flux/helm-operator refuses 2 of its HelmReleases with ReleaseClaimConflict.
+
+  - name: one release is unhealthy for good, one for a moment, and one is still starting
+    interval: 1m
+    input_series:
+      - series: 'flux_helm_operator_release_condition_info{namespace="flux", job="helm-operator", target_namespace="shop", release_name="web", condition="Healthy"}'
+        values: 1x4 -1x30
+      - series: 'flux_helm_operator_release_condition_info{namespace="flux", job="helm-operator", target_namespace="shop", release_name="db", condition="Healthy"}'
+        values: 1x4 -1x5 1x20
+      - series: 'flux_helm_operator_release_condition_info{namespace="flux", job="helm-operator", target_namespace="shop", release_name="new", condition="Healthy"}'
+        values: 0x30
+    alert_rule_test:
+      - {alertname: HelmReleaseUnhealthy, eval_time: 14m, exp_alerts: []}
+      - alertname: HelmReleaseUnhealthy
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: {severity: warning, namespace: flux, job: helm-operator, target_namespace: shop, release_name: web}
+            exp_annotations:
+              summary: A release's objects are not healthy.
+              description: Release shop/web has been unhealthy for 10 minutes.
+
+  - name: a rollback outlasts a restart of the operator and is then cleared, while another release waits for approval
+    interval: 1m
+    input_series:
+      - series: 'flux_helm_operator_release_held_info{namespace="flux", job="helm-operator", instance="a", target_namespace="shop", release_name="web", reason="ManualRollback"}'
+        values: 1x600 stale
+      - series: 'flux_helm_operator_release_held_info{namespace="flux", job="helm-operator", instance="b", target_namespace="shop", release_name="web", reason="ManualRollback"}'
+        values: _x605 1x900 stale
+      - series: 'flux_helm_operator_release_held_info{namespace="flux", job="helm-operator", target_namespace="shop", release_name="db", reason="AwaitingApproval"}'
+        values: 1x1600
+    alert_rule_test:
+      - {alertname: HelmReleaseRollbackForgotten, eval_time: 23h59m, exp_alerts: []}
+      - alertname: HelmReleaseRollbackForgotten
+        eval_time: 24h
+        exp_alerts:
+          - exp_labels: {severity: warning, namespace: flux, job: helm-operator, target_namespace: shop, release_name: web}
+            exp_annotations:
+              summary: A release is still rolled back by hand.
+              description: Release shop/web has taken no change from git for a day.
+      - {alertname: HelmReleaseRollbackForgotten, eval_time: 25h20m, exp_alerts: []}
+
+  - name: the leader cannot reach one receiver, and the standby has tried none
+    interval: 1m
+    input_series:
+      - series: 'flux_helm_operator_notification_receiver_up{namespace="flux", job="helm-operator", instance="a", receiver="chat"}'
+        values: 1x4 0x30
+      - series: 'flux_helm_operator_notification_receiver_up{namespace="flux", job="helm-operator", instance="b", receiver="chat"}'
+        values: 1x35
+      - series: 'flux_helm_operator_notification_receiver_up{namespace="flux", job="helm-operator", instance="a", receiver="pager"}'
+        values: 1x35
+    alert_rule_test:
+      - {alertname: HelmOperatorNotificationsFailing, eval_time: 19m, exp_alerts: []}
+      - alertname: HelmOperatorNotificationsFailing
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: {severity: warning, namespace: flux, job: helm-operator, receiver: chat}
+            exp_annotations:
+              summary: Notifications do not reach a receiver.
+              description: The last request of flux/helm-operator to the receiver chat has failed.

@@ -34,6 +34,13 @@ type DriftDetection struct {
 	Ignore []IgnoreRule `json:"ignore,omitempty"`
 }
 
+// Health configures the condition Healthy.
+type Health struct {
+	// Enable defaults to --watch-health. It is also on for a HelmRelease that the dependsOn of
+	// another selects, or gives a soak.
+	Enable *bool `json:"enable,omitempty"`
+}
+
 // DriftMode says what is done about drift.
 // +kubebuilder:validation:Enum=disabled;warn;enabled
 type DriftMode string
@@ -61,11 +68,13 @@ type Plan struct {
 	Summary string `json:"summary,omitempty"`
 }
 
-// Dependencies returns the HelmReleases that DependsOn names.
+// Dependencies returns the HelmReleases that DependsOn names. It leaves out the entries with a selector.
 func (hr *HelmRelease) Dependencies() []types.NamespacedName {
 	var keys []types.NamespacedName
 	for _, ref := range hr.Spec.DependsOn {
-		keys = append(keys, types.NamespacedName{Namespace: cmp.Or(ref.Namespace, hr.Namespace), Name: ref.Name})
+		if ref.Selector == nil {
+			keys = append(keys, types.NamespacedName{Namespace: cmp.Or(ref.Namespace, hr.Namespace), Name: ref.Name})
+		}
 	}
 	return keys
 }

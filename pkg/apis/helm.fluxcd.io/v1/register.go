@@ -19,6 +19,9 @@ const (
 	// RequestedAtAnnotation, given a new value, fetches the chart at once and
 	// starts the retries afresh.
 	RequestedAtAnnotation = "reconcile.fluxcd.io/requestedAt"
+	// ForceAtAnnotation, given the same new value as RequestedAtAnnotation, asks for one
+	// install or upgrade even if nothing has changed.
+	ForceAtAnnotation = "reconcile.fluxcd.io/forceAt"
 	// ApproveAnnotation holds the id of the plan that may go ahead.
 	ApproveAnnotation = "helm.fluxcd.io/approve"
 )

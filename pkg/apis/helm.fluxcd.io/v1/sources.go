@@ -1,5 +1,7 @@
 package v1
 
+import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 // ChartSource is a git repository (git, ref, path) or a Helm repository
 // (repository, name, version).
 type ChartSource struct {
@@ -46,9 +48,16 @@ type LocalObjectReference struct {
 
 // ObjectReference names an object.
 type ObjectReference struct {
-	Name string `json:"name"`
+	// Name is needed unless there is a selector.
+	Name string `json:"name,omitempty"`
 	// Namespace defaults to that of the HelmRelease.
 	Namespace string `json:"namespace,omitempty"`
+	// Selector, only in dependsOn and in place of a name, stands for all other HelmReleases of
+	// the namespace that have these labels. They have to be healthy as well as ready.
+	Selector *metav1.LabelSelector `json:"selector,omitempty"`
+	// Soak, only in dependsOn, is how long the HelmReleases must have been healthy with their
+	// present chart and values, such as 30m.
+	Soak string `json:"soak,omitempty"`
 }
 
 // ValuesFromSource is one source of values. Set exactly one reference.

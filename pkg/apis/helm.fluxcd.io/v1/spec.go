@@ -66,6 +66,10 @@ type HelmReleaseSpec struct {
 	// Suspend stops installs, upgrades and rollbacks. Deletion still follows
 	// deletionPolicy.
 	Suspend bool `json:"suspend,omitempty"`
+	// RollbackTo restores one of Helm's revisions. The release stays at it, whatever the chart
+	// and values say, until this is removed. `helm-operator rollback` sets it.
+	// +kubebuilder:validation:Minimum=1
+	RollbackTo int32 `json:"rollbackTo,omitempty"`
 	// DeletionPolicy says what becomes of the release when the HelmRelease is
 	// deleted or names another release. Unset, a deletion uninstalls it and a
 	// rename leaves it running.
@@ -79,6 +83,8 @@ type HelmReleaseSpec struct {
 	Windows []Window `json:"windows,omitempty"`
 	// DriftDetection says what follows an edit of the release's live objects.
 	DriftDetection DriftDetection `json:"driftDetection,omitempty,omitzero"`
+	// Health says whether the condition Healthy follows the release's objects.
+	Health Health `json:"health,omitempty,omitzero"`
 
 	// Timeout bounds each wait and each hook, in seconds. It defaults to 300.
 	Timeout *int64 `json:"timeout,omitempty"`
@@ -91,6 +97,13 @@ type HelmReleaseSpec struct {
 	ResetValues *bool `json:"resetValues,omitempty"`
 	// ForceUpgrade replaces objects instead of patching them.
 	ForceUpgrade bool `json:"forceUpgrade,omitempty"`
+	// RecreateImmutable deletes an object whose immutable field changes, and creates it anew.
+	// It never applies to an object that may hold data.
+	RecreateImmutable bool `json:"recreateImmutable,omitempty"`
+	// TakeOwnership takes over objects that exist, unless they are another live HelmRelease's.
+	TakeOwnership bool `json:"takeOwnership,omitempty"`
+	// DisableHooks skips the chart's hooks in an install, upgrade, rollback and uninstall.
+	DisableHooks bool `json:"disableHooks,omitempty"`
 	// CRDs says what becomes of the chart's crds/ folder. It defaults to Create.
 	CRDs CRDPolicy `json:"crds,omitempty"`
 	// SkipCRDs is crds: Skip, whatever that field says.

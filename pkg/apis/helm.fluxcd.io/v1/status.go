@@ -24,6 +24,8 @@ type HelmReleaseStatus struct {
 	// LastHandledReconcileAt is the reconcile.fluxcd.io/requestedAt that this
 	// status answers.
 	LastHandledReconcileAt string `json:"lastHandledReconcileAt,omitempty"`
+	// LastHandledForceAt is the last reconcile.fluxcd.io/forceAt that was acted on.
+	LastHandledForceAt string `json:"lastHandledForceAt,omitempty"`
 	// RollbackCount is how often the current chart and values were rolled back.
 	RollbackCount int64 `json:"rollbackCount,omitempty"`
 	// BoundResources lists the CRDs that the release owns, as plural.group.
@@ -65,6 +67,7 @@ const (
 	ConditionReconciling  ConditionType = "Reconciling"
 	ConditionStalled      ConditionType = "Stalled"
 	ConditionDrifted      ConditionType = "Drifted"
+	ConditionHealthy      ConditionType = "Healthy"
 )
 
 // Phase is a step of a release's lifecycle.
@@ -106,6 +109,8 @@ const (
 	ReasonDependencyNotReady = "DependencyNotReady"
 	ReasonDependencyCycle    = "DependencyCycle"
 	ReasonAwaitingDependants = "AwaitingDependants"
+	ReasonSoaking            = "Soaking"
+	ReasonManualRollback     = "ManualRollback"
 )
 
 // Reasons of the Drifted condition.

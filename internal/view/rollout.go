@@ -1,0 +1,123 @@
+package view
+
+import (
+	"slices"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/helmoperator/helm-operator/internal/gate"
+	"github.com/helmoperator/helm-operator/internal/model"
+)
+
+// RolloutState sums up a rollout, or one of its stages.
+type RolloutState string
+
+// The states, from the best to the worst.
+const (
+	RolloutDone RolloutState = "done"
+	// RolloutWaiting is for a stage that waits for an earlier one, a person or a window.
+	RolloutWaiting     RolloutState = "waiting"
+	RolloutSoaking     RolloutState = "soaking"
+	RolloutProgressing RolloutState = "progressing"
+	RolloutStopped     RolloutState = "stopped"
+)
+
+func worse(a, b RolloutState) RolloutState {
+	order := []RolloutState{RolloutDone, RolloutWaiting, RolloutSoaking, RolloutProgressing, RolloutStopped}
+	return order[max(slices.Index(order, a), slices.Index(order, b))]
+}
+
+// Rollout is HelmReleases in the order in which a change reaches them. Its JSON is what `rollout status -o json` prints.
+type Rollout struct {
+	State  RolloutState   `json:"state"`
+	Stages []RolloutStage `json:"stages"`
+}
+
+// RolloutStage is the HelmReleases that are equally far from the start.
+type RolloutStage struct {
+	State        RolloutState    `json:"state"`
+	HelmReleases []RolloutMember `json:"helmReleases"`
+}
+
+// RolloutMember is one HelmRelease of a stage.
+type RolloutMember struct {
+	HelmRelease string       `json:"helmRelease"`
+	State       RolloutState `json:"state"`
+	Reason      string       `json:"reason"`
+	Message     string       `json:"message"`
+	Health      string       `json:"health,omitempty"`
+	Revision    string       `json:"revision,omitempty"`
+	// SoakEnds is set while the HelmRelease is healthy, but not yet for as long as a later stage asks.
+	SoakEnds time.Time `json:"soakEnds,omitzero"`
+}
+
+// RolloutOf orders HelmReleases by their dependencies on each other. It makes no request.
+func RolloutOf(helmReleases []*HelmRelease, now time.Time) Rollout {
+	var defs []*model.Def
+	byRef := map[model.Ref]*model.Def{}
+	for _, hr := range helmReleases {
+		defs, byRef[hr.Ref] = append(defs, hr.Def), hr.Def
+	}
+	match := gate.Matcher(func(stage model.EarlierStage) []*model.Def {
+		return slices.DeleteFunc(slices.Clone(defs), func(def *model.Def) bool { return !stage.Matches(def) })
+	})
+	soaks := map[model.Ref]time.Duration{}
+	for _, def := range defs {
+		byRef[def.Ref] = match.Expand(def)
+		for _, stage := range def.EarlierStages {
+			for _, member := range match.Members(def, stage) {
+				soaks[member.Ref] = max(soaks[member.Ref], stage.Soak)
+			}
+		}
+	}
+	rollout, depths := Rollout{State: RolloutDone}, map[model.Ref]int{}
+	for _, hr := range helmReleases {
+		depth := depthOf(hr.Ref, byRef, depths)
+		for len(rollout.Stages) <= depth {
+			rollout.Stages = append(rollout.Stages, RolloutStage{State: RolloutDone})
+		}
+		member, stage := memberOf(hr, soaks[hr.Ref], now), &rollout.Stages[depth]
+		stage.HelmReleases, stage.State, rollout.State = append(stage.HelmReleases, member), worse(stage.State, member.State), worse(rollout.State, member.State)
+	}
+	// Only a cycle leaves a stage empty.
+	rollout.Stages = slices.DeleteFunc(rollout.Stages, func(stage RolloutStage) bool { return stage.HelmReleases == nil })
+	return rollout
+}
+
+// depthOf is the length of the longest chain of dependencies below a HelmRelease. known has the depths so far.
+func depthOf(ref model.Ref, defs map[model.Ref]*model.Def, known map[model.Ref]int) int {
+	if _, isKnown := known[ref]; !isKnown {
+		// This entry ends the walk round a cycle.
+		known[ref] = 0
+		var depth int
+		for _, dependency := range defs[ref].DependsOn {
+			if defs[dependency] != nil {
+				depth = max(depth, depthOf(dependency, defs, known)+1)
+			}
+		}
+		known[ref] = depth
+	}
+	return known[ref]
+}
+
+func memberOf(hr *HelmRelease, soak time.Duration, now time.Time) RolloutMember {
+	health := hr.Reported.Health
+	member := RolloutMember{
+		HelmRelease: hr.Ref.String(), State: RolloutDone, Reason: hr.State.Reason, Message: hr.State.Message, Health: hr.Health(), Revision: hr.Reported.Revision,
+	}
+	if hr.State.Ready == metav1.ConditionTrue && health.Status != "" && health.Status != metav1.ConditionTrue {
+		member.Message = health.Message()
+	}
+	switch end := gate.SoakEnd(hr.Def, soak); {
+	case hr.Failing() || hr.RollbackTo != 0:
+		member.State = RolloutStopped
+	case hr.Waiting():
+		member.State = RolloutWaiting
+	case hr.State.Ready != metav1.ConditionTrue || health.Status == metav1.ConditionUnknown:
+		member.State = RolloutProgressing
+	case health.Status == metav1.ConditionTrue && end.After(now):
+		member.State, member.SoakEnds = RolloutSoaking, end.UTC()
+	}
+	return member
+}

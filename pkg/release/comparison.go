@@ -1,0 +1,69 @@
+package release
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/helmoperator/helm-operator/internal/base/redact"
+	"github.com/helmoperator/helm-operator/internal/helm/storage"
+	"github.com/helmoperator/helm-operator/internal/kube/diff"
+	"github.com/helmoperator/helm-operator/internal/kube/manifest"
+	"github.com/helmoperator/helm-operator/internal/model"
+)
+
+// Comparison is the way from one of Helm's records to another. It holds no secret.
+type Comparison struct {
+	From int `json:"from"`
+	To   int `json:"to"`
+	// Values is the hunks of a unified diff of the values that the two were given.
+	Values string `json:"values,omitempty"`
+	// Plan has the objects of the two manifests that differ.
+	Plan
+}
+
+// Compare takes all records of a Def's release, and compares two of them. It makes no request.
+func Compare(ctx context.Context, def *model.Def, records []storage.Stored, from, to int) (*Comparison, error) {
+	ctx = redact.Attach(ctx)
+	var (
+		values  [2]map[string]any
+		objects [2][]diff.Sample
+	)
+	for side, version := range []int{from, to} {
+		i := slices.IndexFunc(records, func(each storage.Stored) bool { return each.Version == version })
+		switch {
+		case i < 0:
+			return nil, fmt.Errorf("Helm has no record of revision %d", version) //nolint:staticcheck // Helm is a name.
+		case records[i].Release == nil:
+			return nil, fmt.Errorf("the record of revision %d is corrupt", version)
+		}
+		stored := records[i].Release
+		maskRecord(ctx, def, records, records[i])
+		documents, err := parseWithoutCluster(ctx, stored.Manifest, stored.Namespace)
+		if err != nil {
+			return nil, fmt.Errorf("revision %d: %s", version, redact.From(ctx).Message(err.Error()))
+		}
+		values[side], objects[side] = stored.Values, diff.Samples(documents, nil)
+	}
+	comparison := &Comparison{From: from, To: to, Values: diff.Values(ctx, values[0], values[1])}
+	planObjects(ctx, &comparison.Plan, objects[0], objects[1])
+	return comparison, nil
+}
+
+// maskRecord has the secrets of one record masked. It masks more than a sync does: whoever
+// compares records has not read the sources of the values, and the Helm CLI drops a record's
+// list of secret paths when it supersedes that record.
+func maskRecord(ctx context.Context, def *model.Def, all []storage.Stored, record storage.Stored) {
+	secrets, values, inline := redact.From(ctx), record.Release.Values, inlineValues(def)
+	secrets.AddSensitive(values)
+	for _, each := range all {
+		maskPaths(secrets, each.SecretPaths, values, inline)
+	}
+	if record.SecretPaths == "" && def.HasSecretValues {
+		secrets.AddChanged(values, inline)
+	}
+	documents, _ := documentsOf(ctx, record.Release.Manifest, record.Release.Hooks) // The caller meets the same error.
+	for _, document := range documents {
+		manifest.RememberSecrets(ctx, document)
+	}
+}
