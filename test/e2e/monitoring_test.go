@@ -26,7 +26,9 @@ type scraped struct {
 // Two shards, one with a standby, show a query that counts something twice or
 // misses a shard.
 func TestPrometheus(t *testing.T) {
-	w := private(t, "--leader-elect", "--watch-label-selector=!shard").start().leads()
+	w := private(t, "--leader-elect", "--watch-label-selector=!shard", "--watch-health")
+	w.notifies("receivers: [{name: all, type: json, url: %q, secret: %s}]", w.newInbox().URL, inboxSecret)
+	w.start().leads()
 	standby, other := w.beside(), w.beside("--watch-label-selector=shard=b")
 	s := scraped{w, must(monitoring.StartPrometheus(w.ctx, t.TempDir(), "flux", map[string][]*rig.Operator{
 		"helm-operator": {w.operator, standby.operator}, "helm-operator-b": {other.operator},
@@ -36,14 +38,16 @@ func TestPrometheus(t *testing.T) {
 	w.install("web", "driftDetection: {mode: warn}")
 	w.apply("held", "approval: Manual")
 	w.create(strings.Replace(w.manifest("far"), "metadata: {", "metadata: {labels: {shard: b}, ", 1))
+	w.install("back")
+	w.edit("back", "rollbackTo: 1")
 	w.apply("rival", "releaseName: web")
 	w.apply("stalled", "helmVersion: v2")
 	w.apply("retrying", fmt.Sprintf("chart: {git: %q}", w.git.URL+"/absent"))
 	w.reports("rival", v1.ReasonReleaseClaimConflict)
-	for title, want := range map[string]float64{"HelmReleases": 6, "Ready": 2, "Reconciling": 2, "Stalled": 1, "Conflicts": 1, "Shards without a leader": 0} {
+	for title, want := range map[string]float64{"HelmReleases": 7, "Ready": 2, "Reconciling": 3, "Stalled": 1, "Conflicts": 1, "Shards without a leader": 0} {
 		s.shows(title, want)
 	}
-	s.checkRules("HelmReleaseNotReady", "HelmReleaseStalled", "HelmReleaseConflict")
+	s.checkRules("HelmReleaseNotReady", "HelmReleaseStalled", "HelmReleaseConflict", "HelmReleaseRollbackForgotten")
 
 	// A rate needs something to happen between two scrapes.
 	w.released("web", w.push(defaults("changed")))
@@ -57,7 +61,7 @@ func TestPrometheus(t *testing.T) {
 	w.delete("far")
 	// A scrape that fails takes the series away too.
 	becomes(w, "the series of a deleted release", 0, func() int { return len(must(s.prometheus.Query(`{release_name="far"} or up == 0`))) })
-	s.shows("HelmReleases", 5)
+	s.shows("HelmReleases", 6)
 
 	w.Zero(other.operator.Terminate())
 	s.shows("Shards without a leader", 1)
