@@ -38,6 +38,8 @@ func (s *stage) tour() error {
 		{"Point it at another repository", s.move},
 		{"Try a second release of this chart, which --exclusive-chart allows once", s.duplicate},
 		{"Delete both", s.delete},
+		{"Release in two stages, and see a bad commit stop at the first", s.stopRollout},
+		{"Roll the first stage back, and have it follow git again once that is mended", s.rollBack},
 		{"Install a HelmRelease of Flux 2", s.installFluxV2},
 		{"Upgrade it with a new version, try the flux CLI on it, and delete it", s.upgradeFluxV2},
 	} {
