@@ -2,6 +2,7 @@ package rig
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
@@ -13,6 +14,8 @@ import (
 	"runtime/debug"
 	"slices"
 	"strings"
+
+	"github.com/gofrs/flock"
 )
 
 // HasRaceDetector reports whether this program was built with -race.
@@ -33,11 +36,25 @@ func BuildOperator(dir string) (string, error) {
 // BuildPlainOperator builds the operator as it is shipped, but for the given
 // flags of go build.
 func BuildPlainOperator(dir string, flags ...string) (string, error) {
+	// Go does not link again if the file that it is to write is up to date, and linking takes longer
+	// than many a test. So all callers build the same file, one at a time, and each takes a copy.
+	kept := filepath.Join(Root(), ".cache", "operator", fmt.Sprintf("%.4x", sha256.Sum256(fmt.Append(nil, flags))))
+	if err := errors.Join(os.MkdirAll(filepath.Dir(kept), 0o755), os.MkdirAll(dir, 0o700)); err != nil {
+		return "", err
+	}
+	lock := flock.New(kept + ".lock")
+	if err := lock.Lock(); err != nil {
+		return "", err
+	}
+	defer lock.Close()
+	build := exec.Command("go", slices.Concat([]string{"build", "-ldflags=-w", "-o", kept}, flags, []string{"./cmd/helm-operator"})...)
+	build.Dir = Root()
+	if _, err := output(build); err != nil {
+		return "", err
+	}
+	// If this process wrote the copy, a child that it starts meanwhile could keep the file from being run.
 	binary := filepath.Join(dir, "helm-operator")
-	args := append([]string{"build", "-ldflags=-w", "-o", binary}, flags...)
-	command := exec.Command("go", append(args, "./cmd/helm-operator")...)
-	command.Dir = Root()
-	_, err := output(command)
+	_, err := output(exec.Command("cp", kept, binary))
 	return binary, err
 }
 
