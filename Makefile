@@ -40,7 +40,7 @@ test-fast:
 # The timeout leaves room for a machine that has compiled nothing yet: test/e2e builds the operator.
 TEST_FLAGS := -vet=off -count=1 -parallel=8 -timeout=40m
 test: tools
-	@hack/tools.sh helm4 openssh prometheus
+	@hack/tools.sh helm4 openssh prometheus chromium
 	@$(MAKE) --no-print-directory --keep-going --jobs=2 test-e2e test-rest test-guides test-unit
 
 # These are the parts of make test, the longest first. In test-e2e and test-guides the code under test is

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Puts the named programs, at pinned versions, into .cache/bin.
-# Usage: hack/tools.sh cluster | helm | helm4 | flux | openssh | prometheus | golangci-lint | controller-gen | apidiff ...
+# Usage: hack/tools.sh cluster | helm | helm4 | flux | openssh | prometheus | chromium | golangci-lint | controller-gen | apidiff ...
 set -euo pipefail
 
 KUBERNETES=1.34.3
@@ -149,11 +149,25 @@ prometheus() {
   done
 }
 
+# A browser needs many of the system's libraries, so it is installed and not unpacked. Debian keeps only its latest version.
+chromium() {
+  local found
+  found=$(PATH=${PATH//$cache\/bin/} type -P chromium chromium-browser google-chrome | head -n 1) || true
+  if [ -z "$found" ]; then
+    [ "$(id -u)" = 0 ] && command -v apt-get >/dev/null || { echo "the tests need Chromium: put chromium or google-chrome on the PATH" >&2; exit 1; }
+    apt-get update >&2
+    apt-get install --yes --no-install-recommends chromium fonts-dejavu-core >&2
+    found=/usr/bin/chromium
+  fi
+  ln -sfn "$found" "$cache/bin/chromium"
+}
+
 for tool; do
   case $tool in
     cluster) cluster ;;
     openssh) openssh ;;
     prometheus) prometheus ;;
+    chromium) chromium ;;
     helm) from_either helm "$HELM" kubernetes-helm helm.sh/helm/v3/cmd/helm ;;
     helm4) helm4 ;;
     flux) flux ;;

@@ -117,6 +117,35 @@ notifications:
   secretName: ""
   secretKey: notify.yaml
 
+# The web page. Users sign in with OpenID Connect, and the operator impersonates them.
+ui:
+  enabled: false
+  # Where browsers reach it, such as https://releases.example.com. The provider must allow <url>/oidc/callback.
+  url: ""
+  # A Secret with the keys client-secret and session-key. It is read when a pod starts.
+  secretName: ""
+  sessionLifetime: 8h
+  oidc:
+    issuer: ""
+    clientID: ""
+    # Asked for beside openid. Leave out groups for a provider that does not know that scope.
+    scopes: [email, profile, groups]
+    userClaim: email
+    groupsClaim: groups
+    # It goes before the names of users and groups in RBAC.
+    prefix: "oidc:"
+    # The groups that count, without the prefix. Empty means all. With multiTenancy, the operator may impersonate no others.
+    groups: []
+    # Whether the Secret also has the provider's CA, as ca.crt.
+    hasCA: false
+  ingress:
+    # Its host is that of ui.url.
+    enabled: false
+    className: ""
+    annotations: {}
+    # A kubernetes.io/tls Secret. Empty leaves the certificate to the ingress controller.
+    tlsSecretName: ""
+
 admissionWebhook:
   enabled: false
   timeoutSeconds: 3
@@ -155,6 +184,8 @@ networkPolicy:
     - podSelector: {}
   # Who may reach the admission webhook: give the API server's addresses. Empty means anyone.
   admissionFrom: []
+  # Who may reach the web page: give the ingress controller's pods. Empty means anyone.
+  uiFrom: []
   # Egress rules. Empty means no limit. Allow DNS, the API server and every chart source.
   # With flux-v2, a rule for artifacts and Events is added.
   egress: []

@@ -72,7 +72,11 @@ func runDaemon(ctx context.Context, o *options) error {
 	if err := loop.Check(ctx); err != nil && ctx.Err() == nil {
 		return err
 	}
-	bound, stopServers, err := serve(o.endpoints(loop, registry))
+	page, err := o.ui.endpoints(ctx, restConfig, o.loop)
+	if err != nil {
+		return err
+	}
+	bound, stopServers, err := serve(append(o.endpoints(loop, registry), page...))
 	if err != nil {
 		return err
 	}

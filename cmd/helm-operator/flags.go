@@ -42,6 +42,7 @@ type options struct {
 	receivers      *notify.Config
 	chartCacheSize resource.QuantityValue
 	admission      admissionOptions
+	ui             uiOptions
 	flux           fluxOptions
 	helmController helmControllerOptions
 	loop           chartsync.Config
@@ -62,6 +63,8 @@ func parseFlags(args []string, getenv func(string) string, usage io.Writer) (*op
 	o.addSourceFlags(flags)
 	cli.AddRenderFlags(flags, &o.loop)
 	o.admission.addFlags(flags)
+	ui := o.ui.flags()
+	flags.AddFlagSet(ui)
 	addHelm2Flags(flags)
 	fluxV2 := o.fluxV2Flags(getenv)
 	help := fmt.Sprintf("helm-operator keeps Helm releases in step with HelmRelease objects.\n\n"+
@@ -76,7 +79,7 @@ func parseFlags(args []string, getenv func(string) string, usage io.Writer) (*op
 		return nil, fmt.Errorf("unexpected argument %q: write flags as --name=value", flags.Arg(0))
 	}
 	return o, cmp.Or(checkPositive(flags), o.completeAPIs(), o.completeFluxV2(flags, fluxV2, getenv),
-		o.check(), cli.CheckRenderFlags(o.loop), o.completeSources(), o.readReceivers())
+		o.check(), cli.CheckRenderFlags(o.loop), o.completeSources(), o.readReceivers(), o.ui.complete(ui))
 }
 
 func (o *options) addProcessFlags(flags *pflag.FlagSet, getenv func(string) string) {

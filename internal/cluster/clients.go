@@ -46,6 +46,9 @@ func NewClients(config *rest.Config) (*Clients, error) {
 	return newClients(config, requestTimeout)
 }
 
+// WithoutTimeout returns clients of the same identity whose requests may last as long as a watch does.
+func (c *Clients) WithoutTimeout() (*Clients, error) { return newClients(c.Config, 0) }
+
 func newClients(config *rest.Config, timeout time.Duration) (*Clients, error) {
 	config = rest.CopyConfig(config)
 	config.Timeout = timeout

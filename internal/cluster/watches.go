@@ -60,7 +60,7 @@ type Watches struct {
 // NewWatches prepares the watches. Add indexes and handlers, then Start them.
 func NewWatches(c *Clients, scope WatchScope) (*Watches, error) {
 	// A timeout would end every watch.
-	streams, err := newClients(c.Config, 0)
+	streams, err := c.WithoutTimeout()
 	if err != nil {
 		return nil, err
 	}

@@ -38,6 +38,9 @@ type API struct {
 	find  func(context.Context, *cluster.Clients, types.NamespacedName) (*HelmRelease, error)
 	list  func(ctx context.Context, clients *cluster.Clients, namespace, labels string) ([]*HelmRelease, error)
 	watch func(clients *cluster.Clients, namespace, labels string, report func(hr *HelmRelease, deleted bool)) watcher
+	// keepCurrent fills a store with the API's objects until ctx ends, and describe takes one of those.
+	keepCurrent func(ctx context.Context, clients *cluster.Clients, namespace string, store cluster.Store)
+	describe    func(object any) *HelmRelease
 }
 
 // The annotations that the commands set under any API.

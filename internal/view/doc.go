@@ -1,5 +1,5 @@
 // Package view gives the read-only answers that the commands and the web page share:
-// the list of HelmReleases, why one is in its state, a release's history, the plan
+// the list of HelmReleases, why one is in its state, a release's history and objects, the plan
 // of a change, and what taking over from helm-controller would do.
 //
 // Answers are data. Nothing here prints, reads a flag or picks an exit code, and a

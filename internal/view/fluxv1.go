@@ -46,6 +46,10 @@ func fluxV1API() API {
 			watch := cluster.NewWatch("helmreleases", &v1.HelmRelease{}, fluxv1.HelmReleases(clients, namespace), labels, func(*v1.HelmRelease) {})
 			return newWatcher(watch, FromFluxV1, report)
 		},
+		keepCurrent: func(ctx context.Context, clients *cluster.Clients, namespace string, store cluster.Store) {
+			cluster.KeepCurrent(ctx, "helmreleases", fluxv1.HelmReleases(clients, namespace), "", &v1.HelmRelease{}, store)
+		},
+		describe: func(object any) *HelmRelease { return FromFluxV1(object.(*v1.HelmRelease)) },
 	}
 }
 

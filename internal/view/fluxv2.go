@@ -51,6 +51,10 @@ func fluxV2API() API {
 			watch := cluster.NewWatch("helmreleases", &fluxv2.HelmRelease{}, fluxv2.HelmReleases(clients, namespace), labels, func(*fluxv2.HelmRelease) {})
 			return newWatcher(watch, FromFluxV2, report)
 		},
+		keepCurrent: func(ctx context.Context, clients *cluster.Clients, namespace string, store cluster.Store) {
+			cluster.KeepCurrent(ctx, "helmreleases", fluxv2.HelmReleases(clients, namespace), "", &fluxv2.HelmRelease{}, store)
+		},
+		describe: func(object any) *HelmRelease { return FromFluxV2(object.(*fluxv2.HelmRelease)) },
 	}
 }
 

@@ -2,6 +2,7 @@ package view
 
 import (
 	"context"
+	"regexp"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -50,6 +51,27 @@ func (hr *HelmRelease) NeedsApproval() bool {
 // AwaitsApproval reports whether a plan is waiting that nobody has approved.
 func (hr *HelmRelease) AwaitsApproval() bool {
 	return hr.State.Reason == model.ReasonAwaitingApproval && hr.Reported.Plan != nil && !hr.Approves(hr.Reported.Plan.ID)
+}
+
+// dangerOf finds in the message of Ready why a plan is held whatever spec.approval says.
+var dangerOf = regexp.MustCompile(`(?s)waits for approval, because (.*): set the annotation `)
+
+// Danger says what the waiting plan could destroy, if that is why it waits.
+func (hr *HelmRelease) Danger() string {
+	if danger := dangerOf.FindStringSubmatch(hr.State.Message); danger != nil {
+		return danger[1]
+	}
+	return ""
+}
+
+var commitHash = regexp.MustCompile(`^[0-9a-f]{40,}$`)
+
+// ShortRevision abbreviates a commit, and leaves a chart's version whole.
+func ShortRevision(revision string) string {
+	if commitHash.MatchString(revision) {
+		return revision[:7]
+	}
+	return revision
 }
 
 // Source describes where the chart comes from, without credentials.

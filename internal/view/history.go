@@ -20,33 +20,45 @@ type Revision = storage.Entry
 // cannot be read, the status's snapshots stand in for them.
 func History(ctx context.Context, clients *cluster.Clients, hr *HelmRelease) ([]Revision, error) {
 	stored, err := readRecords(ctx, clients, hr)
+	return historyOf(hr, stored, err)
+}
+
+// historyOf takes the result of readRecords.
+func historyOf(hr *HelmRelease, stored []storage.Stored, readErr error) ([]Revision, error) {
 	var records []Revision
 	for _, each := range stored {
 		records = append(records, each.Entry())
 	}
-	if err != nil && len(hr.Reported.History) == 0 {
-		return nil, err
+	if readErr != nil && len(hr.Reported.History) == 0 {
+		return nil, readErr
 	}
 	return withSnapshots(records, hr.Reported.History), nil
 }
 
-func readRecords(ctx context.Context, clients *cluster.Clients, hr *HelmRelease) ([]storage.Stored, error) {
-	release := cmp.Or(hr.Installed, hr.Release).Key()
+func readRecords(ctx context.Context, clients *cluster.Clients, hr *HelmRelease) (records []storage.Stored, _ error) {
+	err := inClusterOf(redact.Attach(ctx), clients, hr, func(target *cluster.Clients) (err error) {
+		records, err = storage.ReadAll(ctx, target, cmp.Or(hr.Installed, hr.Release).Key())
+		return err
+	})
+	return records, err
+}
+
+// inClusterOf calls read with clients for the cluster that has a HelmRelease's release. For a remote one
+// it reads the kubeconfig with the caller's clients, and has its credentials masked under ctx.
+func inClusterOf(ctx context.Context, clients *cluster.Clients, hr *HelmRelease, read func(target *cluster.Clients) error) error {
 	if hr.KubeConfig == nil {
-		return storage.ReadAll(ctx, clients, release)
+		return read(clients)
 	}
-	ctx = redact.Attach(ctx)
 	remotes := &cluster.Remotes{Local: cluster.NewAccounts(clients, ""), Options: cluster.RemoteOptions{Dialer: transport.Dialer{}}}
 	remote, err := remotes.Open(ctx, hr.Def)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer remote.Close()
-	records, err := storage.ReadAll(ctx, remote.Accounts.Operator, release)
-	if err != nil {
-		return nil, errors.New(redact.From(ctx).Message(err.Error()))
+	if err := read(remote.Accounts.Operator); err != nil {
+		return errors.New(redact.From(ctx).Message(err.Error()))
 	}
-	return records, nil
+	return nil
 }
 
 // withSnapshots adds the action of each revision that helm-controller made, which its record does not have.

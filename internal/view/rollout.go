@@ -23,9 +23,10 @@ const (
 	RolloutStopped     RolloutState = "stopped"
 )
 
+var rolloutStates = []RolloutState{RolloutDone, RolloutWaiting, RolloutSoaking, RolloutProgressing, RolloutStopped}
+
 func worse(a, b RolloutState) RolloutState {
-	order := []RolloutState{RolloutDone, RolloutWaiting, RolloutSoaking, RolloutProgressing, RolloutStopped}
-	return order[max(slices.Index(order, a), slices.Index(order, b))]
+	return rolloutStates[max(slices.Index(rolloutStates, a), slices.Index(rolloutStates, b))]
 }
 
 // Rollout is HelmReleases in the order in which a change reaches them. Its JSON is what `rollout status -o json` prints.
@@ -50,23 +51,18 @@ type RolloutMember struct {
 	Revision    string       `json:"revision,omitempty"`
 	// SoakEnds is set while the HelmRelease is healthy, but not yet for as long as a later stage asks.
 	SoakEnds time.Time `json:"soakEnds,omitzero"`
+	// Of is the HelmRelease itself, and DependsOn all that it waits for, with the matches of its selectors.
+	Of        *HelmRelease `json:"-"`
+	DependsOn []model.Ref  `json:"-"`
 }
 
 // RolloutOf orders HelmReleases by their dependencies on each other. It makes no request.
 func RolloutOf(helmReleases []*HelmRelease, now time.Time) Rollout {
-	var defs []*model.Def
-	byRef := map[model.Ref]*model.Def{}
+	match, byRef, soaks := matcherOf(helmReleases), map[model.Ref]*model.Def{}, map[model.Ref]time.Duration{}
 	for _, hr := range helmReleases {
-		defs, byRef[hr.Ref] = append(defs, hr.Def), hr.Def
-	}
-	match := gate.Matcher(func(stage model.EarlierStage) []*model.Def {
-		return slices.DeleteFunc(slices.Clone(defs), func(def *model.Def) bool { return !stage.Matches(def) })
-	})
-	soaks := map[model.Ref]time.Duration{}
-	for _, def := range defs {
-		byRef[def.Ref] = match.Expand(def)
-		for _, stage := range def.EarlierStages {
-			for _, member := range match.Members(def, stage) {
+		byRef[hr.Ref] = match.Expand(hr.Def)
+		for _, stage := range hr.EarlierStages {
+			for _, member := range match.Members(hr.Def, stage) {
 				soaks[member.Ref] = max(soaks[member.Ref], stage.Soak)
 			}
 		}
@@ -78,11 +74,29 @@ func RolloutOf(helmReleases []*HelmRelease, now time.Time) Rollout {
 			rollout.Stages = append(rollout.Stages, RolloutStage{State: RolloutDone})
 		}
 		member, stage := memberOf(hr, soaks[hr.Ref], now), &rollout.Stages[depth]
+		member.Of, member.DependsOn = hr, byRef[hr.Ref].DependsOn
 		stage.HelmReleases, stage.State, rollout.State = append(stage.HelmReleases, member), worse(stage.State, member.State), worse(rollout.State, member.State)
 	}
 	// Only a cycle leaves a stage empty.
 	rollout.Stages = slices.DeleteFunc(rollout.Stages, func(stage RolloutStage) bool { return stage.HelmReleases == nil })
 	return rollout
+}
+
+// matcherOf looks for the members of each stage once, however many HelmReleases wait for it.
+func matcherOf(helmReleases []*HelmRelease) gate.Matcher {
+	known := map[string][]*model.Def{}
+	return func(stage model.EarlierStage) []*model.Def {
+		key := stage.String() + string(stage.Ref.API)
+		if _, isKnown := known[key]; !isKnown {
+			known[key] = nil
+			for _, hr := range helmReleases {
+				if stage.Matches(hr.Def) {
+					known[key] = append(known[key], hr.Def)
+				}
+			}
+		}
+		return known[key]
+	}
 }
 
 // depthOf is the length of the longest chain of dependencies below a HelmRelease. known has the depths so far.

@@ -40,6 +40,14 @@ func (hr *HelmRelease) Failing() bool {
 	return (hr.State.Ready == metav1.ConditionFalse && hr.State.Reason != model.ReasonDependencyNotReady) || hr.Reported.Health.Status == metav1.ConditionFalse
 }
 
+// Message is that of the State, or that of the condition Healthy if the release has succeeded and is not healthy.
+func (hr *HelmRelease) Message() string {
+	if health := hr.Reported.Health; hr.State.Succeeded() && health.Status == metav1.ConditionFalse {
+		return health.Message()
+	}
+	return hr.State.Message
+}
+
 // Waiting reports whether a gate holds the release. That includes a suspension and a rollback by hand.
 func (hr *HelmRelease) Waiting() bool {
 	return hr.State.Held() || hr.State.Reason == model.ReasonAwaitingDependants || slices.Contains(model.HoldReasons, hr.State.Reason)

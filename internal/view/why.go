@@ -10,7 +10,6 @@ import (
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/helmoperator/helm-operator/internal/cluster"
 	"github.com/helmoperator/helm-operator/internal/model"
@@ -64,23 +63,37 @@ func Why(ctx context.Context, clients *cluster.Clients, hr *HelmRelease, now tim
 	if !hr.Installed.IsZero() {
 		around.history, around.historyErr = History(ctx, clients, hr)
 	}
+	around.readOthers(ctx, clients, hr, now)
+	return explain(hr, around)
+}
+
+// readOthers reads what an explanation needs of other HelmReleases, and of helm-controller.
+func (around *surroundings) readOthers(ctx context.Context, clients *cluster.Clients, hr *HelmRelease, now time.Time) {
 	for _, ref := range hr.DependsOn {
 		if dependency, _ := APIOf(ref.API).find(ctx, clients, ref.Key()); dependency != nil {
 			around.dependencies = append(around.dependencies, dependency)
 		}
 	}
-	if named := claimedBy.FindStringSubmatch(hr.State.Message); named != nil && lostClaim(hr.State) {
-		group := cmp.Or(named[3], hr.API().GroupVersion.Group)
-		for _, api := range APIs() {
-			if api.GroupVersion.Group == group {
-				around.holder, _ = api.find(ctx, clients, types.NamespacedName{Namespace: named[1], Name: named[2]})
-			}
-		}
+	if holder := hr.claimHolder(); !holder.IsZero() {
+		around.holder, _ = APIOf(holder.API).find(ctx, clients, holder.Key())
 	}
 	if hr.Ref.API == model.FluxV2 {
 		around.leases, _ = liveLeases(ctx, clients, "", now)
 	}
-	return explain(hr, around)
+}
+
+// claimHolder names the HelmRelease that has a claim which this one wants. It is zero if there is none.
+func (hr *HelmRelease) claimHolder() model.Ref {
+	if !lostClaim(hr.State) {
+		return model.Ref{}
+	}
+	named := claimedBy.FindStringSubmatch(hr.State.Message)
+	for _, api := range []model.API{model.FluxV1, model.FluxV2} {
+		if named != nil && api.Group() == cmp.Or(named[3], hr.Ref.API.Group()) {
+			return model.Ref{API: api, Namespace: named[1], Name: named[2]}
+		}
+	}
+	return model.Ref{}
 }
 
 func lostClaim(state State) bool {

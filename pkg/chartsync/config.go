@@ -96,6 +96,8 @@ type Config struct {
 	// RepositoryImports are the paths of Helm 3 repositories.yaml files.
 	RepositoryImports []string
 
+	// InCluster has a Planner download artifacts as a Loop does, and not through the API server's proxy.
+	InCluster bool
 	// planOnly is set by a Planner, whose watches never start.
 	planOnly bool
 }

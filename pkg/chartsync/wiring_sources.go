@@ -61,7 +61,7 @@ func (s *services) connectFluxSources(config Config) {
 	s.sources.Objects = objects
 	s.sources.Artifacts = source.ArtifactOptions{
 		Attempts: cmp.Or(settings.HTTPAttempts, fluxv2.DefaultHTTPAttempts), Timeout: cmp.Or(settings.HTTPTimeout, fluxv2.DefaultHTTPTimeout),
-		ControllerHost: os.Getenv("SOURCE_CONTROLLER_LOCALHOST"), WatcherHost: os.Getenv("SOURCE_WATCHER_LOCALHOST"), ViaAPIServer: config.planOnly,
+		ControllerHost: os.Getenv("SOURCE_CONTROLLER_LOCALHOST"), WatcherHost: os.Getenv("SOURCE_WATCHER_LOCALHOST"), ViaAPIServer: config.planOnly && !config.InCluster,
 	}
 	if config.planOnly {
 		// Someone is waiting for the answer.

@@ -30,15 +30,10 @@ func Compare(ctx context.Context, def *model.Def, records []storage.Stored, from
 		objects [2][]diff.Sample
 	)
 	for side, version := range []int{from, to} {
-		i := slices.IndexFunc(records, func(each storage.Stored) bool { return each.Version == version })
-		switch {
-		case i < 0:
-			return nil, fmt.Errorf("Helm has no record of revision %d", version) //nolint:staticcheck // Helm is a name.
-		case records[i].Release == nil:
-			return nil, fmt.Errorf("the record of revision %d is corrupt", version)
+		stored, err := OpenRecord(ctx, def, records, version)
+		if err != nil {
+			return nil, err
 		}
-		stored := records[i].Release
-		maskRecord(ctx, def, records, records[i])
 		documents, err := parseWithoutCluster(ctx, stored.Manifest, stored.Namespace)
 		if err != nil {
 			return nil, fmt.Errorf("revision %d: %s", version, redact.From(ctx).Message(err.Error()))
@@ -48,6 +43,19 @@ func Compare(ctx context.Context, def *model.Def, records []storage.Stored, from
 	comparison := &Comparison{From: from, To: to, Values: diff.Values(ctx, values[0], values[1])}
 	planObjects(ctx, &comparison.Plan, objects[0], objects[1])
 	return comparison, nil
+}
+
+// OpenRecord returns the content of one of a release's records, and has its secrets masked in all that is said under ctx.
+func OpenRecord(ctx context.Context, def *model.Def, records []storage.Stored, version int) (*storage.Release, error) {
+	i := slices.IndexFunc(records, func(each storage.Stored) bool { return each.Version == version })
+	switch {
+	case i < 0:
+		return nil, fmt.Errorf("Helm has no record of revision %d", version) //nolint:staticcheck // Helm is a name.
+	case records[i].Release == nil:
+		return nil, fmt.Errorf("the record of revision %d is corrupt", version)
+	}
+	maskRecord(ctx, def, records, records[i])
+	return records[i].Release, nil
 }
 
 // maskRecord has the secrets of one record masked. It masks more than a sync does: whoever

@@ -9,6 +9,9 @@ import (
 // fluxObject is spelt out, since the cluster now has two kinds named HelmRelease.
 const fluxObject = "helmreleases.helm.toolkit.fluxcd.io/hello"
 
+// directSources lets Flux 2's HelmReleases work without source-controller.
+const directSources = "--flux-sources=direct"
+
 func fluxManifest(url string) string {
 	return fmt.Sprintf(`apiVersion: source.toolkit.fluxcd.io/v1
 kind: GitRepository
@@ -34,7 +37,7 @@ spec:
 }
 
 func (s *stage) installFluxV2() error {
-	flags := []string{"--apis=flux-v1,flux-v2", "--flux-sources=direct"}
+	flags := []string{"--apis=flux-v1,flux-v2", directSources}
 	fmt.Printf("Installing Flux's CRDs, and restarting the operator with %s %s.\nNone of Flux's controllers runs.\n", flags[0], flags[1])
 	s.operator.Terminate()
 	s.operator.Args = append(s.operator.Args, flags...)

@@ -84,6 +84,11 @@ func (s *stage) setUp(dir string, dev bool) (err error) {
 	}
 	if !dev {
 		s.operator.Args = append(s.operator.Args, "--exclusive-chart=*/hello")
+		return s.operator.Start(s.ctx)
+	}
+	s.operator.Args = append(s.operator.Args, "--protect-data", "--apis=flux-v1,flux-v2", directSources)
+	if err := s.cluster.InstallFluxCRDs(s.ctx); err != nil {
+		return err
 	}
 	return s.operator.Start(s.ctx)
 }
@@ -112,20 +117,33 @@ func (s *stage) idle(dir string) error {
 	if err := (rig.Files{"hello.yaml": manifest("hello", s.repo.URL)}).Write(dir); err != nil {
 		return err
 	}
+	if err := s.fillFleet(); err != nil {
+		return err
+	}
+	page, err := s.cluster.StartPage(s.ctx, s.operator.Binary, filepath.Join(dir, "page.log"), "--protect-data", directSources)
+	if err != nil {
+		return err
+	}
+	defer page.Terminate()
 	fmt.Printf(`
-Running. In another terminal:
+Running. The web page is at this link, which works once:
+
+  %s
+
+In another terminal:
 
   export KUBECONFIG=%s
   export PATH=%s:$PATH
   kubectl apply -f %s
-  kubectl wait --for=condition=Ready helmrelease/hello
+  kubectl wait --for=condition=Ready helmreleases.helm.fluxcd.io/hello
   helm list
   helm-operator why hello
+  helm-operator ui --protect-data --flux-sources=direct   # for another link
 
 To change the chart, edit it and commit in %s
 The operator serves %s/metrics and logs to %s
 Ctrl-C stops everything and deletes these files.
-`, s.cluster.Kubeconfig, dir+":"+filepath.Join(rig.Root(), ".cache", "bin"), filepath.Join(dir, "hello.yaml"),
+`, page.Link(), s.cluster.Kubeconfig, dir+":"+filepath.Join(rig.Root(), ".cache", "bin"), filepath.Join(dir, "hello.yaml"),
 		s.repo.Dir, s.operator.URL, filepath.Join(s.operator.Dir, "operator.log"))
 	<-s.ctx.Done()
 	return nil

@@ -48,7 +48,7 @@ func (s *stage) tour() error {
 			return err
 		}
 	}
-	fmt.Println("\nEvery step was checked against the cluster. `make dev` leaves this set-up running.")
+	fmt.Println("\nEvery step was checked against the cluster. `make dev` leaves such a set-up running, with the web page.")
 	return nil
 }
 

@@ -72,7 +72,7 @@ func onLoopback(args []string, loopback map[int32]string) ([]string, error) {
 	}
 	for i, arg := range args {
 		flag, address, _ := strings.Cut(arg, "=")
-		if listens := flag == "--admission-listen" || slices.Contains(listeners, flag); !listens || address == "0" {
+		if listens := flag == "--admission-listen" || flag == "--ui-listen" || slices.Contains(listeners, flag); !listens || address == "0" {
 			continue
 		}
 		port, _ := strconv.ParseInt(strings.TrimPrefix(address, ":"), 10, 32)

@@ -45,6 +45,9 @@
   {{- $args = concat $args (list "--admission-listen=:9443" (print "--admission-config=" (include "helm-operator.admissionName" .))) -}}
   {{- if $v.admissionWebhook.certSecretName }}{{ $args = append $args "--admission-cert-dir=/etc/fluxd/admission" }}{{ end -}}
 {{- end -}}
+{{- if include "helm-operator.hasUI" . -}}
+  {{- $args = concat $args (include "helm-operator.uiArgs" . | fromYamlArray) -}}
+{{- end -}}
 {{ concat $args ($v.extraArgs | default list) | toYaml }}
 {{- end }}
 
@@ -78,6 +81,7 @@ ssh-config:
 {{- with .Values.pushWebhook.secretName }}{{ $_ := set $secrets "push-webhook" . }}{{ end }}
 {{- with (.Values.notifications).secretName }}{{ $_ := set $secrets "notifications" . }}{{ end }}
 {{- with and .Values.admissionWebhook.enabled .Values.admissionWebhook.certSecretName }}{{ $_ := set $secrets "admission" . }}{{ end }}
+{{- if include "helm-operator.hasUI" . }}{{ $_ := set $secrets "ui" (required "ui.enabled needs ui.secretName" .Values.ui.secretName) }}{{ end }}
 {{- range $folder, $secret := $secrets }}
 {{ $folder }}-secret:
   path: /etc/fluxd/{{ $folder }}

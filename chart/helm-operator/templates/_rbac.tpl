@@ -81,6 +81,9 @@ subjects:
 - apiGroups: [""]
   resources: [serviceaccounts]
   verbs: [impersonate]
+{{- if include "helm-operator.hasUI" . }}
+{{ include "helm-operator.rules.ui" . }}
+{{- end }}
 {{- if .Values.clusterRole.create }}
 - apiGroups: [apiextensions.k8s.io]
   resources: [customresourcedefinitions]

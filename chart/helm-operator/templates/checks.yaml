@@ -16,6 +16,10 @@
 {{- fail "admissionWebhook.caBundle needs admissionWebhook.certSecretName: without it the operator makes a certificate and writes the bundle" }}
 {{- end }}
 
+{{- if and (include "helm-operator.hasUI" .) .Values.rbac.create (not .Values.clusterRole.create) }}
+{{- fail "ui.enabled needs the right to impersonate users, which no Role of a namespace can give: set clusterRole.create, or make the roles yourself with rbac.create=false" }}
+{{- end }}
+
 {{- if contains "\x00" (.Values.git.ssh.known_hosts | default "") }}
 {{- fail "git.ssh.known_hosts looks like UTF-16, which PowerShell's > writes: save it as UTF-8" }}
 {{- end }}

@@ -78,6 +78,10 @@ spec:
             - name: admission
               containerPort: 9443
             {{- end }}
+            {{- if include "helm-operator.hasUI" . }}
+            - name: ui
+              containerPort: 3031
+            {{- end }}
           {{- range $probe, $path := dict "livenessProbe" "/healthz" "readinessProbe" "/readyz" }}
           {{ $probe }}:
             {{- merge dict (get $.Values $probe | default dict) (dict "httpGet" (dict "path" $path "port" "http")) | toYaml | nindent 12 }}

@@ -17,6 +17,11 @@
   {{- with $policy.admissionFrom }}{{ $_ := set $rule "from" . }}{{ end -}}
   {{- $ingress = append $ingress $rule -}}
 {{- end -}}
+{{- if include "helm-operator.hasUI" . -}}
+  {{- $rule := dict "ports" (list (dict "port" "ui")) -}}
+  {{- with $policy.uiFrom }}{{ $_ := set $rule "from" . }}{{ end -}}
+  {{- $ingress = append $ingress $rule -}}
+{{- end -}}
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
 {{ include "helm-operator.metadata" (list . (include "helm-operator.fullname" .)) }}

@@ -39,6 +39,15 @@ func Values(ctx context.Context, before, after map[string]any) string {
 	})
 }
 
+// MaskedValues returns values as YAML, masked as Values masks them. It is empty if there are none.
+func MaskedValues(ctx context.Context, values map[string]any) string {
+	if len(values) == 0 {
+		return ""
+	}
+	text, _ := yaml.Marshal(masker{secrets: redact.From(ctx), short: true}.mask(values, nil)) // It was decoded from JSON.
+	return string(text)
+}
+
 // hunks compares the YAML of two trees, each as mask has left it.
 func hunks(a, b map[string]any, mask func(own, other map[string]any, side string) any) string {
 	lines := func(own, other map[string]any, side string) []string {

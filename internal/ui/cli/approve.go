@@ -5,15 +5,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
-	authenticationv1 "k8s.io/api/authentication/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/helmoperator/helm-operator/internal/cluster"
+	"github.com/helmoperator/helm-operator/internal/ui/patch"
 	"github.com/helmoperator/helm-operator/internal/view"
 )
 
@@ -62,13 +60,13 @@ func (a *app) approve(ctx context.Context, name, id string) error {
 	case id == "" && !a.confirm(ctx, fmt.Sprintf("Approve plan %s (%s)?", plan.ID, plan.Summary)):
 		return errors.New("nothing was approved")
 	}
-	return a.approveShown(ctx, clients, hr, userName(ctx, clients))
+	return a.approveShown(ctx, clients, hr, view.UserName(ctx, clients))
 }
 
 // approveShown approves the plan that hr had when it was read. If another has taken its place, that one goes on waiting.
 func (a *app) approveShown(ctx context.Context, clients *cluster.Clients, hr *view.HelmRelease, approver string) error {
 	plan := hr.Reported.Plan
-	if err := patch(ctx, clients, hr, approving(hr, plan.ID, approver)); err != nil {
+	if err := patch.Approve(hr, plan.ID, approver).Apply(ctx, clients); err != nil {
 		return err
 	}
 	a.out.hang("", plain, fmt.Sprintf("%s: plan %s (%s) approved", hr.Key(), plan.ID, plan.Summary))
@@ -94,7 +92,7 @@ func (a *app) approveMany(ctx context.Context, which selection) error {
 		return errors.New("nothing was approved")
 	}
 	var result error
-	approver := userName(ctx, clients)
+	approver := view.UserName(ctx, clients)
 	for _, hr := range shown {
 		current, err := view.Find(ctx, clients, []view.API{hr.API()}, hr.Key())
 		switch {
@@ -114,27 +112,15 @@ func (a *app) approveMany(ctx context.Context, which selection) error {
 	return result
 }
 
-// dangerOf finds in the message of Ready why a plan is held whatever spec.approval says.
-var dangerOf = regexp.MustCompile(`(?s)waits for approval, because (.*): set the annotation `)
-
 func printWaitingPlans(to *screen, waiting []*view.HelmRelease) {
 	rows := []row{{cells: []string{"HELMRELEASE", "PLAN", "CHANGE"}}}
 	for _, hr := range waiting {
 		each := row{cells: []string{hr.Ref.String(), hr.Reported.Plan.ID, hr.Reported.Plan.Summary}}
-		if danger := dangerOf.FindStringSubmatch(hr.State.Message); danger != nil {
-			each.colour, each.remark = red, danger[1]
+		if danger := hr.Danger(); danger != "" {
+			each.colour, each.remark = red, danger
 		}
 		rows = append(rows, each)
 	}
 	printRows(to, rows)
 	to.printf("\n")
-}
-
-// userName asks the API server who the user is. It is empty if that cannot be found out.
-func userName(ctx context.Context, clients *cluster.Clients) string {
-	review, err := clients.Core.AuthenticationV1().SelfSubjectReviews().Create(ctx, &authenticationv1.SelfSubjectReview{}, metav1.CreateOptions{})
-	if err != nil {
-		return ""
-	}
-	return review.Status.UserInfo.Username
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/helmoperator/helm-operator/internal/base/redact"
 	"github.com/helmoperator/helm-operator/internal/cluster"
+	"github.com/helmoperator/helm-operator/internal/ui/patch"
 	"github.com/helmoperator/helm-operator/internal/view"
 )
 
@@ -46,7 +47,7 @@ func (a *app) suspendCommand(suspend bool) *cobra.Command {
 		Use: verb + " NAME...", Short: summary, Example: a.examples("$0 "+verb+" web", "$0 "+verb+" --all -n shop"),
 	}, func(ctx context.Context, clients *cluster.Clients, chosen []*view.HelmRelease) error {
 		for _, hr := range chosen {
-			if err := patch(ctx, clients, hr, suspending(suspend)); err != nil {
+			if err := patch.Suspend(hr, suspend).Apply(ctx, clients); err != nil {
 				return err
 			}
 			a.out.printf("%s %s\n", hr.Key(), done)

@@ -116,7 +116,7 @@ func (a *app) root(version string) *cobra.Command {
 	_ = root.RegisterFlagCompletionFunc("context", a.completeContexts)
 	_ = root.RegisterFlagCompletionFunc("api", cobra.FixedCompletions([]string{chartsync.APIFluxV1, chartsync.APIFluxV2}, cobra.ShellCompDirectiveNoFileComp))
 	root.AddCommand(a.planCommand(), a.lintCommand(), a.getCommand(), a.whyCommand(), a.historyCommand(), a.syncCommand(),
-		a.suspendCommand(true), a.suspendCommand(false), a.approveCommand(), a.rollbackCommand(), a.rolloutCommand(), a.preflightCommand())
+		a.suspendCommand(true), a.suspendCommand(false), a.approveCommand(), a.rollbackCommand(), a.rolloutCommand(), a.preflightCommand(), a.uiCommand())
 	root.InitDefaultCompletionCmd()
 	return root
 }

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/client-go/tools/clientcmd"
+
 	"github.com/helmoperator/helm-operator/internal/base/redact"
 	"github.com/helmoperator/helm-operator/internal/view"
 )
@@ -35,6 +37,11 @@ func (a *app) commandLine(command view.Command) string {
 		words = append(words, "&&", a.commandLine(*command.Then))
 	}
 	return strings.Join(words, " ")
+}
+
+// CommandLine writes a command for a shell whose kubeconfig leads to the cluster.
+func CommandLine(command view.Command) string {
+	return (&app{name: "helm-operator", rules: &clientcmd.ClientConfigLoadingRules{}}).commandLine(command)
 }
 
 // commandFor writes one of this program's commands for a HelmRelease.

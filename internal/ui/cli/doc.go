@@ -1,5 +1,5 @@
 // Package cli is the commands for people: plan, lint, get, why, history, sync, suspend,
-// resume, approve, rollback, rollout and preflight. It has their flags, their printing and
+// resume, approve, rollback, rollout, preflight and ui. It has their flags, their printing and
 // their exit codes. What they show comes from package view.
 //
 // Scripts depend on the exit codes and on the JSON and YAML output, so those do not change.

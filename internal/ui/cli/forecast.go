@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -56,7 +55,7 @@ func printReport(to *screen, r *report, after func(view.Planned)) {
 		f := g.forecast()
 		to.hang("", bold, f.HelmRelease+g.others()+": "+headline(f))
 		printRemarks(to, g)
-		for _, change := range byRisk(f) {
+		for _, change := range view.ByRisk(&f.Plan) {
 			diffs.print(to, f, change)
 		}
 		if len(f.Objects) > 0 {
@@ -84,9 +83,9 @@ func printRemarks(to *screen, g group) {
 		remarks("also", plain, strings.Join(names, ", "))
 	}
 	if f.Action != "" {
-		chart := strings.TrimSuffix(f.Source+" at "+short(f.Revision), " at ")
+		chart := strings.TrimSuffix(f.Source+" at "+view.ShortRevision(f.Revision), " at ")
 		if f.PreviousRevision != "" {
-			chart += ", from " + short(f.PreviousRevision)
+			chart += ", from " + view.ShortRevision(f.PreviousRevision)
 		}
 		remarks("release", plain, f.Release)
 		remarks("chart", plain, chart)
@@ -97,11 +96,6 @@ func printRemarks(to *screen, g group) {
 	remarks("unknown", yellow, f.Unknown...)
 	remarks("conflict", red, slices.Concat(f.LostClaims, f.Conflicts)...)
 	remarks("error", red, append(slices.Clone(f.Refusals), f.Error)...)
-}
-
-// byRisk returns a forecast's objects with the deletions first.
-func byRisk(f *chartsync.Forecast) []release.ObjectChange {
-	return slices.SortedStableFunc(slices.Values(f.Objects), func(a, b release.ObjectChange) int { return cmp.Compare(riskOfChange(f, a), riskOfChange(f, b)) })
 }
 
 // diffPrinter refers to a diff that it has printed, in place of printing its like.

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"fmt"
-	"regexp"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -19,16 +18,6 @@ func colourOf(state view.State) colour {
 		return green
 	}
 	return yellow
-}
-
-var commitHash = regexp.MustCompile(`^[0-9a-f]{40,}$`)
-
-// short abbreviates a commit, and leaves a chart's version whole.
-func short(revision string) string {
-	if commitHash.MatchString(revision) {
-		return revision[:7]
-	}
-	return revision
 }
 
 // age is never negative, even if the cluster's clock is ahead of this machine's.

@@ -99,7 +99,7 @@ func printHistory(to *screen, revisions []view.RevisionDetails) {
 		}
 		line := row{remark: each.Failure, cells: []string{
 			strconv.Itoa(each.Revision), each.Time.Format(time.RFC3339), each.Status, strings.Trim(each.Chart+"-"+each.ChartVersion, "-"),
-			short(each.Commit), cause, cmp.Or(each.ApprovedBy, each.ApprovedPlan),
+			view.ShortRevision(each.Commit), cause, cmp.Or(each.ApprovedBy, each.ApprovedPlan),
 		}}
 		if each.Failure != "" || each.Status == "failed" {
 			line.colour = red
@@ -125,7 +125,7 @@ func printComparison(to *screen, comparison *release.Comparison) {
 		printHunks(to, comparison.Values)
 	}
 	diffs := newDiffPrinter(false)
-	for _, change := range byRisk(f) {
+	for _, change := range view.ByRisk(&f.Plan) {
 		diffs.print(to, f, change)
 	}
 }

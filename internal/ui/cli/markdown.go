@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"sort"
 	"strings"
+
+	"github.com/helmoperator/helm-operator/internal/view"
 )
 
 // All text that a chart or a file decides goes into a code block, whose fence is longer than
@@ -134,7 +136,7 @@ func sectionsWithin(groups []group, fold bool, room int) (_ string, cut []group)
 		heading := fmt.Sprintf("### `%s`%s: %s\n\n", notInName.ReplaceAllString(f.HelmRelease, "?"), g.others(), headline(f))
 		details := printed(func(to *screen) {
 			printRemarks(to, g)
-			for _, change := range byRisk(f) {
+			for _, change := range view.ByRisk(&f.Plan) {
 				diffs.print(to, f, change)
 			}
 		})

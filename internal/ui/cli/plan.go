@@ -58,23 +58,32 @@ func (a *app) planCommand() *cobra.Command {
 	flags.BoolVar(&o.offline, "offline", false, "use no cluster: compare the renders of --base and of the files")
 	flags.StringVar(&o.kubeVersion, "kube-version", "", "version of Kubernetes for --offline (default "+render.DefaultKubeVersion+")")
 	flags.StringSliceVar(&o.apiVersions, "api-versions", nil, "APIs beyond the built-in ones for --offline, as group/version or group/version/Kind")
-	userCache, _ := os.UserCacheDir()
-	if userCache != "" {
-		userCache = filepath.Join(userCache, "helm-operator")
-	}
-	flags.StringVar(&o.config.KeptChartsDir, "cache-dir", userCache, "folder that keeps downloaded charts for the next plan; empty keeps none")
+	o.addCacheFlag(command)
 	a.addFormats(command, "markdown")
 	flags.IntVar(&o.maxBytes, "max-bytes", defaultMaxBytes, "limit of -o markdown, which cuts the least risky first; 0 is none")
 	flags.BoolVar(&o.noFold, "no-fold", false, "also show version labels, checksums, and each of several equal diffs")
 	flags.SortFlags = false
+	o.addOperatorFlags(command)
+	return command
+}
+
+func (o *planOptions) addCacheFlag(command *cobra.Command) {
+	userCache, _ := os.UserCacheDir()
+	if userCache != "" {
+		userCache = filepath.Join(userCache, "helm-operator")
+	}
+	command.Flags().StringVar(&o.config.KeptChartsDir, "cache-dir", userCache, "folder that keeps downloaded charts for the next plan; empty keeps none")
+}
+
+// addOperatorFlags names them in the help, and hides them from its list of flags.
+func (o *planOptions) addOperatorFlags(command *cobra.Command) {
 	settings := o.operatorFlags()
 	command.Long += "\n\nIf the operator runs with any of these flags, pass them here too:"
 	settings.VisitAll(func(flag *pflag.Flag) {
 		flag.Hidden = true
 		command.Long += "\n  --" + flag.Name
 	})
-	flags.AddFlagSet(settings)
-	return command
+	command.Flags().AddFlagSet(settings)
 }
 
 // operatorFlags are those of the operator's settings that a plan depends on.

@@ -37,49 +37,24 @@ func (r *report) forecasts() []*chartsync.Forecast {
 	return forecasts
 }
 
-// risk orders what a reader must see, the most urgent first.
-type risk int
-
-const (
-	riskFails risk = iota
-	riskDeletesData
-	riskDeletes
-	riskUnseen
-	riskRestarts
-	riskChanges
-	riskNone
-)
-
-func riskOfChange(f *chartsync.Forecast, change release.ObjectChange) risk {
-	switch {
-	case change.Verb == release.Delete && change.HoldsData():
-		return riskDeletesData
-	case change.Verb == release.Delete, change.Verb == release.Recreate:
-		return riskDeletes
-	case slices.Contains(f.Restarts, change.String()):
-		return riskRestarts
-	}
-	return riskChanges
-}
-
 func fails(f *chartsync.Forecast) bool {
 	return f.Error != "" || len(f.LostClaims)+len(f.Conflicts)+len(f.Refusals) > 0
 }
 
-func riskOf(f *chartsync.Forecast) risk {
-	worst := riskNone
+func riskOf(f *chartsync.Forecast) view.Risk {
+	worst := view.RiskNone
 	switch {
 	case fails(f):
-		return riskFails
+		return view.RiskFails
 	case f.Action == release.Uninstall:
-		worst = riskDeletes
+		worst = view.RiskDeletes
 	case f.MayChange, f.Action != "" && len(f.Objects) == 0 && len(f.Unknown) > 1:
-		worst = riskUnseen
+		worst = view.RiskUnseen
 	case f.Action != "":
-		worst = riskChanges
+		worst = view.RiskChanges
 	}
 	for _, change := range f.Objects {
-		worst = min(worst, riskOfChange(f, change))
+		worst = min(worst, view.RiskOfChange(&f.Plan, change))
 	}
 	return worst
 }
@@ -98,12 +73,12 @@ func (r *report) groups() (groups []group) {
 	for _, each := range r.planned {
 		f := each.Forecast
 		hasRemarks := len(f.Notes)+len(f.Unknown) > 0 && !f.SameInputs
-		if len(r.planned) > mostListed && riskOf(f) == riskNone && !hasRemarks {
+		if len(r.planned) > mostListed && riskOf(f) == view.RiskNone && !hasRemarks {
 			continue
 		}
 		key := signatureOf(f)
 		// A plan with an id may have to be approved by it.
-		if i, found := at[key]; found && r.fold && riskOf(f) != riskNone && (f.ID == "" || len(f.Waits) == 0) {
+		if i, found := at[key]; found && r.fold && riskOf(f) != view.RiskNone && (f.ID == "" || len(f.Waits) == 0) {
 			groups[i] = append(groups[i], each)
 			continue
 		}

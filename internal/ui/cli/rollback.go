@@ -11,6 +11,7 @@ import (
 
 	"github.com/helmoperator/helm-operator/internal/cluster"
 	"github.com/helmoperator/helm-operator/internal/model"
+	"github.com/helmoperator/helm-operator/internal/ui/patch"
 	"github.com/helmoperator/helm-operator/internal/view"
 )
 
@@ -61,7 +62,7 @@ func (a *app) rollback(ctx context.Context, name string, revision int, clearing 
 	if err != nil {
 		return err
 	}
-	if err := patch(ctx, clients, hr, rollingBack(hr, revision, a.newRequest())); err != nil {
+	if err := patch.Rollback(hr, revision, a.clock.Now()).Apply(ctx, clients); err != nil {
 		return err
 	}
 	a.out.printf("%s: %s\n", hr.Key(), done)

@@ -68,7 +68,7 @@ func printRollout(to *screen, rollout view.Rollout, now time.Time) {
 				left = duration.HumanDuration(member.SoakEnds.Sub(now))
 			}
 			line := row{colour: rolloutColours[member.State], cells: []string{
-				strconv.Itoa(i + 1), member.HelmRelease, string(member.State), member.Reason, member.Health, short(member.Revision), left,
+				strconv.Itoa(i + 1), member.HelmRelease, string(member.State), member.Reason, member.Health, view.ShortRevision(member.Revision), left,
 			}}
 			if member.State != view.RolloutDone && member.State != view.RolloutSoaking {
 				line.remark = member.Message

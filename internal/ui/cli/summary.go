@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/helmoperator/helm-operator/internal/view"
 	"github.com/helmoperator/helm-operator/pkg/chartsync"
 	"github.com/helmoperator/helm-operator/pkg/release"
 )
@@ -61,7 +62,7 @@ func (r *report) summary() []summaryList {
 		}
 		lostData, lost := deletionsOf(f)
 		data, others = append(data, lostData...), append(others, lost...)
-		if riskOf(f) == riskUnseen || f.MayChange {
+		if riskOf(f) == view.RiskUnseen || f.MayChange {
 			unseen = append(unseen, f.HelmRelease)
 		}
 		restarts = append(restarts, f.Restarts...)
@@ -106,7 +107,7 @@ func deletionsOf(f *chartsync.Forecast) (data, others []string) {
 		case change.Verb == release.Recreate:
 			others = append(others, change.String()+", and created anew")
 		case change.Verb != release.Delete:
-		case change.HoldsData() || change.Kind == "CustomResourceDefinition":
+		case view.LosesData(change):
 			data = append(data, change.String()+", with its data")
 		default:
 			others = append(others, change.String())

@@ -12,29 +12,22 @@ import (
 
 	"github.com/helmoperator/helm-operator/internal/cluster"
 	"github.com/helmoperator/helm-operator/internal/model"
+	"github.com/helmoperator/helm-operator/internal/ui/patch"
 	"github.com/helmoperator/helm-operator/internal/view"
 )
 
 func (a *app) syncCommand() *cobra.Command {
 	var (
-		force, ignoreWindows bool
-		wait                 waitFlags
+		options patch.SyncOptions
+		wait    waitFlags
 	)
 	command := a.onSelected(&cobra.Command{
 		Use: "sync NAME...", Short: "Fetch and release now, with the retries started afresh",
 		Example: a.examples("$0 sync web --wait", "$0 sync web --force --ignore-windows", "$0 sync --all -A"),
 	}, func(ctx context.Context, clients *cluster.Clients, chosen []*view.HelmRelease) error {
-		request := a.newRequest()
+		now := a.clock.Now()
 		for _, hr := range chosen {
-			asked := requestingSync(hr, request)
-			// On a release that takes no change now, the request would stay open until one does.
-			if force && !hr.Suspend && hr.RollbackTo == 0 {
-				asked.annotate(request, hr.API().ForceAnnotation)
-			}
-			if ignoreWindows {
-				asked.annotate(request, view.IgnoreWindowsAnnotation)
-			}
-			if err := patch(ctx, clients, hr, asked); err != nil {
+			if err := patch.Sync(hr, now, options).Apply(ctx, clients); err != nil {
 				return err
 			}
 			switch {
@@ -48,14 +41,11 @@ func (a *app) syncCommand() *cobra.Command {
 		}
 		return a.awaitSync(ctx, clients, chosen, wait, model.ReasonSucceeded)
 	})
-	command.Flags().BoolVar(&force, "force", false, "make one revision even if nothing has changed")
-	command.Flags().BoolVar(&ignoreWindows, "ignore-windows", false, "let the change that is due now pass a closed window")
+	command.Flags().BoolVar(&options.Force, "force", false, "make one revision even if nothing has changed")
+	command.Flags().BoolVar(&options.IgnoreWindows, "ignore-windows", false, "let the change that is due now pass a closed window")
 	wait.addTo(command, "show progress until each is ready; exit with 1 if one fails or is held")
 	return command
 }
-
-// newRequest returns a value for the annotations that ask for a sync.
-func (a *app) newRequest() string { return a.clock.Now().UTC().Format(time.RFC3339Nano) }
 
 // waitFlags are --wait and --timeout.
 type waitFlags struct {

@@ -43,7 +43,7 @@ func (t *table) header() []string {
 
 func (t *table) cells(hr *view.HelmRelease, now view.State) []string {
 	return t.columns(hr.Ref.Namespace, hr.Ref.Name, hr.API().Name, string(now.Ready), now.Reason, cmp.Or(hr.Health(), "-"),
-		cmp.Or(short(hr.Reported.Revision), "-"), t.age(hr.Created))
+		cmp.Or(view.ShortRevision(hr.Reported.Revision), "-"), t.age(hr.Created))
 }
 
 func (t *table) columns(cells ...string) []string {
@@ -78,8 +78,8 @@ func (t *table) print(hr *view.HelmRelease, now view.State) {
 		t.line(t.header(), "MESSAGE", plain)
 	}
 	message, c := now.Message, colourOf(now)
-	if health := hr.Reported.Health; now.Succeeded() && health.Status == metav1.ConditionFalse {
-		message, c = health.Message(), red
+	if now.Succeeded() && hr.Failing() {
+		message, c = hr.Message(), red
 	}
 	t.line(t.cells(hr, now), message, c)
 }

@@ -68,9 +68,9 @@ func (a *app) explain(e view.Explanation) {
 	row("HelmRelease", bold, e.HelmRelease)
 	row("Release", plain, e.Release)
 	row("Source", plain, e.Source)
-	revision := cmp.Or(short(e.Revision), "none released")
+	revision := cmp.Or(view.ShortRevision(e.Revision), "none released")
 	if e.Attempted != "" && e.Attempted != e.Revision {
-		revision += "; last tried " + short(e.Attempted)
+		revision += "; last tried " + view.ShortRevision(e.Attempted)
 	}
 	row("Revision", plain, revision)
 	row("Status", colourOf(view.State{Ready: e.Ready, Reason: e.Reason}), fmt.Sprintf("%s (Ready: %s)", e.Reason, e.Ready))
