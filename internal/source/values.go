@@ -69,6 +69,9 @@ func (r *Resolver) Values(ctx context.Context, request Request, chart Chart) (Va
 		return Values{}, err
 	}
 	redact.From(ctx).AddSensitive(stack.merged)
+	if chart.Chart != nil {
+		chart.MaskDefaults(ctx)
+	}
 	return Values{
 		Merged: stack.merged, Salt: salt.String(), Warnings: stack.warnings,
 		Incomplete: stack.hasUnknown, Provisional: stack.hasUnknown || strings.Contains(salt.String(), fromFile),

@@ -141,6 +141,21 @@ func (r *Records) Compare(ctx context.Context, from, to int) (*release.Compariso
 	return release.Compare(ctx, r.hr.Def, r.stored, from, to)
 }
 
+// CompareForRollback compares the latest revision with one to restore. The Notes say where the operator may do otherwise.
+func (r *Records) CompareForRollback(ctx context.Context, revision int) (*release.Comparison, error) {
+	comparison, err := r.Compare(ctx, r.Latest(), revision)
+	if err != nil {
+		return nil, err
+	}
+	if slices.ContainsFunc(comparison.Objects, LosesData) {
+		comparison.Notes = append(comparison.Notes, "what holds data is deleted unless it has helm.sh/resource-policy: keep, or --protect-data covers it")
+	}
+	if r.hr.Rollback.RecreateImmutable {
+		comparison.Notes = append(comparison.Notes, "recreateImmutable is set, so an object is deleted and created anew if the change is to an immutable field")
+	}
+	return comparison, nil
+}
+
 func (r *Records) history() (h storage.History) {
 	for _, each := range r.stored {
 		h = append(h, each.Revision)
@@ -156,23 +171,38 @@ func (r *Records) CheckRollback(revision int) error {
 	return nil
 }
 
-// RollbackTarget returns the revision that ran before the present content did, or zero. After a
-// rollback that is one before the restored revision, and never the one that was rolled back.
+// RollbackTarget returns the revision that ran before the present content did, or zero. After a change that
+// has failed, that is the one in service. After a rollback on request, it is one before the restored
+// revision, and never the one that was rolled back.
 func (r *Records) RollbackTarget() int {
-	if latest := r.stored[len(r.stored)-1]; latest.Restores != 0 && !latest.Succeeded() {
+	latest := r.stored[len(r.stored)-1]
+	switch {
+	case latest.Restores != 0 && !latest.Succeeded():
 		// The revision that is still in service is the one that somebody has tried to leave.
 		return latest.Restores
+	case r.endsWithRemediation():
+		// The bad change is undone already. Going back further would undo a good one too.
+		return latest.Version
 	}
-	present := r.Latest()
+	present := latest.Version
 	for _, each := range slices.Backward(r.stored) {
 		if restored := restoredBy(each); each.Version == present && restored != 0 && each.Succeeded() {
 			present = restored
 		}
 	}
 	for _, each := range slices.Backward(r.history().Current()) {
-		if each.Version < present && each.Succeeded() && each.Test != storage.TestFailed {
+		// A forced revision has the content of the one before it.
+		isSame := latest.Succeeded() && latest.Digest != "" && each.Digest == latest.Digest
+		if each.Version < present && each.Succeeded() && each.Test != storage.TestFailed && !isSame {
 			return each.Version
 		}
 	}
 	return 0
+}
+
+// endsWithRemediation reports whether the latest revision is a rollback that has followed a failure, and not a request.
+func (r *Records) endsWithRemediation() bool {
+	latest := r.stored[len(r.stored)-1]
+	before, _ := r.history().Find(r.Before(latest.Version))
+	return latest.Succeeded() && latest.Restores == 0 && (latest.Action == model.Rollback || (restoredBy(latest) != 0 && before.Status == storage.Failed))
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/helmoperator/helm-operator/internal/helm/storage"
+	"github.com/helmoperator/helm-operator/internal/model"
 )
 
 // recordsOf reads revisions such as "superseded, failed, deployed 1". A number makes one a rollback to that revision.
@@ -16,8 +17,14 @@ func recordsOf(history string) *Records {
 	for words := range strings.SplitSeq(history, ", ") {
 		revision := storage.Revision{Version: len(records.stored) + 1}
 		_, _ = fmt.Sscan(words, &revision.Status, &revision.Restores) // Most have no number.
-		if revision.Status == "untested" {
+		revision.Digest = fmt.Sprint(revision.Version)
+		switch revision.Status {
+		case "untested":
 			revision.Status, revision.Test = storage.Superseded, storage.TestFailed
+		case "remediated":
+			revision.Status, revision.Action = storage.Deployed, model.Rollback
+		case "forced":
+			revision.Status, revision.Digest = storage.Deployed, records.stored[len(records.stored)-1].Digest
 		}
 		records.stored = append(records.stored, storage.Stored{Revision: revision})
 	}
@@ -37,6 +44,9 @@ func TestTheDefaultRollbackNeverReturnsToWhatWasUndone(t *testing.T) {
 		"superseded, superseded, superseded 1, deployed":               3,
 		"superseded, uninstalled, deployed":                            0,
 		"superseded, deployed, failed 1":                               1,
+		"superseded, superseded, failed, remediated":                   4,
+		"superseded, superseded, forced":                               1,
+		"superseded, forced":                                           0,
 	} {
 		require.Equal(t, want, recordsOf(history).RollbackTarget(), history)
 	}

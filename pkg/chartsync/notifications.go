@@ -2,6 +2,7 @@ package chartsync
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -42,8 +43,12 @@ func (n *notifier) passEnded(p *pass, reported model.Reported) {
 	if n.send == nil {
 		return
 	}
-	told := n.told.get(p.def.Ref)
-	changes := told.advance(passResult{p.def.Reported, reported, p.outcome, p.planID, p.deployed, p.rolledBack})
+	told, planID := n.told.get(p.def.Ref), p.planID
+	if p.def.RollbackTo != 0 {
+		// A rollback on request is a change of its own, whose failure is news even if the release was failing.
+		planID = fmt.Sprint("rollback to ", p.def.RollbackTo)
+	}
+	changes := told.advance(passResult{p.def.Reported, reported, p.outcome, planID, p.deployed, p.rolledBack})
 	n.told.set(p.def.Ref, told)
 	for _, change := range changes {
 		change.HelmRelease, change.Labels, change.Release, change.Time = p.def.Ref, p.def.Labels, p.def.Release, n.clock.Now()
@@ -103,6 +108,7 @@ func (t *toldState) advanceReady(pass passResult, isFirst bool) (kinds []model.N
 		if before != after && before.Reason != model.ReasonSuspended || pass.rolledBack {
 			kinds = append(kinds, model.NotifyRolledBack)
 		}
+		t.failedPlan = ""
 	case pass.after.Succeeded():
 		if t.failing {
 			kinds = append(kinds, model.NotifyRecovered)

@@ -62,6 +62,7 @@ func TestEachChangeOfStateIsOneNotification(t *testing.T) {
 		"ready, waits, restart, waits, ready deployed":                    "released",
 		"held plan=a, held plan=a, restart, held plan=a, held plan=b":     "awaiting-approval awaiting-approval",
 		"ready, by-hand undone, by-hand, suspended, by-hand":              "rolled-back",
+		"failed plan=back, by-hand undone, failed plan=back":              "failed rolled-back failed",
 		"ready health=False, ready health=Unknown, ready health=False":    "unhealthy",
 		"ready health=False, restart, ready health=True":                  "unhealthy recovered",
 		"failed health=False, ready deployed health=True":                 "failed unhealthy recovered+released",

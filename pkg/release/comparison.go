@@ -64,8 +64,13 @@ func OpenRecord(ctx context.Context, def *model.Def, records []storage.Stored, v
 func maskRecord(ctx context.Context, def *model.Def, all []storage.Stored, record storage.Stored) {
 	secrets, values, inline := redact.From(ctx), record.Release.Values, inlineValues(def)
 	secrets.AddSensitive(values)
-	for _, each := range all {
+	secrets.AddSensitive(record.Release.Chart.Values)
+	for i, each := range all {
 		maskPaths(secrets, each.SecretPaths, values, inline)
+		if each.Version <= record.Version && i+1 < len(all) && hasLostAnnotations(each, all[i+1]) {
+			// Its values may have come from a Secret that the spec no longer names, and later revisions may have reused them.
+			maskUnstated(secrets, each.Release.Values, inline)
+		}
 	}
 	if record.SecretPaths == "" && def.HasSecretValues {
 		secrets.AddChanged(values, inline)
@@ -73,5 +78,23 @@ func maskRecord(ctx context.Context, def *model.Def, all []storage.Stored, recor
 	documents, _ := documentsOf(ctx, record.Release.Manifest, record.Release.Hooks) // The caller meets the same error.
 	for _, document := range documents {
 		manifest.RememberSecrets(ctx, document)
+	}
+}
+
+// hasLostAnnotations reports whether the Helm CLI has superseded one of the operator's records.
+func hasLostAnnotations(record, next storage.Stored) bool {
+	return record.Release != nil && record.Action != "" && record.SecretPaths == "" && (next.Action == "" || next.Action == model.Adopt)
+}
+
+// maskUnstated remembers the values for which the inline ones have no key.
+func maskUnstated(secrets *redact.Secrets, values, inline map[string]any) {
+	for key, value := range values {
+		stated, isStated := inline[key]
+		nested, isMap := value.(map[string]any)
+		if statedMap, _ := stated.(map[string]any); isMap {
+			maskUnstated(secrets, nested, statedMap)
+		} else if !isStated {
+			secrets.AddAll(value)
+		}
 	}
 }

@@ -63,6 +63,9 @@ func (r *run) restoredVersion(ctx context.Context) (string, error) {
 // whyNoRollback makes no request once the release is at the revision.
 func (r *run) whyNoRollback(ctx context.Context) (string, error) {
 	history := r.store.History
+	if r.def.IsMoving() {
+		return fmt.Sprintf("release %s is installed, and the spec names another release or namespace", r.def.Installed), nil
+	}
 	if !history.IsInstalled() {
 		return fmt.Sprintf("there is no release %s", r.store.ID), nil
 	}
@@ -72,8 +75,6 @@ func (r *run) whyNoRollback(ctx context.Context) (string, error) {
 		return "", err
 	case owner != r.want.owner:
 		return fmt.Sprintf("this HelmRelease neither made nor adopted release %s", r.store.ID), nil
-	case r.def.IsMoving():
-		return fmt.Sprintf("release %s is installed, and the spec names another release or namespace", r.def.Installed), nil
 	case isRestored(history.Latest(), r.want):
 		return "", nil
 	}

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"regexp"
+	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -52,6 +53,8 @@ func (op *operation) mayRecreate(ctx context.Context, wanted *manifest.Object, l
 		obstacle = "this release did not make it"
 	case manifest.HasKeepPolicy(live):
 		obstacle = "it has helm.sh/resource-policy: keep"
+	case holdsData(live, append(op.rules.Previous.FormsOf(id), wanted)):
+		obstacle = "it holds data that is not the chart's"
 	default:
 		err := op.tryNewForm(ctx, wanted, live)
 		if err == nil || isInterruption(ctx, err) {
@@ -63,6 +66,23 @@ func (op *operation) mayRecreate(ctx context.Context, wanted *manifest.Object, l
 	explained, _ := errors.AsType[*apierrors.StatusError](refusal)
 	explained.ErrStatus.Message += "; it is not recreated, because " + obstacle
 	return false, cluster.RequestError(explained, "updating %s", wanted.ID())
+}
+
+// holdsData reports whether a live object is a Pod whose claim would go with it, or a ConfigMap with a key that none of its manifests has.
+func holdsData(live *unstructured.Unstructured, stated []*manifest.Object) bool {
+	volumes, _ := manifest.Field(live.Object, "spec", "volumes").([]any)
+	if slices.ContainsFunc(volumes, func(volume any) bool { return manifest.Field(volume, "ephemeral") != nil }) {
+		return true
+	}
+	for _, field := range []string{"data", "binaryData"} {
+		entries, _ := live.Object[field].(map[string]any)
+		for key := range entries {
+			if !slices.ContainsFunc(stated, func(o *manifest.Object) bool { return manifest.Field(o.Object, field, key) != nil }) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // tryNewForm fails unless the object could be created once the live one is gone. The API server

@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/helmoperator/helm-operator/internal/base/redact"
 	"github.com/helmoperator/helm-operator/internal/cluster"
 	"github.com/helmoperator/helm-operator/internal/helm/storage"
 	"github.com/helmoperator/helm-operator/internal/model"
@@ -85,6 +86,7 @@ func (t *target) loaded(ctx context.Context, record *storage.Record) {
 		_ = level.Warn(t.logger).Log("msg", "a record of the release cannot be decoded", "secret", record.Meta.Name)
 	}
 	t.maskStoredValues(ctx, record.Release.Version, record.Release.Values)
+	redact.From(ctx).AddSensitive(record.Release.Chart.Values)
 }
 
 func (t *target) now() time.Time { return t.manager.options.Clock.Now() }

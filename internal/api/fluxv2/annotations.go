@@ -9,6 +9,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/helmoperator/helm-operator/internal/api/helmreleases"
+	"github.com/helmoperator/helm-operator/internal/base/textfile"
 	"github.com/helmoperator/helm-operator/internal/gate"
 	"github.com/helmoperator/helm-operator/internal/model"
 )
@@ -74,7 +75,7 @@ func readApproval(def *model.Def, text string) error {
 }
 
 func readList[T any](text, example string) (list []T, _ error) {
-	if err := yaml.UnmarshalStrict([]byte(text), &list); err != nil {
+	if err := textfile.DecodeYAML([]byte(text), &list); err != nil {
 		return nil, fmt.Errorf("is not a list such as %s: %w", example, err)
 	}
 	if list == nil {

@@ -58,6 +58,24 @@ func (s *Secrets) Add(secret string) {
 	s.known[secret] = struct{}{}
 }
 
+// Merge remembers all that another collection does. That one may be nil, and must no longer change.
+func (s *Secrets) Merge(other *Secrets) {
+	if other == nil || len(other.known)+len(other.words) == 0 {
+		return
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.known, s.words = merged(s.known, other.known), merged(s.words, other.words)
+}
+
+func merged[V any](into, from map[string]V) map[string]V {
+	if into == nil {
+		return maps.Clone(from)
+	}
+	maps.Copy(into, from)
+	return into
+}
+
 // Known returns what Add has remembered, for another process to remember too.
 func (s *Secrets) Known() []string {
 	s.mu.Lock()
@@ -207,8 +225,9 @@ func Presentable(text string) string {
 	return strings.TrimSpace(text[:head] + gap + text[tail:])
 }
 
+// printable also takes out the characters that reverse the direction of text, by which one name can read as another.
 func printable(r rune) rune {
-	if r != '\n' && unicode.IsControl(r) {
+	if r != '\n' && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)) {
 		return ' '
 	}
 	return r

@@ -102,6 +102,9 @@ func (p *Previous) Relocate(objects []*manifest.Object, from string, release typ
 // Has reports whether any of the revisions has the object, or lists it as a leftover.
 func (p *Previous) Has(id manifest.ID) bool { return p.forms[id] != nil }
 
+// FormsOf returns the object as each of the revisions has it.
+func (p *Previous) FormsOf(id manifest.ID) []*manifest.Object { return slices.Clone(p.forms[id]) }
+
 // IsDeployed reports whether the last successful revision has the object.
 func (p *Previous) IsDeployed(id manifest.ID) bool { return p.deployed[id] }
 

@@ -15,7 +15,6 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/validation"
-	"sigs.k8s.io/yaml"
 
 	"github.com/helmoperator/helm-operator/internal/base/redact"
 	"github.com/helmoperator/helm-operator/internal/base/textfile"
@@ -74,7 +73,7 @@ var quotedInError = regexp.MustCompile("`[^`]*`|\"[^\"]*[^\\w\"][^\"]*\"|'[^']*'
 
 func parseConfig(content []byte) (*Config, error) {
 	var config Config
-	if err := yaml.UnmarshalStrict(content, &config); err != nil {
+	if err := textfile.DecodeYAML(content, &config); err != nil {
 		return nil, errors.New(quotedInError.ReplaceAllString(err.Error(), redact.Mask))
 	}
 	if len(config.Receivers) == 0 {
@@ -114,6 +113,8 @@ func (r *Receiver) complete() (err error) {
 		return fmt.Errorf("events[%d]: write one of %s", unknown, strings.Trim(fmt.Sprint(model.NotificationKinds), "[]"))
 	case r.Events != nil && len(r.Events) == 0:
 		return errors.New("events: it is empty: leave it out to mean all")
+	case r.Namespaces != nil && len(r.Namespaces) == 0:
+		return errors.New("namespaces: it is empty: leave it out to mean all")
 	case slices.ContainsFunc(r.Namespaces, func(name string) bool { return len(validation.IsDNS1123Label(name)) > 0 }):
 		return errors.New("namespaces: give the names of namespaces")
 	}

@@ -182,6 +182,8 @@ func describe(err error) string {
 		return "its host name cannot be resolved"
 	case noTrust:
 		return "its certificate is not trusted"
+	case errors.Is(err, http.ErrSchemeMismatch):
+		return "it does not speak TLS, and its URL starts with https://"
 	case errors.Is(err, syscall.ECONNREFUSED):
 		return "it refuses the connection"
 	case os.IsTimeout(err):

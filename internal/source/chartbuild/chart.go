@@ -2,6 +2,7 @@ package chartbuild
 
 import (
 	"cmp"
+	"context"
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
@@ -17,6 +18,8 @@ import (
 	"helm.sh/helm/v3/pkg/chart/loader"
 	"helm.sh/helm/v3/pkg/chartutil"
 	"sigs.k8s.io/yaml"
+
+	"github.com/helmoperator/helm-operator/internal/base/redact"
 )
 
 // File is a file of a chart, named from the chart's folder.
@@ -29,6 +32,8 @@ type Chart struct {
 	digest string
 	// version differs from that in Chart.yaml after WithVersion.
 	name, version, appVersion string
+	// secrets are those in the default values of the chart and its subcharts.
+	secrets *redact.Secrets
 }
 
 // interned finds the Chart with a digest for as long as anyone holds it.
@@ -54,11 +59,23 @@ func newChart(files []File) (*Chart, error) {
 		return nil, err
 	}
 	assembled.name, assembled.version, assembled.appVersion = loaded.Name(), loaded.Metadata.Version, loaded.Metadata.AppVersion
+	assembled.secrets = &redact.Secrets{}
+	addDefaultSecrets(assembled.secrets, loaded)
 	pointer := weak.Make(assembled)
 	interned.Store(assembled.digest, pointer)
 	runtime.AddCleanup(assembled, func(digest string) { interned.CompareAndDelete(digest, pointer) }, assembled.digest)
 	return assembled, nil
 }
+
+func addDefaultSecrets(secrets *redact.Secrets, of *chart.Chart) {
+	secrets.AddSensitive(of.Values)
+	for _, subchart := range of.Dependencies() {
+		addDefaultSecrets(secrets, subchart)
+	}
+}
+
+// MaskDefaults has the secrets in the chart's default values masked in all that is said under the context.
+func (c *Chart) MaskDefaults(ctx context.Context) { redact.From(ctx).Merge(c.secrets) }
 
 // Digest covers the name and content of every file, and a version that WithVersion gave.
 func (c *Chart) Digest() string { return c.digest }

@@ -101,7 +101,19 @@ func (a *app) confirmRollback(ctx context.Context, clients *cluster.Clients, hr 
 	if !a.confirm(ctx, fmt.Sprintf("Roll %s back to revision %d?", hr.Key(), revision)) {
 		return 0, errors.New("nothing was rolled back")
 	}
-	return revision, nil
+	if err != nil {
+		return revision, nil //nolint:nilerr // No change was shown, so none can be out of date.
+	}
+	return revision, checkStillLatest(ctx, clients, hr, records.Latest())
+}
+
+// checkStillLatest fails if the release has moved on while the user was reading. The rollback could then delete what its diff did not show.
+func checkStillLatest(ctx context.Context, clients *cluster.Clients, hr *view.HelmRelease, shown int) error {
+	records, err := view.ReadRecords(ctx, clients, hr)
+	if err == nil && records.Latest() != shown {
+		return fmt.Errorf("nothing was rolled back, since revision %d has been made meanwhile: run this again to see what would change now", records.Latest())
+	}
+	return err
 }
 
 func (a *app) showRollback(ctx context.Context, records *view.Records, revision int) error {
@@ -111,7 +123,7 @@ func (a *app) showRollback(ctx context.Context, records *view.Records, revision 
 	if err := records.CheckRollback(revision); err != nil {
 		return err
 	}
-	comparison, err := records.Compare(ctx, records.Latest(), revision)
+	comparison, err := records.CompareForRollback(ctx, revision)
 	if err != nil {
 		// A latest record that is corrupt is all the more reason to roll back.
 		a.err.hang("warning: ", yellow, "the change cannot be shown: "+err.Error())

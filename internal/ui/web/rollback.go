@@ -22,6 +22,7 @@ type rollbackPage struct {
 	// Latest is the revision that the Changes start from. It is zero if Helm's records could not be read.
 	Latest  int
 	Summary string
+	Notes   []string
 	Changes changeSet
 	// Refusal says why the revision cannot be restored, and Unseen why the change cannot be shown.
 	Refusal, Unseen string
@@ -58,11 +59,11 @@ func (r *request) rollbackPage(hr *view.HelmRelease) (*rollbackPage, error) {
 		p.Refusal = "the history has no earlier revision that was in service"
 	} else if err := records.CheckRollback(p.Revision); err != nil {
 		p.Refusal = err.Error()
-	} else if comparison, err := records.Compare(ctx, p.Latest, p.Revision); err != nil {
+	} else if comparison, err := records.CompareForRollback(ctx, p.Revision); err != nil {
 		// A latest record that is corrupt is all the more reason to roll back.
 		p.Unseen = err.Error()
 	} else {
-		p.Summary, p.Changes = comparison.Summary(), newChangeSet("rollback", &comparison.Plan, comparison.Values)
+		p.Summary, p.Notes, p.Changes = comparison.Summary(), comparison.Notes, newChangeSet("rollback", &comparison.Plan, comparison.Values)
 	}
 	return p, nil
 }
