@@ -126,6 +126,13 @@ func causeOf(revision storage.Stored, earlier []storage.Stored) string {
 // Latest is the number of the newest revision.
 func (r *Records) Latest() int { return r.stored[len(r.stored)-1].Version }
 
+// HasChangedSince reports whether the latest revision has another content than one that was the latest. A retry has the same.
+func (r *Records) HasChangedSince(revision int) bool {
+	earlier, _ := r.history().Find(revision)
+	latest := r.history().Latest()
+	return latest.Version != revision && (latest.Digest == "" || latest.Digest != earlier.Digest)
+}
+
 // Before returns the number of the record before a revision's, or zero.
 func (r *Records) Before(revision int) (before int) {
 	for _, each := range r.stored {

@@ -51,3 +51,9 @@ func TestTheDefaultRollbackNeverReturnsToWhatWasUndone(t *testing.T) {
 		require.Equal(t, want, recordsOf(history).RollbackTarget(), history)
 	}
 }
+
+func TestOnlyOtherContentMakesARollbacksDiffOutOfDate(t *testing.T) {
+	for history, want := range map[string]bool{"superseded, deployed": false, "superseded, superseded, forced": false, "superseded, deployed, failed": true} {
+		require.Equal(t, want, recordsOf(history).HasChangedSince(2), history)
+	}
+}

@@ -46,7 +46,7 @@ func (b *bench) scenarios() []scenario {
 		{"helm", b.helmCLI}, fleet(100), fleet(small), fleet(large), fleet(huge),
 		{"secrets", b.amongSecrets}, {"crds", b.amongCRDs}, {"history", b.withHistory},
 		{"repositories", b.manyRepositories}, {"charts", b.manyCharts}, {"monorepo", b.monorepo}, {"umbrella", b.umbrella},
-		{"reactions", b.reactions}, {"values", b.changedValues}, {"failover", b.failover}, {"apis", b.apis}, {"plan", b.plan},
+		{"reactions", b.reactions}, {"values", b.changedValues}, {"failover", b.failover}, {"apis", b.apis}, {"plan", b.plan}, {"page", b.page},
 	}
 }
 

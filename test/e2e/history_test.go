@@ -4,8 +4,11 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/creack/pty"
 
 	"github.com/helmoperator/helm-operator/internal/base/redact"
 	"github.com/helmoperator/helm-operator/internal/model"
@@ -90,4 +93,25 @@ func TestHistoryOfRecordsThatTheHelmCLIMade(t *testing.T) {
 	w.False(w.exists("ConfigMap", "more"))
 	w.cli(0, "", "rollback", "web", "--clear", "--wait")
 	w.Equal("1:install 2:values 3:chart 4:manual-rollback 5:chart-and-values", w.causes("web"))
+}
+
+func TestRollbackRefusesIfTheReleaseChangesWhileItAsks(t *testing.T) {
+	w := shared(t)
+	w.install("web")
+	w.released("web", w.push(defaults("second")))
+	keyboard, terminal, err := pty.Open()
+	w.NoError(err)
+	defer keyboard.Close()
+	defer terminal.Close()
+	command := w.cluster.Prepare(plainBinary, "rollback", "web", "-n", w.ns)
+	command.Stdin = terminal
+	asking := must(rig.StartProcess(command, filepath.Join(t.TempDir(), "output")))
+	defer asking.Kill()
+	becomes(w, "it asks", true, func() bool { return strings.Contains(asking.Log(), "[y/N]") })
+
+	w.released("web", w.push(rig.Files{"templates/more.yaml": template("ConfigMap", "more")}))
+	must(keyboard.WriteString("y\n"))
+	becomes(w, "it has ended", true, asking.Ended)
+	w.Contains(asking.Log(), "nothing was rolled back, since revision 3")
+	w.Zero(w.helmRelease("web").Spec.RollbackTo)
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/chromedp/chromedp"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -23,6 +24,11 @@ func (w *world) startPod() *world {
 	loopback := map[int32]string{}
 	for _, port := range pod.Spec.Containers[0].Ports {
 		loopback[port.ContainerPort] = must(rig.FreeAddress())
+	}
+	for _, arg := range pod.Spec.Containers[0].Args {
+		if address, isPage := strings.CutPrefix(arg, "--ui-url=http://"); isPage {
+			loopback[w.backend(pod, "helm-operator-ui", 3031)] = address
+		}
 	}
 	w.routeWebhooks(pod, loopback)
 	inPod := *w
@@ -106,8 +112,11 @@ func TestChartRunsTheOperatorForTheCluster(t *testing.T) {
 
 	claims := w.newNamespace()
 	w.kubectl("scale", "deployment/helm-operator", "--replicas=0")
+	provider, page := w.newProvider(), "http://"+must(rig.FreeAddress())
+	w.put("Secret", "page", provider.Secrets())
 	w.installChart(`{multiTenancy: {enabled: true, defaultServiceAccount: deployer}, claimNamespace: %s,
-		admissionWebhook: {enabled: true, timeoutSeconds: 30}, networkPolicy: {enabled: true}}`, claims)
+		admissionWebhook: {enabled: true, timeoutSeconds: 30}, networkPolicy: {enabled: true},
+		ui: {enabled: true, url: %q, secretName: page, oidc: {issuer: %q, clientID: %q, groups: [shop]}}}`, claims, page, provider.Issuer(), provider.ClientID)
 	becomes(w, "the operator may create Deployments", false, func() bool { return w.operatorMay("create", "deployments", "-n", apps.ns) })
 	w.False(w.operatorMay("create", "secrets", "-n", apps.ns))
 	w.False(w.operatorMay("update", "leases", "-n", apps.ns))
@@ -124,6 +133,18 @@ func TestChartRunsTheOperatorForTheCluster(t *testing.T) {
 	tenant.guards(true)
 	w.True(w.in(claims).exists("Secret", "helm-operator-admission"))
 	w.Equal(claims, tenant.leases()[0].Namespace)
+
+	// The pod's narrow role is enough to serve the page, with a plan.
+	w.False(w.operatorMay("impersonate", "groups/system:masters"))
+	tenant.allow("approver", "shop", mayReadAll, mayPatch)
+	tenant.edit("web", "%s, values: {greeting: on the page}", manual)
+	plan, approver := tenant.planned("web").ID, w.newReader(page)
+	w.NoError(provider.As("approver@example.com", []string{"shop", "unlisted"}, func() error { return approver.Do(chromedp.Navigate(page + "/approvals")) }))
+	approver.sees(".plan", "greeting: on the page")
+	approver.follow(".decision button")
+	tenant.greets("web", "on the page")
+	w.Regexp("action=approve user=oidc:approver@example.com .* plan="+plan, pod.operator.Log())
+	w.NotContains(pod.operator.Log(), provider.ClientSecret)
 
 	outsideName, outside := tenant.crd("Outside")
 	w.Empty(w.tryCreate(outside))

@@ -11,6 +11,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/helmoperator/helm-operator/test/browser"
 	"github.com/helmoperator/helm-operator/test/rig"
 )
 
@@ -27,6 +28,10 @@ var (
 	// privateCluster is for the tests that run operators of their own, each
 	// confined to the test's namespace.
 	privateCluster *rig.Cluster
+
+	// chromium starts the one browser at its first call.
+	chromium     func() (*browser.Browser, error)
+	stopChromium = func() {}
 )
 
 var quietFlags = []string{"--charts-sync-interval=1h", "--git-poll-interval=1h", "--retry-backoff=300ms"}
@@ -86,6 +91,14 @@ func runTests(m *testing.M) error {
 	if err := awaitWebhook(ctx, sharedCluster); err != nil {
 		return err
 	}
+	chromium = sync.OnceValues(func() (*browser.Browser, error) {
+		started, err := browser.Start(filepath.Join(dir, "chromium"))
+		if err == nil {
+			stopChromium = started.Stop
+		}
+		return started, err
+	})
+	defer func() { stopChromium() }()
 	if m.Run() != 0 {
 		err = errors.New("tests failed")
 	}

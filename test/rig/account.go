@@ -17,7 +17,7 @@ import (
 )
 
 // Account is an administrator whose requests the API server counts apart from
-// all others, in flow schemas of its own.
+// all others, in flow schemas of its own. So are the web page's users whose group has its name.
 type Account struct {
 	Kubeconfig string
 	Config     *rest.Config
@@ -33,7 +33,7 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata: {name: %[1]s}
 roleRef: {kind: ClusterRole, name: cluster-admin}
-subjects: [{kind: ServiceAccount, name: %[1]s, namespace: kube-public}]
+subjects: [{kind: ServiceAccount, name: %[1]s, namespace: kube-public}, {kind: Group, name: "oidc:%[1]s"}]
 `
 
 const flowManifest = `---
@@ -44,7 +44,7 @@ spec:
   priorityLevelConfiguration: {name: exempt}
   matchingPrecedence: %[4]d
   rules:
-    - subjects: [{kind: ServiceAccount, serviceAccount: {name: %[1]s, namespace: kube-public}}]
+    - subjects: [{kind: ServiceAccount, serviceAccount: {name: %[1]s, namespace: kube-public}}, {kind: Group, group: {name: "oidc:%[1]s"}}]
       resourceRules: [{verbs: [%[3]s], apiGroups: ["*"], resources: ["*"], namespaces: ["*"], clusterScope: true}]
       nonResourceRules: [{verbs: [%[3]s], nonResourceURLs: ["*"]}]
 `

@@ -110,7 +110,7 @@ func (a *app) confirmRollback(ctx context.Context, clients *cluster.Clients, hr 
 // checkStillLatest fails if the release has moved on while the user was reading. The rollback could then delete what its diff did not show.
 func checkStillLatest(ctx context.Context, clients *cluster.Clients, hr *view.HelmRelease, shown int) error {
 	records, err := view.ReadRecords(ctx, clients, hr)
-	if err == nil && records.Latest() != shown {
+	if err == nil && records.HasChangedSince(shown) {
 		return fmt.Errorf("nothing was rolled back, since revision %d has been made meanwhile: run this again to see what would change now", records.Latest())
 	}
 	return err

@@ -90,8 +90,11 @@ func timelineOf(seen *view.Inspection) (timeline []moment) {
 	timeline = timeline[:min(len(timeline), mostEvents)]
 	for i := range slices.Backward(seen.Revisions) {
 		entry := moment{Time: seen.Revisions[i].Time, Revision: &seen.Revisions[i]}
-		if i > 0 && seen.RecordsError == nil {
-			entry.Before = seen.Revisions[i-1].Revision
+		for _, earlier := range seen.Revisions[:i] {
+			// Each attempt at a change is compared with what ran, and not with the attempt before it.
+			if seen.RecordsError == nil && (earlier.Status != "failed" || entry.Before == 0 || entry.Revision.Restored != 0) {
+				entry.Before = earlier.Revision
+			}
 		}
 		timeline = append(timeline, entry)
 	}

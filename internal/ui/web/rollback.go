@@ -5,7 +5,6 @@ import (
 	"context"
 	"net/http"
 	"slices"
-	"strconv"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
@@ -33,7 +32,8 @@ type rollbackPage struct {
 func (r *request) rollbackPage(hr *view.HelmRelease) (*rollbackPage, error) {
 	about, subjectErr := r.subject(hr)
 	revision, revisionErr := revisionIn(r, "revision", 0)
-	if err := cmp.Or(subjectErr, revisionErr); err != nil {
+	shown, shownErr := revisionIn(r, "latest", 0)
+	if err := cmp.Or(subjectErr, revisionErr, shownErr); err != nil {
 		return nil, err
 	}
 	ctx, cancel := context.WithTimeout(r.Context(), readTime)
@@ -50,6 +50,7 @@ func (r *request) rollbackPage(hr *view.HelmRelease) (*rollbackPage, error) {
 	}
 
 	p.Latest, p.Revision = records.Latest(), cmp.Or(revision, records.RollbackTarget())
+	p.Outdated = r.Method == http.MethodPost && records.HasChangedSince(shown)
 	for _, each := range slices.Backward(records.Details()) {
 		if records.CheckRollback(each.Revision) == nil {
 			p.Choices = append(p.Choices, each)
@@ -80,13 +81,12 @@ func (s *server) askToRollBack(w http.ResponseWriter, r *request, hr *view.HelmR
 	return err
 }
 
-// rollBack refuses if the release has had another revision since the page was shown, and shows what would change now.
+// rollBack refuses if the release has changed since the page was shown, and shows what would change now.
 func (s *server) rollBack(w http.ResponseWriter, r *request, hr *view.HelmRelease) error {
 	body, err := r.rollbackPage(hr)
 	if err != nil {
 		return err
 	}
-	body.Outdated = r.PostFormValue("latest") != strconv.Itoa(body.Latest)
 	if body.Outdated || body.Refusal != "" || r.PostFormValue("revision") == "" {
 		s.showRollback(w, r, http.StatusConflict, body)
 		return nil
