@@ -4,6 +4,7 @@ import (
 	"io"
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -70,9 +71,11 @@ func TestEveryFlagInTheHelpIsDocumented(t *testing.T) {
 	require.NoError(t, err)
 	fluxPage, err := os.ReadFile("../../docs/flux2-flags.md")
 	require.NoError(t, err)
+	uiPage, err := os.ReadFile("../../docs/ui-in-cluster.md")
+	require.NoError(t, err)
 	flags := regexp.MustCompile(`--[a-z-]+`).FindAllString(help.String(), -1)
 	require.NotEmpty(t, flags)
 	for _, flag := range flags {
-		require.True(t, strings.Contains(string(page)+string(fluxPage), "`"+flag+"`"), flag)
+		require.True(t, strings.Contains(string(slices.Concat(page, fluxPage, uiPage)), "`"+flag+"`"), flag)
 	}
 }

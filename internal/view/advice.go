@@ -78,6 +78,8 @@ func advise(hr *HelmRelease) Advice {
 		return Advice{"Remove the cause and have it try again, or roll back to another revision.", []Command{run("history"), run("sync", "--wait")}}
 	case state.Reason == model.ReasonDependencyNotReady && strings.HasSuffix(state.Message, "matches nothing"):
 		return Advice{Text: "Give the earlier stage's HelmReleases those labels, or correct the selector."}
+	case state.Reason == model.ReasonAwaitingApproval && hr.Reported.Plan != nil && !hr.AwaitsApproval():
+		return Advice{Text: "The plan is approved. Wait a moment. If this stays, check that an operator runs."}
 	case state.Reason == model.ReasonAwaitingApproval && hr.Reported.Plan != nil:
 		text := "Look at the change, and approve it."
 		if !hr.ManualApproval {

@@ -34,7 +34,7 @@ func adviseOnFluxV2(hr *HelmRelease) Advice {
 		return Advice{Text: text}
 	}
 	switch {
-	case state.Reason == model.ReasonAwaitingApproval && hr.Reported.Plan != nil && !hr.ManualApproval:
+	case hr.AwaitsApproval() && !hr.ManualApproval:
 		advice := advise(hr)
 		advice.Text = "This change is held because it could destroy something. Look at it, and approve it only if that is meant."
 		return advice

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
 
 	"github.com/helmoperator/helm-operator/internal/model"
 	"github.com/helmoperator/helm-operator/test/rig"
@@ -25,7 +26,7 @@ func TestThePageTakesEachAction(t *testing.T) {
 		w.deploy("web", "maxHistory: 10")
 		_, r := w.localPage()
 		r.follow("#fleet a.name")
-		r.sees("#objects", "Deployment web Healthy", "PersistentVolumeClaim data Not ready")
+		r.sees("#objects", "Deployment web ✓Healthy", "PersistentVolumeClaim data ✕Not ready")
 		r.sees("#why-disabled", "no earlier revision")
 		release := r.eval("location.pathname")
 
@@ -177,7 +178,8 @@ func TestTheFleetStaysCurrentAndKeepsTheReadersPlace(t *testing.T) {
 	r.sees("#state-failing", "3")
 	w.Equal(strings.Split(before, ",")[:2], strings.Split(r.eval(place), ",")[:2])
 
-	w.NoError(r.Do(chromedp.KeyEvent("/app-4")))
+	// Unlike a keyboard, chromedp also types a key whose default the page has prevented.
+	w.NoError(r.Do(chromedp.KeyEvent("/" + kb.Backspace + "app-4")))
 	r.sees("#tally", "10 HelmReleases")
 	w.Equal("q", r.eval("document.activeElement.name"))
 	r.follow("#state-failing")

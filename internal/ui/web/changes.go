@@ -22,9 +22,9 @@ const (
 // changeEvent tells the script of a browser that the fleet has changed. It is made from
 // the user's Snapshots, and so names nothing that the user may not list.
 type changeEvent struct {
-	// Version is that of the Snapshot, and Previous that of the event before.
+	// Version is that of the Snapshot, and Previous that of the event before, if there was one.
 	Version  string `json:"version"`
-	Previous string `json:"previous"`
+	Previous string `json:"previous,omitempty"`
 	// Changed has the paths of the HelmReleases that differ between those two.
 	Changed []string `json:"changed"`
 	// Plans has the id of each plan that waits for approval, by the path of its HelmRelease.
