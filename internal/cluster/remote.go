@@ -37,6 +37,9 @@ type Dialer interface {
 type RemoteOptions struct {
 	AllowExec, AllowInsecureTLS bool
 	Dialer                      Dialer
+	// IsForPlan is set for a user who may have fewer rights in the operator's cluster than the operator has. A remote
+	// cluster then has the id that the operator gives it, even if the user cannot tell it from the operator's own.
+	IsForPlan bool
 	// Wrap, if set, sees each request.
 	Wrap transport.WrapperFunc
 }
@@ -152,7 +155,7 @@ func (r *Remotes) identify(ctx context.Context, remote *Remote) (string, error) 
 		return "", remote.ErrSilent(ConnectTimeout)
 	case err != nil:
 		return "", fmt.Errorf("cannot reach the cluster at %s: %w", remote.host, err)
-	case uid == "" || own == "":
+	case uid == "" || (own == "" && !r.Options.IsForPlan):
 		return model.ClusterByAddress(strings.ToLower(strings.TrimSuffix(remote.host, "/"))), nil
 	case uid == own:
 		return "", nil

@@ -93,6 +93,10 @@ func FromFluxV2(object *fluxv2.HelmRelease) *HelmRelease {
 		},
 		spec: []any{&object.Spec, fluxv2.FieldAnnotations(object.Annotations)},
 	}
+	if hr.State.Ready == metav1.ConditionFalse {
+		// helm-controller may have written it, and that masks nothing.
+		hr.State.Message = inlineSecrets(def).Scrub(hr.State.Message)
+	}
 	hr.AwaitsInput = hr.State.Reason == model.ReasonDependencyNotReady || hr.State.Reason == model.ReasonSourceNotReady
 	describeSource(hr, object)
 	return hr

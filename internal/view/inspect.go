@@ -16,6 +16,8 @@ import (
 	"github.com/helmoperator/helm-operator/internal/cluster"
 	"github.com/helmoperator/helm-operator/internal/helm/storage"
 	"github.com/helmoperator/helm-operator/internal/kube/diff"
+	"github.com/helmoperator/helm-operator/internal/model"
+	"github.com/helmoperator/helm-operator/internal/source/values"
 	"github.com/helmoperator/helm-operator/pkg/release"
 )
 
@@ -24,8 +26,8 @@ type Inspection struct {
 	Explanation
 	// UnderHelmController is set if helm-controller runs, so that the operator leaves the HelmRelease alone.
 	UnderHelmController bool
-	// RecordsError is why Helm's records could not be read. There are then no Objects, the Revisions
-	// are those that the status lists, and the Values those of the spec.
+	// RecordsError is why Helm's records could not be read. There are then no Objects and no Values,
+	// and the Revisions are those that the status lists.
 	RecordsError error
 	// Revisions are the oldest first, and InService is the one that Objects and Values are of, or zero.
 	Revisions []RevisionDetails
@@ -53,21 +55,20 @@ type Event struct {
 func Inspect(ctx context.Context, clients *cluster.Clients, hr *HelmRelease, now time.Time) *Inspection {
 	ctx = redact.Attach(ctx)
 	secrets, in, records := redact.From(ctx), &Inspection{}, &Records{hr: hr}
-	var values map[string]any
-	_ = json.Unmarshal(hr.InlineValues, &values) // There may be none.
-	secrets.AddSensitive(values)
+	maskValues(ctx, clients, hr)
 
 	if !hr.Installed.IsZero() {
 		in.RecordsError = inClusterOf(ctx, clients, hr, func(target *cluster.Clients) (err error) {
 			records.stored, err = storage.ReadAll(ctx, target, hr.Installed.Key())
 			if running := in.openRecords(ctx, records); running != nil {
-				values = running.Values
+				// The spec's values will not do where there is no record: only a manifest tells which of them go into a Secret.
+				in.Values = diff.MaskedValues(ctx, running.Values)
 				in.Objects, in.ObjectsError = objectsOf(ctx, target, hr, running)
 			}
 			return err
 		})
 	}
-	in.Values, in.Revisions = diff.MaskedValues(ctx, values), records.Details()
+	in.Revisions = records.Details()
 
 	var around surroundings
 	around.history, around.historyErr = historyOf(hr, records.stored, in.RecordsError)
@@ -84,6 +85,32 @@ func Inspect(ctx context.Context, clients *cluster.Clients, hr *HelmRelease, now
 	// helm-controller may have written these, and it masks nothing.
 	in.Message, in.LastError = secrets.Scrub(in.Message), secrets.Scrub(in.LastError)
 	return in
+}
+
+// maskValues has the secrets among a HelmRelease's present values masked under ctx, as far as the user may read them.
+func maskValues(ctx context.Context, clients *cluster.Clients, hr *HelmRelease) {
+	secrets := redact.From(ctx)
+	secrets.Merge(inlineSecrets(hr.Def))
+	for _, from := range hr.ValuesFrom {
+		if from.Kind != model.ValuesFromSecret {
+			continue
+		}
+		if secret, err := clients.Core.CoreV1().Secrets(from.Namespace).Get(ctx, from.Name, metav1.GetOptions{}); err == nil && from.TargetPath != "" {
+			secrets.Add(string(secret.Data[from.Key]))
+		} else if err == nil {
+			parsed, _ := values.Parse(secret.Data[from.Key]) // What cannot be parsed has reached no chart.
+			secrets.AddAll(parsed)
+		}
+	}
+}
+
+// inlineSecrets collects what a spec's values have under sensitive keys.
+func inlineSecrets(def *model.Def) *redact.Secrets {
+	var inline map[string]any
+	_ = json.Unmarshal(def.InlineValues, &inline) // There may be none.
+	secrets := &redact.Secrets{}
+	secrets.AddSensitive(inline)
+	return secrets
 }
 
 // openRecords has the secrets of the revision in service masked under ctx, and those of the latest,

@@ -187,11 +187,19 @@ func (p *Planner) forecast(ctx context.Context, side Side, live *model.Def, f *F
 	if plan.Action == "" {
 		return nil
 	}
-	if live != nil && f.Revision != "" && !strings.HasPrefix(f.Revision, strings.Split(live.Reported.Revision, "+")[0]) {
+	if live != nil && f.Revision != "" && !isSameRevision(f.Revision, live.Reported.Revision) {
 		f.PreviousRevision = live.Reported.Revision
 	}
 	f.Waits, err = waitsOf(def, plan, p.services.clock.Now())
 	return err
+}
+
+// isSameRevision compares a source's revision with a status's, which may be a chart's version with a commit or a digest after a "+".
+func isSameRevision(ofSource, reported string) bool {
+	version, suffix, _ := strings.Cut(reported, "+")
+	commit, _, _ := strings.Cut(suffix, ".")
+	const shortCommit = 12
+	return strings.HasPrefix(ofSource, version) || (len(commit) == shortCommit && strings.HasPrefix(ofSource, commit))
 }
 
 // PlanRemoval foresees what deleting a HelmRelease would do. It takes the Def from the file that had it.
@@ -233,9 +241,12 @@ func checkAccount(ctx context.Context, target *targetCluster, def *model.Def, f 
 	return err
 }
 
+// UncheckedClaimsNote is among the Notes of a plan that could not read the claims.
+const UncheckedClaimsNote = "claims on chart sources were not checked, since you may not list Leases: try --claim-namespace"
+
 func (p *Planner) checkClaims(ctx context.Context, target *targetCluster, def *model.Def, f *Forecast) error {
 	if !p.claims.SeesLeases() {
-		f.Notes = append(f.Notes, "claims on chart sources were not checked, since you may not list Leases: try --claim-namespace")
+		f.Notes = append(f.Notes, UncheckedClaimsNote)
 	}
 	p.claiming.Lock()
 	defer p.claiming.Unlock()

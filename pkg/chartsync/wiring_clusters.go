@@ -14,6 +14,7 @@ func (s *services) wireClusters(config Config) {
 	s.clusters = &clusters{
 		local: &targetCluster{accounts: s.accounts, watches: s.watches, releases: s.releases, bindings: s.bindings},
 		remotes: &cluster.Remotes{Local: s.accounts, Options: cluster.RemoteOptions{
+			IsForPlan: config.planOnly,
 			AllowExec: config.InsecureKubeConfigExec, AllowInsecureTLS: config.InsecureKubeConfigTLS,
 			Dialer: transport.Dialer{AllowLinkLocal: config.AllowLinkLocal},
 		}},

@@ -12,6 +12,8 @@ import (
 
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/helmoperator/helm-operator/internal/model"
 	"github.com/helmoperator/helm-operator/test/rig"
@@ -37,8 +39,10 @@ func TestThePageTakesEachAction(t *testing.T) {
 		r.follow("#action-suspend button")
 		w.stands("web", model.ReasonSuspended)
 		r.sees("h1", "Suspended")
-		w.change("web", "values: {greeting: second}")
 		r.follow("#action-resume button")
+		r.sees("main", "nothing would change")
+		w.change("web", "values: {greeting: second}")
+		w.Equal(http.StatusConflict, r.follow(".decision button"))
 		r.sees(".diff ins", "greeting: second")
 		w.True(w.seen("web").Suspend, "it asks first")
 		r.follow(".decision button")
@@ -108,7 +112,7 @@ func TestTextStaysTextOnThePageAndSecretsStayOffIt(t *testing.T) {
 		return fmt.Sprintf("valuesFrom: [{secretKeyRef: {name: values}}], values: {text: %q, password: %s, %s}", text, inline, more)
 	}
 	w.install("web", values("plain", ""))
-	w.edit("web", "%s", values(markup, "lines: 10000"))
+	w.edit("web", "%s", values(markup, `lines: 10000, greeting: "\u202eolleh"`))
 	w.ready("web")
 	w.apply("held", manual, "releaseName: held, targetNamespace: "+w.newNamespace(), values(markup, ""), "dependsOn: [{name: web}]")
 	w.apply("broken", values(markup, "fail: true"))
@@ -119,8 +123,8 @@ func TestTextStaysTextOnThePageAndSecretsStayOffIt(t *testing.T) {
 	w.NoError(r.Do(chromedp.EmulateViewport(360, 740)))
 	web := w.pagePath("flux-v1", "web")
 	for path, shown := range map[string][]string{
-		"/": {markup}, "/approvals": {markup}, "/rollouts": {"Stage 2", "Needs approval"}, w.pagePath("flux-v1", "broken"): {markup, "password: '***'"},
-		web: {markup, "dsn: '***'"}, web + "/diff": {markup, "+10001"}, web + "/rollback": {markup}, "/?labels=" + url.QueryEscape(markup): {"not a label selector"},
+		"/": {markup}, "/approvals": {markup}, "/rollouts": {"Stage 2", "Needs approval"}, w.pagePath("flux-v1", "broken"): {markup},
+		web: {markup, "dsn: '***'", "password: '***'", `\u202eolleh`}, web + "/diff": {markup, `\u202eolleh`}, web + "/rollback": {markup}, "/?labels=" + url.QueryEscape(markup): {"not a label selector"},
 	} {
 		r.open(path)
 		// A long line of YAML is folded at a space.
@@ -210,8 +214,14 @@ func TestTheLocalPageLetsInOnlyItsUser(t *testing.T) {
 	w.NotContains(stranger.source(), w.ns)
 	w.NotEqual(used, page.Link())
 	w.Equal(http.StatusOK, must(stranger.Load(chromedp.Navigate(page.Link()))))
-	stranger.follow(".account button")
-	w.Equal(http.StatusUnauthorized, stranger.open("/"))
+	firstTab, secondTab := stranger, w.readerIn(must(stranger.NewTab()), page.URL)
+	secondTab.open("/")
+	secondTab.follow(".account button")
+	firstTab.sees("#connection", "Your session has ended")
+	w.Equal(http.StatusUnauthorized, secondTab.open("/"))
+	// The next session of that browser may be another person's, and the old tab gets nothing of it.
+	w.Equal(http.StatusOK, must(secondTab.Load(chromedp.Navigate(page.Link()))))
+	w.Equal("401", firstTab.eval("fetch('/changes?session=' + document.querySelector('main').dataset.session).then(r => r.status)"))
 
 	request := must(http.NewRequest(http.MethodGet, page.URL, nil))
 	request.Host = "rebound.example.com"
@@ -237,4 +247,18 @@ func TestTheLocalPageLetsInOnlyItsUser(t *testing.T) {
 	w.True(w.helmRelease("web").Spec.Suspend)
 	w.Equal(http.StatusNotFound, r.open("/releases/flux-v1/kube-system/web"), "-n confines it")
 	w.Contains(w.cli(2, "", "ui", "--listen=192.0.2.1:8080"), "not a loopback address")
+}
+
+func TestThePageMasksWhatHelmControllerHasWritten(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, privateCluster)
+	w.put("Secret", "values", rig.Files{"values.yaml": "dsn: stored-horse-battery"})
+	w.fluxCreate("web", "{chartRef: {kind: OCIRepository, name: web}, values: {password: inline-horse-battery}, valuesFrom: [{kind: Secret, name: values}]}")
+	must(w.cluster.FluxReleases(w.ns).Patch(w.ctx, "web", types.MergePatchType, w.json(`{status: {observedGeneration: 1, conditions: [{type: Ready, status: "False",
+		reason: InstallFailed, message: bad inline-horse-battery and stored-horse-battery, observedGeneration: 1, lastTransitionTime: "2026-01-01T00:00:00Z"}]}}`), metav1.PatchOptions{}, "status"))
+	_, r := w.localPage()
+	r.sees("#fleet", "bad *** and")
+	r.follow("#fleet a.name")
+	r.sees("#why", "bad *** and ***")
+	w.NotContains(r.source(), "horse")
 }

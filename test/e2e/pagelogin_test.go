@@ -161,6 +161,14 @@ func TestEachUserOfThePageHasOnlyTheirOwnRights(t *testing.T) {
 	approver.follow(".decision button")
 	approver.sees("#revision-2", "deployed", "approved by oidc:approver@example.com")
 
+	// A remote cluster's plan has the operator's id, although its reader cannot read what the id of a cluster comes from.
+	far := w.remote()
+	w.putKubeConfig("far", far.cluster.Kubeconfig)
+	w.apply("far", through("far"), manual)
+	w.planned("far")
+	approver.open(w.pagePath("flux-v1", "far") + "/approve")
+	approver.sees(".plan .diff ins", "greeting: hello")
+
 	// A watch outlives the right to it, and the page does not.
 	w.remove("RoleBinding", "viewer")
 	w.until(func() error {

@@ -2,7 +2,6 @@ package web
 
 import (
 	"cmp"
-	"fmt"
 	"net/http"
 
 	"github.com/go-kit/log/level"
@@ -76,49 +75,4 @@ func (s *server) sync(w http.ResponseWriter, r *request, hr *view.HelmRelease) e
 
 func (s *server) suspend(w http.ResponseWriter, r *request, hr *view.HelmRelease) error {
 	return s.act(w, r, hr, "suspend", patch.Suspend(hr, true))
-}
-
-func (s *server) resume(w http.ResponseWriter, r *request, hr *view.HelmRelease) error {
-	return s.act(w, r, hr, "resume", patch.Suspend(hr, false))
-}
-
-func (s *server) clear(w http.ResponseWriter, r *request, hr *view.HelmRelease) error {
-	return s.act(w, r, hr, "clear", patch.Rollback(hr, 0, s.Clock.Now()))
-}
-
-// confirmPage is the body of the page that asks before an action lets a release follow its source again.
-type confirmPage struct {
-	subject
-	Action action
-	// Effect says what the action does.
-	Effect string
-	// Forecast is nil if the release stays as it is.
-	Forecast *forecast
-}
-
-func (s *server) askToResume(w http.ResponseWriter, r *request, hr *view.HelmRelease) error {
-	body := &confirmPage{Action: action{Name: "resume", Label: "Resume"}, Effect: "Resuming lets the operator release whatever has changed in the chart and the values."}
-	if hr.RollbackTo != 0 {
-		body.Effect = fmt.Sprintf("A rollback to revision %d is asked for. Resuming has the operator bring that revision back, if it is not in service yet.", hr.RollbackTo)
-	}
-	return s.confirm(w, r, hr, body, hr.RollbackTo == 0)
-}
-
-func (s *server) askToClear(w http.ResponseWriter, r *request, hr *view.HelmRelease) error {
-	return s.confirm(w, r, hr, &confirmPage{
-		Action: action{Name: "clear", Label: "Clear the rollback"},
-		Effect: "Clearing the rollback has the release follow its chart and values again. If those are not mended, what was rolled back returns.",
-	}, true)
-}
-
-func (s *server) confirm(w http.ResponseWriter, r *request, hr *view.HelmRelease, body *confirmPage, withForecast bool) (err error) {
-	body.subject, err = r.subject(hr)
-	if err != nil {
-		return err
-	}
-	if withForecast {
-		body.Forecast = s.forecast(r, hr)
-	}
-	s.render(w, r, page{template: "confirm", snapshot: r.snapshotWith(hr), Title: body.Action.Label + ": " + hr.Ref.String(), Body: body})
-	return nil
 }

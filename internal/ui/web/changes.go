@@ -1,7 +1,6 @@
 package web
 
 import (
-	"context"
 	"encoding/json"
 	"fmt"
 	"net/http"
@@ -25,8 +24,9 @@ type changeEvent struct {
 	// Version is that of the Snapshot, and Previous that of the event before, if there was one.
 	Version  string `json:"version"`
 	Previous string `json:"previous,omitempty"`
-	// Changed has the paths of the HelmReleases that differ between those two.
+	// Changed has the paths of the HelmReleases that differ between those two, and Gone those that only the earlier has.
 	Changed []string `json:"changed"`
+	Gone    []string `json:"gone,omitempty"`
 	// Plans has the id of each plan that waits for approval, by the path of its HelmRelease.
 	Plans       map[string]string `json:"plans"`
 	Interrupted bool              `json:"interrupted"`
@@ -43,16 +43,24 @@ func changeBetween(before, after *view.Snapshot) changeEvent {
 	}
 	event.Previous = before.Version
 	// A HelmRelease that has not changed is the same pointer in both.
-	changed := sets.New[string]()
-	for hr := range sets.New(before.HelmReleases...).SymmetricDifference(sets.New(after.HelmReleases...)) {
+	changed, earlier, present := sets.New[string](), sets.New(before.HelmReleases...), sets.New(after.HelmReleases...)
+	for hr := range earlier.SymmetricDifference(present) {
 		changed.Insert(pathOf(hr))
 	}
 	event.Changed = sets.List(changed)
+	for hr := range present.Difference(earlier) {
+		changed.Delete(pathOf(hr))
+	}
+	event.Gone = sets.List(changed)
 	return event
 }
 
 // streamChanges sends server-sent events until the session ends. While nothing changes it asks the API server nothing.
 func (s *server) streamChanges(w http.ResponseWriter, r *request) error {
+	// A tab of an earlier session has the browser's present cookie, which may be another person's.
+	if asking := r.URL.Query().Get("session"); asking != "" && asking != r.session.tag() {
+		return errSignedOut
+	}
 	snapshot, err := r.snapshot()
 	if err != nil {
 		return err
@@ -60,8 +68,6 @@ func (s *server) streamChanges(w http.ResponseWriter, r *request) error {
 	w.Header().Set("Content-Type", "text/event-stream")
 	// nginx would otherwise hold the events back.
 	w.Header().Set("X-Accel-Buffering", "no")
-	expiry := s.Clock.NewTimer(r.session.Expires.Sub(s.Clock.Now()))
-	defer expiry.Stop()
 
 	for sent := (*view.Snapshot)(nil); err == nil; snapshot, err = r.snapshot() {
 		if sent == nil || sent.Version != snapshot.Version {
@@ -69,7 +75,7 @@ func (s *server) streamChanges(w http.ResponseWriter, r *request) error {
 			send(w, "data: "+string(event))
 			sent = snapshot
 		}
-		if !s.awaitChange(r.Context(), w, snapshot, expiry.C()) {
+		if !s.awaitChange(w, r, snapshot) {
 			break
 		}
 	}
@@ -78,24 +84,24 @@ func (s *server) streamChanges(w http.ResponseWriter, r *request) error {
 }
 
 // awaitChange is false once the stream is to end.
-func (s *server) awaitChange(ctx context.Context, w http.ResponseWriter, since *view.Snapshot, expiry <-chan time.Time) bool {
+func (s *server) awaitChange(w http.ResponseWriter, r *request, since *view.Snapshot) bool {
 	silence := s.Clock.NewTicker(keepAlive)
 	defer silence.Stop()
+	isSignedIn := func() bool { return s.Clock.Now().Before(r.session.Expires) }
 	var gathered <-chan time.Time
-	for changed := since.Changed; ; {
+	for changed := since.Changed; isSignedIn(); {
 		select {
 		case <-changed:
 			changed, gathered = nil, s.Clock.After(betweenEvents)
 		case <-gathered:
-			return true
+			return isSignedIn()
 		case <-silence.C():
 			send(w, ": still here")
-		case <-expiry:
-			return false
-		case <-ctx.Done():
+		case <-r.Context().Done():
 			return false
 		}
 	}
+	return false
 }
 
 // send ignores failures. The request's context ends when the browser has gone.

@@ -80,7 +80,7 @@ func TestAnEventNamesWhatHasChangedComeOrGone(t *testing.T) {
 	before := &view.Snapshot{Version: "1", HelmReleases: []*view.HelmRelease{same, ready("edited"), ready("gone")}}
 	after := &view.Snapshot{Version: "2", HelmReleases: []*view.HelmRelease{same, ready("edited"), helmRelease(t, "shop/new", "", "Unknown", "AwaitingApproval", "plan: {id: a1}")}}
 	const shop = "/releases/flux-v1/shop/"
-	require.Equal(t, changeEvent{Version: "2", Previous: "1", Changed: []string{shop + "edited", shop + "gone", shop + "new"}, Plans: map[string]string{shop + "new": "a1"}},
+	require.Equal(t, changeEvent{Version: "2", Previous: "1", Changed: []string{shop + "edited", shop + "gone", shop + "new"}, Gone: []string{shop + "gone"}, Plans: map[string]string{shop + "new": "a1"}},
 		changeBetween(before, after))
 }
 
@@ -101,9 +101,12 @@ func TestGraphsHaveWhatIsConnectedAndNameNothingUnseen(t *testing.T) {
 				text += fmt.Sprintf(" %d=%s%s", stage.Number, each.Of.Ref.Name, strings.Repeat("?", each.Unseen))
 			}
 		}
+		if g.HasCycle {
+			text += " cycle"
+		}
 		drawn = append(drawn, text)
 	}
-	require.Equal(t, []string{"stopped, 0 edges: 1=site?", "done, 4 edges: 1=db 1=cache 2=api 3=web", "done, 2 edges: 1=b 2=a"}, drawn)
+	require.Equal(t, []string{"stopped, 0 edges: 1=site?", "done, 4 edges: 1=db 1=cache 2=api 3=web", "done, 1 edges: 1=b 2=a cycle"}, drawn)
 }
 
 func TestTheRunsOfADiffAreAllOfItAndEachHasOneSign(t *testing.T) {

@@ -11,6 +11,8 @@ import (
 	"io/fs"
 	"net/http"
 	"path"
+	"regexp"
+	"strconv"
 	"strings"
 	"time"
 
@@ -58,6 +60,7 @@ func (p *pages) functions(clock clock.PassiveClock) template.FuncMap {
 		"asset": func(file string) string { return "/assets/" + p.assetVersion + "/" + file },
 		// text is for whatever a chart or a server has written.
 		"text":     redact.Presentable,
+		"verbatim": verbatim,
 		"short":    view.ShortRevision,
 		"path":     pathOf,
 		"state":    stateOf,
@@ -68,6 +71,13 @@ func (p *pages) functions(clock clock.PassiveClock) template.FuncMap {
 		"plural":   plural,
 		"words":    strings.NewReplacer("-", " ").Replace,
 	}
+}
+
+var bidiControl = regexp.MustCompile(`[\x{61c}\x{200e}\x{200f}\x{202a}-\x{202e}\x{2066}-\x{2069}]`)
+
+// verbatim is for YAML, which is shown whole. It spells out each character that would turn the text around, and make a line read as another.
+func verbatim(text string) string {
+	return bidiControl.ReplaceAllStringFunc(text, func(control string) string { return strings.Trim(strconv.QuoteToASCII(control), `"`) })
 }
 
 // distance is the size of a time span, in its largest unit. assets/times.js keeps it current, and writes it the same way.
@@ -118,10 +128,11 @@ type page struct {
 
 	// render fills in the rest.
 	Cluster, User, CSRF string
-	SignedIn            bool
-	Version             string
-	Waiting             int
-	Interrupted         bool
+	// Session is the session's tag. It is empty for someone who is not signed in.
+	Session     string
+	Version     string
+	Waiting     int
+	Interrupted bool
 }
 
 const followsFleet = "fleet"
@@ -129,7 +140,7 @@ const followsFleet = "fleet"
 // render takes a nil request for someone who is not signed in.
 func (s *server) render(w http.ResponseWriter, r *request, p page) {
 	if r != nil {
-		p.SignedIn, p.Cluster, p.User, p.CSRF = true, s.Cluster, r.session.User, r.session.CSRF
+		p.Session, p.Cluster, p.User, p.CSRF = r.session.tag(), s.Cluster, r.session.User, r.session.CSRF
 	}
 	if p.snapshot != nil {
 		p.Version, p.Waiting, p.Interrupted = p.snapshot.Version, len(waitingPlans(p.snapshot)), p.snapshot.Interrupted

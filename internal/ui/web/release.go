@@ -60,6 +60,12 @@ func (p *releasePage) HasOtherError() bool {
 	return !strings.Contains(p.Seen.Message, p.Seen.LastError)
 }
 
+// HasButtonForAdvice reports whether the last command of the advice is one of the page's actions.
+func (p *releasePage) HasButtonForAdvice() bool {
+	commands := p.Seen.Next.Commands
+	return len(commands) > 0 && slices.ContainsFunc(p.Actions, func(each action) bool { return each.Name == commands[len(commands)-1].Verb })
+}
+
 // Commit is that of the revision in service, unless the status names it already.
 func (p *releasePage) Commit() string {
 	for _, each := range p.Seen.Revisions {

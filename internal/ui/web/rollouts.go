@@ -29,6 +29,8 @@ type graph struct {
 	Edges []string
 	// At is the first stage that is in the rollout's State, counted from 1.
 	At int
+	// HasCycle is set if a HelmRelease depends on one of its own stage or a later one. No line is drawn for that.
+	HasCycle bool
 }
 
 type graphStage struct {
@@ -60,9 +62,12 @@ func graphOf(rollout view.Rollout) graph {
 	for _, stage := range g.Stages {
 		for i, to := range stage.Nodes {
 			for _, dependency := range to.DependsOn {
-				if from, isPlaced := placed[dependency]; !isPlaced {
+				switch from, isPlaced := placed[dependency]; {
+				case !isPlaced:
 					stage.Nodes[i].Unseen++
-				} else if len(g.Edges) <= mostEdges {
+				case from.X >= to.X:
+					g.HasCycle = true
+				case len(g.Edges) <= mostEdges:
 					g.Edges = append(g.Edges, edge(from, to))
 				}
 			}

@@ -57,7 +57,7 @@ type server struct {
 
 // newServer leaves signIn to its caller. All watches end with ctx.
 func newServer(ctx context.Context, options Options, jar *cookies, configFor func(identity) *rest.Config) (*server, error) {
-	s := &server{Options: options, cookies: jar, planning: make(chan struct{}, 1), mux: http.NewServeMux()}
+	s := &server{Options: options, cookies: jar, planning: make(chan struct{}, plansAtOnce), mux: http.NewServeMux()}
 	var usersErr, pagesErr error
 	s.users, usersErr = newUsers(ctx, options, configFor)
 	s.pages, pagesErr = loadPages(options.Clock)
@@ -77,9 +77,9 @@ func newServer(ctx context.Context, options Options, jar *cookies, configFor fun
 		"GET " + helmRelease:               s.about(s.showRelease),
 		"GET " + helmRelease + "/diff":     s.about(s.showDiff),
 		"GET " + helmRelease + "/approve":  s.about(s.askToApprove),
-		"GET " + helmRelease + "/resume":   s.about(s.askToResume),
+		"GET " + helmRelease + "/resume":   s.about(s.resume),
 		"GET " + helmRelease + "/rollback": s.about(s.askToRollBack),
-		"GET " + helmRelease + "/clear":    s.about(s.askToClear),
+		"GET " + helmRelease + "/clear":    s.about(s.clear),
 
 		"POST " + helmRelease + "/sync":     s.about(s.sync),
 		"POST " + helmRelease + "/suspend":  s.about(s.suspend),

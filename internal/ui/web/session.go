@@ -2,6 +2,8 @@ package web
 
 import (
 	"crypto/rand"
+	"crypto/sha256"
+	"fmt"
 	"net/http"
 	"time"
 
@@ -21,6 +23,9 @@ type session struct {
 	// CSRF is the token that each of the session's forms carries.
 	CSRF string `json:"csrf"`
 }
+
+// tag tells one session of a browser from the next. It is no secret, and gives no access.
+func (s session) tag() string { return fmt.Sprintf("%.8x", sha256.Sum256([]byte(s.CSRF))) }
 
 const sessionCookie = "session"
 

@@ -24,6 +24,8 @@ type user struct {
 	clients *cluster.Clients
 	fleet   *view.Fleet
 	stop    func()
+	// planning has room for one plan.
+	planning chan struct{}
 	// requests counts those under way, and begun all that there have been.
 	requests, begun int
 }
@@ -78,7 +80,7 @@ func (u *users) acquire(who identity) (*user, error) {
 			stop()
 			return nil, err
 		}
-		u.active[key] = &user{key: key, clients: clients, fleet: fleet, stop: stop}
+		u.active[key] = &user{key: key, clients: clients, fleet: fleet, stop: stop, planning: make(chan struct{}, 1)}
 	}
 	acquired := u.active[key]
 	acquired.requests++

@@ -1,6 +1,6 @@
 // The pages work without this script. It keeps them current, and filters the fleet as you type.
 import {followChanges} from './live.js';
-import {loadPlans, markOutdatedPlans} from './plans.js';
+import {loadPlans, markOutdatedPlans, removePlansOf} from './plans.js';
 import {morph} from './morph.js';
 import {keepTimesCurrent} from './times.js';
 
@@ -46,6 +46,7 @@ async function loadAgain() {
     if (response.status === 401) return 'signed-out';
     const fresh = new DOMParser().parseFromString(await response.text(), 'text/html').querySelector('main');
     if (response.status >= 500 || !fresh) return 'lost';
+    if (fresh.dataset.session !== main.dataset.session) return 'signed-out';
     // The page of a HelmRelease that is gone goes on following it, since it may come back.
     fresh.dataset.follows = main.dataset.follows;
     morph(main, fresh);
@@ -62,6 +63,7 @@ function seeChange(event) {
   waiting.textContent = Object.keys(event.plans).length;
   waiting.hidden = waiting.textContent === '0';
   markOutdatedPlans(event.plans);
+  removePlansOf(event.gone ?? []);
 
   const {follows, version} = main.dataset;
   if (!follows || version === event.version) return;
@@ -100,7 +102,7 @@ document.addEventListener('visibilitychange', () => isDue && refresh());
 // The notice of an action is for this visit alone, and not for a link that is copied from the address bar.
 if (document.querySelector('#notice')) history.replaceState(null, '', location.pathname);
 
-followChanges(({event, trouble}) => {
+followChanges(main.dataset.session, ({event, trouble}) => {
   streamTrouble = trouble;
   if (event) seeChange(event);
   showConnection();

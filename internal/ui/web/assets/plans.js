@@ -42,3 +42,10 @@ export function markOutdatedPlans(plans) {
     card.querySelector('.outdated').hidden = plans[card.dataset.path] === card.dataset.plan;
   }
 }
+
+// removePlansOf takes the paths of HelmReleases that are deleted, or that the user may no longer see.
+export function removePlansOf(paths) {
+  for (const card of document.querySelectorAll('#plans .plan')) {
+    if (paths.includes(card.dataset.path)) card.remove();
+  }
+}
