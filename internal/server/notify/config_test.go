@@ -27,7 +27,7 @@ func TestABadConfigIsNamedWithoutItsSecrets(t *testing.T) {
 		"[{name: chat, type: '" + secretURL + "'}]":                     "receivers[0].type",
 		"[{name: chat, type: slack, url: 'hooks.example.com/token'}]":   "receivers[0].url",
 		"[{name: chat, type: json, url: '" + secretURL + "'}]":          "receivers[0].secret",
-		"[{" + good + ", events: [failed, sucess]}]":                    "events[1]: write one of failed unhealthy",
+		"[{" + good + ", events: [failed, healthy]}]":                   "events[1]: write one of failed unhealthy",
 		"[{" + good + ", events: []}]":                                  "events: it is empty",
 		"[{" + good + ", namespaces: []}]":                              "namespaces: it is empty",
 		"[{" + good + "}]\n---\nreceivers: []":                          "more than one YAML document",

@@ -117,11 +117,9 @@ func TestABurstBecomesOneDigest(t *testing.T) {
 
 func TestRetriesHonourRetryAfter(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		answers := []*http.Response{
-			answerWith(http.StatusBadGateway, ""), answerWith(http.StatusTooManyRequests, "40"), answerWith(http.StatusOK, ""),
-			answerWith(http.StatusNotFound, ""), answerWith(http.StatusFound, ""), answerWith(http.StatusOK, ""),
-		}
-		n := startNetwork(t, func(request int) *http.Response { return answers[request-1] })
+		codes := []int{http.StatusBadGateway, http.StatusTooManyRequests, http.StatusOK, http.StatusNotFound, http.StatusFound, http.StatusOK}
+		retryAfter := map[int]string{http.StatusTooManyRequests: "40"}
+		n := startNetwork(t, func(request int) *http.Response { return answerWith(codes[request-1], retryAfter[codes[request-1]]) })
 		for range 4 {
 			n.tell(1, model.NotifyFailed)
 			time.Sleep(time.Minute)

@@ -85,14 +85,15 @@ func (a *app) confirmRollback(ctx context.Context, clients *cluster.Clients, hr 
 		return 0, fmt.Errorf("%s has no release: see %s", hr.Key(), a.commandFor(hr, "why"))
 	}
 	records, err := view.ReadRecords(ctx, clients, hr)
-	if apierrors.IsForbidden(err) && revision != 0 {
+	switch {
+	case apierrors.IsForbidden(err) && revision != 0:
 		// The operator checks the revision too, and reads it with its own rights.
 		a.err.hang("warning: ", yellow, "you may not read Helm's records, so the change cannot be shown")
-	} else if apierrors.IsForbidden(err) {
+	case apierrors.IsForbidden(err):
 		return 0, errors.New("you may not read Helm's records, so name the revision to roll back to")
-	} else if err != nil {
+	case err != nil:
 		return 0, err
-	} else {
+	default:
 		revision = cmp.Or(revision, records.RollbackTarget())
 		if err := a.showRollback(ctx, records, revision); err != nil {
 			return 0, err

@@ -80,7 +80,7 @@ func (s *server) streamChanges(w http.ResponseWriter, r *request) error {
 		}
 	}
 	// After a failure the script connects again, and is then told the cause.
-	return nil //nolint:nilerr // The response has begun.
+	return nil
 }
 
 // awaitChange is false once the stream is to end.
