@@ -24,8 +24,6 @@ import (
 // Inspection is all that can be read about one HelmRelease. It holds no secret.
 type Inspection struct {
 	Explanation
-	// UnderHelmController is set if helm-controller runs, so that the operator leaves the HelmRelease alone.
-	UnderHelmController bool
 	// RecordsError is why Helm's records could not be read. There are then no Objects and no Values,
 	// and the Revisions are those that the status lists.
 	RecordsError error
@@ -73,7 +71,7 @@ func Inspect(ctx context.Context, clients *cluster.Clients, hr *HelmRelease, now
 	var around surroundings
 	around.history, around.historyErr = historyOf(hr, records.stored, in.RecordsError)
 	around.readOthers(ctx, clients, hr, now)
-	in.Explanation, in.UnderHelmController = explain(hr, around), len(around.leases) > 0
+	in.Explanation = explain(hr, around)
 	if in.RecordsError != nil {
 		for _, each := range slices.Backward(hr.Reported.History) {
 			in.Revisions = append(in.Revisions, RevisionDetails{

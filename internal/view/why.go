@@ -134,7 +134,7 @@ func explain(hr *HelmRelease, around surroundings) Explanation {
 func warningsOf(hr *HelmRelease, around surroundings) (warnings []string) {
 	if len(around.leases) > 0 {
 		warnings = append(warnings, fmt.Sprintf("helm-controller holds the Lease %s, so the operator leaves this HelmRelease alone, "+
-			"and approval and windows do not hold: stop helm-controller to hand it over", around.leases[0]))
+			"and approval, windows and rollbacks by hand do not hold: stop helm-controller to hand it over", around.leases[0]))
 	}
 	fetched := conditionOf(hr.Def, conditionChartFetched)
 	if fetched.Status == metav1.ConditionFalse && !strings.Contains(hr.State.Message, fetched.Message) {

@@ -56,6 +56,8 @@ func TestHistoryTellsWhyEachRevisionWasMade(t *testing.T) {
 		plan := w.stands("web", model.ReasonAwaitingApproval).Reported.Plan.ID
 		w.cli(0, "", "approve", "web", plan)
 		w.stands("web", model.ReasonSucceeded)
+		// The approver's name is an annotation, which the Helm CLI drops from the record that it supersedes.
+		w.Equal(strings.TrimSpace(w.kubectl("auth", "whoami", "-o", "jsonpath={.status.userInfo.username}")), w.revisions("web")[4].ApprovedBy)
 		w.helm("rollback", "web", "1")
 		w.stands("web", model.ReasonAwaitingApproval)
 
@@ -64,7 +66,6 @@ func TestHistoryTellsWhyEachRevisionWasMade(t *testing.T) {
 		w.Contains([]string{revisions[1].Commit, revisions[1].ChartVersion}, second)
 		w.Contains(revisions[2].Failure, "cut short")
 		w.Equal(plan, revisions[4].ApprovedPlan)
-		w.Equal(strings.TrimSpace(w.kubectl("auth", "whoami", "-o", "jsonpath={.status.userInfo.username}")), revisions[4].ApprovedBy)
 		w.Equal(view.RevisionDetails{Revision: 6, Time: revisions[5].Time, Status: "deployed", Chart: "hello", ChartVersion: "0.1.0", AppVersion: revisions[0].AppVersion,
 			Cause: view.CauseByHand, Restored: 1}, revisions[5], "the Helm CLI has copied the labels of another revision")
 		w.Regexp(`(?m)^6 +\S+ +deployed +hello-0.1.0 +- +by hand, rollback to 1 +-$`, w.cli(0, "", "history", "web"))

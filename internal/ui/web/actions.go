@@ -36,10 +36,7 @@ func actionsOf(about subject, seen *view.Inspection) (actions []action) {
 		actions = append(actions, action{Name: "clear", Label: "Clear the rollback", AsksFirst: true, Primary: !hr.Suspend})
 	}
 	rollback := action{Name: "rollback", Label: "Roll back", AsksFirst: true}
-	switch {
-	case seen.UnderHelmController:
-		rollback.Disabled = "helm-controller has this HelmRelease, and cannot roll back on request."
-	case hr.Installed.IsZero() || (seen.RecordsError == nil && len(seen.Revisions) < 2):
+	if hr.Installed.IsZero() || (seen.RecordsError == nil && len(seen.Revisions) < 2) {
 		rollback.Disabled = "There is no earlier revision to roll back to."
 	}
 	actions = append(actions, rollback)
