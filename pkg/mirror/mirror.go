@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"slices"
 	"sync"
 	"time"
 
@@ -124,7 +125,7 @@ func (m *mirror) run(ctx context.Context) {
 		case <-time.After(pause):
 		}
 		refs, started := m.begin(), time.Now()
-		err := m.fetchSafely(ctx, refs)
+		resolved, err := m.fetchSafely(ctx, slices.Collect(maps.Keys(refs)))
 		if ctx.Err() != nil {
 			return
 		}
@@ -137,6 +138,7 @@ func (m *mirror) run(ctx context.Context) {
 				refs[ref] = resolution{err: fmt.Errorf("fetching %s: %w", m.remote, err)}
 			}
 		}
+		maps.Copy(refs, resolved)
 		m.publish(refs)
 	}
 }
@@ -159,7 +161,7 @@ func (m *mirror) begin() map[Ref]resolution {
 }
 
 // fetchSafely keeps a panic over a malformed repository from ending the process.
-func (m *mirror) fetchSafely(ctx context.Context, refs map[Ref]resolution) (err error) {
+func (m *mirror) fetchSafely(ctx context.Context, refs []Ref) (resolved map[Ref]resolution, err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			m.store.discard()

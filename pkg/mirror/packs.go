@@ -15,6 +15,7 @@ import (
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/format/idxfile"
 	"github.com/go-git/go-git/v5/plumbing/format/packfile"
+	"k8s.io/apimachinery/pkg/util/sets"
 )
 
 const (
@@ -40,14 +41,14 @@ func importPack(dir string, pack io.Reader) error {
 	}
 	defer removeTemporaries(dir)
 	defer spool.Close()
-	objects, err := inspectPack(io.TeeReader(pack, spool))
+	objects, bases, err := inspectPack(io.TeeReader(pack, spool))
 	if err != nil {
 		return fmt.Errorf("receiving the repository: %w", err)
 	}
-	if _, err := spool.Seek(0, io.SeekStart); err != nil || objects == 0 {
-		return err
+	if objects == 0 {
+		return nil
 	}
-	if err := packfile.UpdateObjectStorage(openStorage(dir), spool); err != nil {
+	if err := indexPack(dir, spool, bases); err != nil {
 		return fmt.Errorf("%w: %w", errIndexing, err)
 	}
 	return nil
@@ -64,35 +65,40 @@ func removeTemporaries(dir string) {
 	}
 }
 
-// inspectPack reads a pack to its end in constant memory, and enforces the limits.
-func inspectPack(pack io.Reader) (objects uint32, err error) {
+// inspectPack reads a pack to its end without keeping any object, and enforces the limits.
+// bases are the objects that its deltas name by hash, which need not be in the pack.
+func inspectPack(pack io.Reader) (objects uint32, bases sets.Set[plumbing.Hash], err error) {
 	scanner := packfile.NewScanner(pack)
 	_, objects, err = scanner.Header()
 	if err != nil {
-		return 0, err
+		return 0, nil, err
 	}
 	if objects > maxObjects {
-		return 0, fmt.Errorf("it has %d objects, and the limit is %d", objects, maxObjects)
+		return 0, nil, fmt.Errorf("it has %d objects, and the limit is %d", objects, maxObjects)
 	}
+	bases = sets.New[plumbing.Hash]()
 	for range objects {
-		size, err := nextObjectSize(scanner)
+		header, err := scanner.NextObjectHeader()
 		if err != nil {
-			return 0, err
+			return 0, nil, err
+		}
+		if header.Type == plumbing.REFDeltaObject {
+			bases.Insert(header.Reference)
+		}
+		size, err := unpackedSize(scanner, header)
+		if err != nil {
+			return 0, nil, err
 		}
 		if size > maxObjectSize {
-			return 0, fmt.Errorf("its history has a file of %d MiB, and the limit is %d MiB", size>>20, maxObjectSize>>20)
+			return 0, nil, fmt.Errorf("it has a file of %d MiB, and the limit is %d MiB", size>>20, maxObjectSize>>20)
 		}
 	}
 	_, err = io.Copy(io.Discard, pack)
-	return objects, err
+	return objects, bases, err
 }
 
-// nextObjectSize returns the size that an object has once it is unpacked.
-func nextObjectSize(scanner *packfile.Scanner) (uint64, error) {
-	header, err := scanner.NextObjectHeader()
-	if err != nil {
-		return 0, err
-	}
+// unpackedSize returns the size of the object whose header the scanner has just read.
+func unpackedSize(scanner *packfile.Scanner, header *packfile.ObjectHeader) (uint64, error) {
 	size, start := uint64(header.Length), &head{}
 	if size > maxObjectSize {
 		return size, nil
@@ -119,6 +125,9 @@ func (h *head) Write(p []byte) (int, error) {
 // packsIn returns the size of each pack, by its path without the extension.
 func packsIn(dir string) map[string]int64 {
 	sizes := map[string]int64{}
+	if dir == "" {
+		return sizes
+	}
 	dir = filepath.Join(dir, "objects", "pack")
 	entries, _ := os.ReadDir(dir) // An unreadable folder holds no usable pack.
 	for _, entry := range entries {

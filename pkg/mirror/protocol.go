@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"slices"
 
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/format/pktline"
@@ -53,13 +54,24 @@ func listRefs(server uploadPack) (*packp.AdvRefs, error) {
 	return advertised, nil
 }
 
+// packRequest asks for the wants, each with depth commits of its history. The haves are what
+// the mirror has already: with their whole history if depth is unlimited, and otherwise without any.
+type packRequest struct {
+	wants, haves []plumbing.Hash
+	depth        int
+}
+
 // requestPack names all that it has in one go and says "done" at once. With no
 // rounds of negotiation, multi_ack changes only how many ACKs come first.
-func requestPack(server uploadPack, advertised *packp.AdvRefs, wants, haves []plumbing.Hash) (io.Reader, error) {
+func requestPack(server uploadPack, advertised *packp.AdvRefs, asked packRequest) (io.Reader, error) {
 	request := packp.NewUploadPackRequestFromCapabilities(advertised.Capabilities)
-	request.Wants, request.Haves = wants, haves
-	// go-git cannot index a pack that refers to objects outside it.
-	request.Capabilities.Delete(capability.ThinPack)
+	request.Wants, request.Haves = slices.Clone(asked.wants), slices.Clone(asked.haves)
+	if asked.depth != unlimited {
+		request.Depth, request.Shallows = packp.DepthCommits(asked.depth), slices.Clone(asked.haves)
+		if err := request.Capabilities.Set(capability.Shallow); err != nil {
+			return nil, err
+		}
+	}
 	var encoded bytes.Buffer
 	if err := errors.Join(
 		request.UploadRequest.Encode(&encoded), request.UploadHaves.Encode(&encoded, false), pktline.NewEncoder(&encoded).EncodeString("done\n"),

@@ -47,6 +47,8 @@ type target struct {
 	parents []int
 }
 
+func (t target) isAbbreviated() bool { return t.commit != "" && len(t.commit) < hashLength }
+
 // locate finds a ref among those that the server advertises.
 func locate(ref Ref, advertised *packp.AdvRefs, remote string) (target, error) {
 	if ref.Semver != "" {
@@ -138,11 +140,10 @@ func namesUnder(advertised *packp.AdvRefs, prefix string) []string {
 	return names
 }
 
-// allTips returns the tip of every branch and tag.
-func allTips(advertised *packp.AdvRefs) []plumbing.Hash {
+func tipsUnder(advertised *packp.AdvRefs, prefix string) []plumbing.Hash {
 	var tips []plumbing.Hash
 	for name, hash := range advertised.References {
-		if strings.HasPrefix(name, branchPrefix) || strings.HasPrefix(name, tagPrefix) {
+		if strings.HasPrefix(name, prefix) {
 			tips = append(tips, hash)
 		}
 	}

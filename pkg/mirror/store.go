@@ -1,21 +1,17 @@
 package mirror
 
 import (
-	"cmp"
-	"encoding/hex"
 	"errors"
 	"io"
 	"os"
 	"slices"
-	"strings"
 	"sync"
 
-	"github.com/fluxcd/pkg/git"
 	"github.com/go-git/go-billy/v5/osfs"
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/cache"
-	"github.com/go-git/go-git/v5/plumbing/object"
 	"github.com/go-git/go-git/v5/storage/filesystem"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/helmoperator/helm-operator/internal/base/cachedir"
 )
@@ -24,25 +20,34 @@ const (
 	// objectCacheSize is per mirror, and there may be hundreds.
 	objectCacheSize = 512 * cache.KiByte
 	// rememberedTips is how many earlier tips a fetch names to the server, so
-	// that it can leave out their history.
+	// that it can leave out what came with them.
 	rememberedTips = 64
 )
-
-var errNoCommit = errors.New("not a commit")
 
 // store is the bare repository of one mirror. Only the mirror's goroutine
 // changes it; others read it through read.
 type store struct {
 	parent string
-	tips   []plumbing.Hash
+	// commits are the latest that were fetched, the newest first. Each has all its files here.
+	commits []plumbing.Hash
+	// wholeTips are the objects that were fetched with their whole history, the newest first.
+	wholeTips []plumbing.Hash
+	// hasAllHistory is set once that has been done for every branch and tag.
+	hasAllHistory bool
 	// freshSize is the size that the repository had after its first fetch.
 	freshSize int64
 
 	// mu also serialises reads: a go-git handle is not safe even for those.
-	mu      sync.Mutex
+	mu sync.Mutex
+	folder
+	replaced *folder
+	damaged  bool
+}
+
+// folder is a bare repository on disk, and a handle to it.
+type folder struct {
 	dir     string
 	objects *filesystem.Storage
-	damaged bool
 }
 
 func openStorage(dir string) *filesystem.Storage {
@@ -63,44 +68,94 @@ func (s *store) has(hash plumbing.Hash) bool {
 	return s.read(func(objects *filesystem.Storage) error { return objects.HasEncodedObject(hash) }) == nil
 }
 
-func (s *store) recentTips() []plumbing.Hash { return slices.Clone(s.tips) }
+// readAny is read for a commit that was resolved a moment ago, perhaps from the folder that has since been replaced.
+func (s *store) readAny(fn func(*filesystem.Storage) error) error {
+	return s.read(func(objects *filesystem.Storage) error {
+		err := fn(objects)
+		if errors.Is(err, plumbing.ErrObjectNotFound) && s.replaced != nil {
+			return fn(s.replaced.objects)
+		}
+		return err
+	})
+}
 
-// addPack stores a pack that brings the given tips. It writes through a handle
-// of its own, so that readers need not wait for the network.
-func (s *store) addPack(pack io.Reader, tips []plumbing.Hash, afresh bool) (err error) {
+// requestFor leaves out the wants that the store has with all their history, and names what it has.
+func (s *store) requestFor(wants []plumbing.Hash, depth int) packRequest {
+	if depth != unlimited {
+		return packRequest{wants: wants, haves: s.commits, depth: depth}
+	}
+	whole := sets.New(s.wholeTips...)
+	return packRequest{wants: slices.DeleteFunc(wants, whole.Has), haves: s.wholeTips[:min(len(s.wholeTips), rememberedTips)], depth: depth}
+}
+
+// addPack stores the answer to a request. It writes through a handle of its own, so that
+// readers need not wait for the network.
+func (s *store) addPack(pack io.Reader, request packRequest) (err error) {
 	dir := s.dir
-	if afresh {
+	if dir == "" {
 		dir, err = cachedir.NewFolder(s.parent)
 		if err != nil {
 			return err
 		}
+		s.mu.Lock()
+		s.dir = dir
+		s.mu.Unlock()
 	}
 	if err := errors.Join(openStorage(dir).Init(), importPack(dir, pack)); err != nil {
-		if afresh {
-			_ = os.RemoveAll(dir) // The failed import is the error to report.
-		} else if errors.Is(err, errIndexing) {
+		if errors.Is(err, errIndexing) {
 			s.markDamaged()
 		}
 		return err
 	}
-	if afresh {
-		s.tips, s.freshSize = nil, totalSize(packsIn(dir))
-	}
-	s.tips = append(tips, s.tips...)
-	s.tips = s.tips[:min(len(s.tips), rememberedTips)]
 	merged, err := mergeSmallPacks(dir)
 
 	s.mu.Lock()
-	defer s.mu.Unlock()
-	if afresh {
-		merged = append(merged, s.dir)
-	}
 	// A failed merge has lost nothing, and the next fetch starts afresh.
-	s.dir, s.objects, s.damaged = dir, openStorage(dir), err != nil || (s.damaged && !afresh)
+	s.objects, s.damaged = openStorage(dir), err != nil || s.damaged
 	for _, obsolete := range merged {
 		err = errors.Join(err, os.RemoveAll(obsolete))
 	}
+	s.mu.Unlock()
+	s.remember(request)
 	return err
+}
+
+// remember notes what a request has brought, for later requests to name.
+func (s *store) remember(request packRequest) {
+	if request.depth == unlimited {
+		s.wholeTips = slices.Concat(request.wants, s.wholeTips)
+	}
+	for _, want := range request.wants[:min(len(request.wants), rememberedTips)] {
+		// A server refuses a request that names anything but a commit as shallow.
+		if commit, err := s.commit(want); err == nil {
+			s.commits = slices.Concat([]plumbing.Hash{plumbing.NewHash(commit.Hash.String())}, s.commits)
+		}
+	}
+	s.commits = s.commits[:min(len(s.commits), rememberedTips)]
+}
+
+// replaceWith takes over the folder of a store that was fetched from scratch. The old folder
+// stays readable until dropReplaced, because the new one lacks the commit that a reader may still hold.
+func (s *store) replaceWith(fresh *store) {
+	s.commits, s.wholeTips, s.hasAllHistory = fresh.commits, fresh.wholeTips, fresh.hasAllHistory
+	s.freshSize = totalSize(packsIn(fresh.dir))
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.objects == nil || fresh.objects == nil {
+		_ = os.RemoveAll(s.dir) // What cannot be removed now goes when the next Set starts.
+	} else {
+		s.replaced = &folder{s.dir, s.objects}
+	}
+	s.folder, s.damaged = fresh.folder, fresh.damaged
+}
+
+func (s *store) dropReplaced() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.replaced != nil {
+		_ = os.RemoveAll(s.replaced.dir) // What cannot be removed now goes when the next Set starts.
+		s.replaced = nil
+	}
 }
 
 // markDamaged has the next fetch start from scratch. It returns false if that was already so.
@@ -116,73 +171,16 @@ func (s *store) markDamaged() bool {
 func (s *store) unusable() bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.damaged || s.dir == "" || len(packsIn(s.dir)) == 0
+	return s.damaged || len(packsIn(s.dir)) == 0
 }
 
 // discard removes the repository. The next fetch starts from nothing.
 func (s *store) discard() {
+	s.dropReplaced()
+	s.commits, s.wholeTips, s.hasAllHistory = nil, nil, false
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	// What cannot be removed now goes when the next Set starts.
 	_ = os.RemoveAll(s.dir)
-	s.dir, s.objects, s.tips, s.damaged = "", nil, nil, false
-}
-
-// commitsWithPrefix returns the commits whose hash starts with the hex digits.
-func (s *store) commitsWithPrefix(digits string) (commits []plumbing.Hash) {
-	wholeBytes, _ := hex.DecodeString(digits[:len(digits)&^1])
-	_ = s.read(func(objects *filesystem.Storage) error {
-		hashes, err := objects.HashesWithPrefix(wholeBytes)
-		for _, hash := range hashes {
-			if !strings.HasPrefix(hash.String(), digits) || slices.Contains(commits, hash) {
-				continue
-			}
-			if _, err := objects.EncodedObject(plumbing.CommitObject, hash); err == nil {
-				commits = append(commits, hash)
-			}
-		}
-		return err
-	})
-	return commits
-}
-
-// commit reads the commit at hash, or behind the tag at hash, with what is
-// needed to check the signature of either.
-func (s *store) commit(hash plumbing.Hash) (*git.Commit, error) {
-	commit := &git.Commit{}
-	return commit, s.read(func(objects *filesystem.Storage) error {
-		for {
-			found, err := object.GetObject(objects, hash)
-			switch found := found.(type) {
-			case *object.Tag:
-				hash = found.Target
-				if commit.ReferencingTag == nil {
-					commit.ReferencingTag = &git.Tag{Hash: git.Hash(found.Hash.String()), Name: found.Name, Signature: found.PGPSignature}
-					commit.ReferencingTag.Encoded, err = signedPart(found)
-				}
-				if err == nil {
-					continue
-				}
-			case *object.Commit:
-				commit.Hash, commit.Signature = git.Hash(found.Hash.String()), found.PGPSignature
-				commit.Encoded, err = signedPart(found)
-				return err
-			}
-			return cmp.Or(err, errNoCommit)
-		}
-	})
-}
-
-func signedPart(signed interface {
-	EncodeWithoutSignature(plumbing.EncodedObject) error
-}) ([]byte, error) {
-	encoded := &plumbing.MemoryObject{}
-	if err := signed.EncodeWithoutSignature(encoded); err != nil {
-		return nil, err
-	}
-	reader, err := encoded.Reader()
-	if err != nil {
-		return nil, err
-	}
-	return io.ReadAll(reader)
+	s.folder, s.damaged = folder{}, false
 }

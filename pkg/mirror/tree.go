@@ -227,7 +227,7 @@ func readBlob(objects *filesystem.Storage, hash plumbing.Hash) ([]byte, error) {
 // read treats any failure as damage to the mirror, because a fetch brings every object
 // that its commits refer to.
 func (t *Tree) read(fn func(*filesystem.Storage) error) error {
-	if err := t.mirror.store.read(fn); err != nil {
+	if err := t.mirror.store.readAny(fn); err != nil {
 		return t.mirror.damaged(err)
 	}
 	return nil
