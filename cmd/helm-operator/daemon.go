@@ -42,6 +42,7 @@ func runDaemon(ctx context.Context, o *options) error {
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(gcPercent)
 	}
+	o.loop.MemoryLimit = memoryLimit(debug.SetMemoryLimit(-1), os.DirFS("/")) // A negative limit only reads the present one.
 	restConfig, err := o.connection()
 	if err != nil {
 		return err

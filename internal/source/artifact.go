@@ -138,7 +138,7 @@ func (o *artifactOrigin) load(ctx context.Context) (*chartbuild.Chart, error) {
 		// The digest that it has is left out. It would tell whoever wrote the status about any page in the network.
 		return nil, fmt.Errorf("it does not have the digest %s, which the object's status gives", wanted)
 	}
-	return chartbuild.FromArchive(archive, chartbuild.AllowPadding(true))
+	return o.resolver.Assembly.fromArchive(ctx, archive, true)
 }
 
 func (o *artifactOrigin) downloadWithRetries(ctx context.Context) ([]byte, error) {

@@ -76,8 +76,8 @@ func TestChartFromGitIsBuiltAsBySourceController(t *testing.T) {
 		f.Equal(c.version, loaded.Metadata.Version)
 		f.Equal(parsedValues(t, c.values), loaded.Values)
 		for name, want := range map[string]bool{"README.md": false, "secret.env": false, "docs/draft": false, "kept.txt": true, "draft": true} {
-			_, found := chart.File(name)
-			f.Equal(want, found, name)
+			_, err := chart.File(name)
+			f.Equal(want, err == nil, name)
 		}
 	}
 	_, err = build(model.ChartBuild{ValuesFiles: []string{"none.yaml"}})

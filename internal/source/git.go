@@ -62,7 +62,8 @@ func (r *Resolver) gitSource(ctx context.Context, request Request, pullSecret ma
 		Git: true, URL: redact.URLs(remote.String()), Ref: cmp.Or(from.Semver, from.Ref, "its default branch"), ID: transport.Fingerprint(remote.ID(), spec),
 		open: func(onChange func()) origin {
 			return &gitOrigin{
-				gitSpec: spec, remote: remote, follower: r.Mirrors.Follow(remote, spec.Ref, onChange), repositories: r.Repositories, busy: newDownloadLock(),
+				gitSpec: spec, remote: remote, follower: r.Mirrors.Follow(remote, spec.Ref, onChange), repositories: r.Repositories,
+				assembly: r.Assembly, busy: newDownloadLock(),
 			}
 		},
 	}, nil
@@ -81,6 +82,7 @@ type gitOrigin struct {
 	remote       mirror.Remote
 	follower     *mirror.Follower
 	repositories *chartrepo.Client
+	assembly     Assembly
 
 	// busy guards the fields below.
 	busy downloadLock
@@ -166,6 +168,8 @@ func (g *gitOrigin) advance(ctx context.Context, commit *git.Commit, notBefore t
 }
 
 func (g *gitOrigin) assemble(ctx context.Context, commit *git.Commit, notBefore time.Time) error {
+	ctx, options, end := g.assembly.begin(ctx, g.SkipDigestCheck)
+	defer end()
 	var (
 		moving []floating
 		fetch  chartbuild.Fetch
@@ -189,7 +193,7 @@ func (g *gitOrigin) assemble(ctx context.Context, commit *git.Commit, notBefore 
 	if g.Ignore != nil {
 		files = chartbuild.Ignoring(files, *g.Ignore)
 	}
-	assembled, err := chartbuild.FromTree(files, g.Dir, fetch, chartbuild.AllowPadding(g.SkipDigestCheck))
+	assembled, err := chartbuild.FromTree(files, g.Dir, fetch, options...)
 	if err == nil {
 		g.latest, g.footprint, g.floating = assembled, tree.Footprint(), moving
 	}

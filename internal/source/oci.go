@@ -39,7 +39,7 @@ func (r *Resolver) ociSource(ctx context.Context, source model.ChartSource, pull
 	return Source{
 		URL: shown, Ref: cmp.Or(reference.TagOrDigest, reference.Range), ID: transport.Fingerprint(registry.ID(), chart),
 		open: func(func()) origin {
-			return &ociOrigin{client: r.Repositories, registry: registry, name: name, reference: reference, tracking: chart.Tracking, busy: newDownloadLock()}
+			return &ociOrigin{client: r.Repositories, assembly: r.Assembly, registry: registry, name: name, reference: reference, tracking: chart.Tracking, busy: newDownloadLock()}
 		},
 	}, nil
 }
@@ -47,6 +47,7 @@ func (r *Resolver) ociSource(ctx context.Context, source model.ChartSource, pull
 // ociOrigin follows a tag, a digest or a range in a registry, and tracks the manifest's digest.
 type ociOrigin struct {
 	client    *chartrepo.Client
+	assembly  Assembly
 	registry  chartrepo.Repository
 	name      string
 	reference chartrepo.Reference
@@ -69,7 +70,7 @@ func (o *ociOrigin) chart(ctx context.Context, notBefore time.Time) (Chart, erro
 	}
 	defer o.busy.unlock()
 	if found.Revision() != o.latest.Revision {
-		downloader := packageOrigin{client: o.client, skipDigestCheck: true}
+		downloader := packageOrigin{client: o.client, assembly: o.assembly, skipDigestCheck: true}
 		assembled, err := downloader.assemble(ctx, found)
 		if err != nil {
 			return Chart{}, transport.NoOutage(fmt.Errorf("%s: %w", found, err))

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"io/fs"
 	"time"
 
 	"github.com/helmoperator/helm-operator/internal/base/address"
@@ -27,7 +26,7 @@ func (r *Resolver) packageSource(ctx context.Context, source model.ChartSource, 
 		ID: transport.Fingerprint(repository.ID(), chart.Name, chart.Version, keys, source.SkipDigestCheck),
 		open: func(func()) origin {
 			return &packageOrigin{
-				client: r.Repositories, repository: repository, name: chart.Name, wanted: chart.Version,
+				client: r.Repositories, assembly: r.Assembly, repository: repository, name: chart.Name, wanted: chart.Version,
 				keys: keys, skipDigestCheck: source.SkipDigestCheck, busy: newDownloadLock(),
 			}
 		},
@@ -45,6 +44,7 @@ func openRepository(ctx context.Context, client *chartrepo.Client, location, cha
 // packageOrigin follows one version, or range, of a chart in a repository.
 type packageOrigin struct {
 	client          *chartrepo.Client
+	assembly        Assembly
 	repository      chartrepo.Repository
 	name, wanted    string
 	keys            []string
@@ -85,7 +85,7 @@ func (o *packageOrigin) assemble(ctx context.Context, found *chartrepo.Package) 
 	if err != nil {
 		return nil, err
 	}
-	return chartbuild.FromArchive(archive, chartbuild.AllowPadding(o.skipDigestCheck))
+	return o.assembly.fromArchive(ctx, archive, o.skipDigestCheck)
 }
 
 // checkedUnless applies spec.chart.skipDigestCheck to a package.
@@ -102,9 +102,6 @@ func filesOf(chart *chartbuild.Chart) func(string) ([]byte, error) {
 		if err != nil {
 			return nil, err
 		}
-		if content, found := chart.File(name); found {
-			return content, nil
-		}
-		return nil, fs.ErrNotExist
+		return chart.File(name)
 	}
 }

@@ -24,6 +24,7 @@ type Resolver struct {
 	Mirrors      *mirror.Set
 	Repositories *chartrepo.Client
 	Network      transport.Network
+	Assembly     Assembly
 	// MaxAge is how long a document at a URL is used before it is read again.
 	MaxAge time.Duration
 	// DefaultRef is followed where a git source names no ref.

@@ -256,7 +256,7 @@ func TestPassesThatWaitForASourceHoldNoSlot(t *testing.T) {
 		{Git: stalled.URL + "/repo"}, {Repository: stalled.URL, Name: "db"}, {Repository: stalled.URL + "/listed", Name: "db"}, f.fromGit(),
 	} {
 		for range 2 {
-			slot, err := pool.Acquire(t.Context())
+			slot, err := pool.Acquire(t.Context(), "")
 			f.NoError(err)
 			slots = append(slots, slot)
 			go func() {

@@ -22,6 +22,8 @@ const (
 	// DefaultMinRetryDelay is short, since a pass that fails before it has stored anything is cheap to repeat.
 	DefaultMinRetryDelay = 500 * time.Millisecond
 	DefaultMaxRetryDelay = time.Minute
+	// DefaultMemoryLimit is that of the operator's chart.
+	DefaultMemoryLimit = 1 << 30
 )
 
 // ElectionTiming has helm-controller's --leader-election-* flags. Set all three times or
@@ -80,6 +82,9 @@ type Config struct {
 	// RenderTimeout and RenderMemory, in bytes, limit one render. Zero means the flag's default.
 	RenderTimeout time.Duration
 	RenderMemory  int64
+
+	// MemoryLimit is the container's, in bytes. Large charts take turns within a part of it. Zero means DefaultMemoryLimit.
+	MemoryLimit int64
 
 	// CacheDir holds the mirrors and the chart cache. No other Loop may use it.
 	CacheDir       string

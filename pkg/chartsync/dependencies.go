@@ -32,7 +32,7 @@ type dependencyChecker struct {
 	clusters *clusters
 	stages   *stageIndex
 	health   *healthChecker
-	queue    queue
+	queue    *queue
 	clock    clock.PassiveClock
 	// changes has the plan id of each HelmRelease's last change that had dependencies.
 	changes *firstSeen[string]

@@ -9,7 +9,7 @@ import (
 // driftChecker has a release's live objects compared with its manifest at the end of a pass.
 type driftChecker struct {
 	clusters *clusters
-	queue    queue
+	queue    *queue
 	metrics  recorder
 }
 

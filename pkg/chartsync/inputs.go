@@ -36,7 +36,7 @@ func readInputs(ctx context.Context, sources *source.Resolver, request source.Re
 		chart: chart, warnings: values.Warnings, isIncomplete: values.Incomplete, isProvisional: values.Provisional,
 		request: release.Request{
 			Def: request.Def, Chart: chart.Chart, ChartName: chart.Name(), ChartVersion: chart.Version(), OCIDigest: chart.OCIDigest,
-			Commit: chart.Commit, Values: values.Merged, Salt: values.Salt,
+			ChartSize: chart.Size(), Commit: chart.Commit, Values: values.Merged, Salt: values.Salt,
 		},
 	}, nil
 }

@@ -30,7 +30,7 @@ type Loop struct {
 	services *services
 	elect    elector
 
-	queue     queue
+	queue     *queue
 	pool      *worker.Pool
 	passes    *passRunner
 	running   *runningPasses
@@ -87,7 +87,7 @@ func (l *Loop) lead(ctx, term context.Context) error {
 	work, abort := context.WithCancel(term)
 	defer abort()
 	defer context.AfterFunc(ctx, func() {
-		l.queue.ShutDown()
+		l.queue.shutDown()
 		wasReady := l.ready.Swap(false)
 		if !wasReady {
 			abort()
@@ -131,7 +131,7 @@ func awaitPasses(work context.Context, running *sync.WaitGroup) {
 	}
 }
 
-// tick queues every HelmRelease behind the urgent ones, and sweeps the stale claims.
+// tick queues every HelmRelease for a routine check, and sweeps the stale claims.
 func (l *Loop) tick(ctx context.Context) {
 	clock := l.services.clock
 	ticker := clock.NewTicker(l.config.SyncInterval)
@@ -159,11 +159,11 @@ func (l *Loop) tick(ctx context.Context) {
 // dispatch gives each pass a worker slot and a goroutine.
 func (l *Loop) dispatch(ctx, work context.Context, running *sync.WaitGroup) {
 	for {
-		ref, shutDown := l.queue.Get()
+		ref, shutDown := l.queue.next()
 		if shutDown {
 			return
 		}
-		slot, err := l.pool.Acquire(ctx)
+		slot, err := l.pool.Acquire(ctx, ref.Namespace)
 		if err != nil {
 			return
 		}
@@ -172,7 +172,7 @@ func (l *Loop) dispatch(ctx, work context.Context, running *sync.WaitGroup) {
 			return
 		}
 		running.Go(func() {
-			defer l.queue.Done(ref)
+			defer l.queue.done(ref)
 			defer slot.Release()
 			defer context.AfterFunc(ctx, slot.Interrupt)()
 			// After a restore of etcd, what the pass waits for may be gone with its revision.

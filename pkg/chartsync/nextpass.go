@@ -12,7 +12,7 @@ import (
 
 // scheduler is what all passes use to arrange for their next one.
 type scheduler struct {
-	queue         queue
+	queue         *queue
 	subscriptions *subscriptions
 	clock         clock.PassiveClock
 	// isWatched reports whether the watches see a namespace. What they do not see is

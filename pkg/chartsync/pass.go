@@ -91,7 +91,7 @@ func (r *passRunner) run(ctx context.Context, ref model.Ref, slot *worker.Slot) 
 	otherShard, waitsForShard := errors.AsType[*claims.OtherShardError](err)
 	switch {
 	case err == nil:
-		r.scheduler.queue.Forget(ref)
+		r.scheduler.queue.forgetFailures(ref)
 	case waitsForShard:
 		r.shards.await(ref, next, otherShard)
 	case errors.Is(err, worker.ErrInterrupted):

@@ -38,7 +38,7 @@ type shardAssigner struct {
 	scope    scope
 	claims   *claims.Manager
 	clusters *clusters
-	queue    queue
+	queue    *queue
 	logger   log.Logger
 	// awaited has the shard that each HelmRelease waits for, so that this is logged once.
 	awaited table[string]

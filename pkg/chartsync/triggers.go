@@ -19,7 +19,7 @@ import (
 // triggers turns changes in the cluster, and in chart sources, into passes.
 type triggers struct {
 	scope         scope
-	queue         queue
+	queue         *queue
 	subscriptions *subscriptions
 	requests      *firstSeen[userRequest]
 	convergence   *convergence
@@ -64,7 +64,7 @@ func (t *triggers) helmReleaseChanged(before, after *model.Def) {
 		!slices.Equal(before.Finalizers, after.Finalizers) || t.scope.includes(before) != t.scope.includes(after) ||
 		!sameGates(before, after)
 	if needsPass {
-		t.requeue(ref)
+		t.requeue(ref, newSpec)
 	}
 	t.stagesChanged(before, after)
 	if needsPass || sharedStatusOf(before) != sharedStatusOf(after) {
@@ -135,7 +135,7 @@ func (t *triggers) crdChanged(before, after *cluster.Metadata) {
 // inputChanged requeues the HelmReleases that have read the input.
 func (t *triggers) inputChanged(changed input) {
 	for _, ref := range t.subscriptions.of(changed) {
-		t.requeue(ref)
+		t.requeue(ref, newInput)
 	}
 }
 
@@ -148,10 +148,10 @@ func (t *triggers) ownWriteSeen(changed input) {
 	}
 }
 
-// requeue queues a HelmRelease ahead of the ticker's. If a pass over it is under way,
-// that one checks whether it is out of date.
-func (t *triggers) requeue(ref model.Ref) {
+// requeue queues a HelmRelease after a change. If a pass over it is under way, that one
+// checks whether it is out of date.
+func (t *triggers) requeue(ref model.Ref, cause int) {
 	t.convergence.changed(ref)
-	t.queue.addUrgent(ref)
+	t.queue.add(ref, cause, 0)
 	t.running.recheck(ref)
 }

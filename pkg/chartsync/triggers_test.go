@@ -22,7 +22,7 @@ func newTriggers(t *testing.T) *triggers {
 		requests: &firstSeen[userRequest]{clock: clock.RealClock{}}, convergence: &convergence{clock: clock.RealClock{}}, running: &runningPasses{},
 		stages: canaries{},
 	}
-	t.Cleanup(made.queue.ShutDown)
+	t.Cleanup(made.queue.shutDown)
 	return made
 }
 
@@ -34,11 +34,11 @@ func (canaries) isEarlierStage(def *model.Def) bool { return def.Labels["stage"]
 func (canaries) members(model.EarlierStage) []*model.Def { return nil }
 
 // takeDue empties the queue of what is due now.
-func takeDue(q queue) (due []model.Ref) {
+func takeDue(q *queue) (due []model.Ref) {
 	synctest.Wait()
-	for range q.Len() {
-		ref, _ := q.Get()
-		q.Done(ref)
+	for range q.length() {
+		ref, _ := q.next()
+		q.done(ref)
 		due = append(due, ref)
 	}
 	return due
@@ -80,7 +80,7 @@ func TestOwnWritesDoNotCutABackOffShort(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		triggers, lease := newTriggers(t), leaseInput("shared")
 		failing, healthy := model.Ref{Name: "failing"}, model.Ref{Name: "healthy"}
-		triggers.queue.AddRateLimited(failing)
+		triggers.queue.retry(failing)
 		require.Empty(t, takeDue(triggers.queue))
 		triggers.subscriptions.add(failing, lease)
 		triggers.subscriptions.add(healthy, lease)

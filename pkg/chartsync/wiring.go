@@ -75,7 +75,7 @@ func newServices(restConfig *rest.Config, config Config, shard labels.Selector) 
 	s.releases = release.NewManager(s.accounts, s.watches, release.Options{
 		OwnNamespaceOnly: config.NoCrossNamespaceRefs, ProtectData: config.ProtectData,
 		Clock: s.clock, Bindings: s.bindings, Logger: config.Logger, RetryBackoff: config.RetryBackoff, LogDiffs: config.LogDiffs,
-		RenderTimeout: config.RenderTimeout, RenderMemory: config.RenderMemory,
+		RenderTimeout: config.RenderTimeout, RenderMemory: config.RenderMemory, Memory: newChartBudget(config),
 		Fetch: func(ctx context.Context, url string) ([]byte, error) {
 			return s.sources.Document(ctx, url, time.Time{})
 		},
@@ -264,7 +264,7 @@ func (l *Loop) wireTriggers() {
 	s.watches.Leases.OnChange(l.refreshes.leaseChanged)
 	s.watches.Leases.OnChange(passes.shards.leaseChanged)
 
-	l.restores = &restoreHandler{helmReleases: s.api, requeue: triggers.requeue, logger: l.config.Logger, clock: s.clock}
+	l.restores = &restoreHandler{helmReleases: s.api, requeue: func(ref model.Ref) { triggers.requeue(ref, urgent) }, logger: l.config.Logger, clock: s.clock}
 	// Claims need nothing here: one that differs from the watch's copy is read again.
 	l.restores.distrust = func(def *model.Def) {
 		s.api.Distrust(def.Ref)

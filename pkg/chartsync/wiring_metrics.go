@@ -17,7 +17,7 @@ func (l *Loop) registerMetrics(claimCache claims.Cache, clones *cloneTable) reco
 		Claims: func() []*claims.Lease {
 			return slices.DeleteFunc(claimCache.Leases(), func(lease *claims.Lease) bool { return foreign(s.api.Cached(claims.HolderOf(lease))) })
 		},
-		Leading: l.ready.Load, QueueLength: l.queue.Len, Clones: clones.countGit, Mirrors: s.mirrors.Len,
+		Leading: l.ready.Load, QueueLength: l.queue.length, Clones: clones.countGit, Mirrors: s.mirrors.Len,
 	})
 	if slices.Contains(l.config.APIs, APIFluxV2) {
 		registered.RegisterFlux(l.config.Metrics)

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/helmoperator/helm-operator/internal/api/fluxv2"
+	"github.com/helmoperator/helm-operator/internal/base/worker"
 	"github.com/helmoperator/helm-operator/internal/model"
 	"github.com/helmoperator/helm-operator/internal/source"
 	"github.com/helmoperator/helm-operator/internal/source/chartrepo"
@@ -33,6 +34,7 @@ func (s *services) openSources(config Config) (err error) {
 		Accounts: s.accounts, Watches: s.watches, Mirrors: s.mirrors, Clock: s.clock, OwnNamespaceOnly: config.NoCrossNamespaceRefs,
 		OnChange: func(id string) { s.onChartChange(id) },
 		Network:  transport.Network{Dialer: transport.Dialer{AllowLinkLocal: config.AllowLinkLocal}, Timeout: config.GitTimeout, Pauses: &transport.Pauses{}},
+		Assembly: source.Assembly{Memory: newChartBudget(config), Dir: filepath.Join(config.CacheDir, "charts")},
 		// With half the interval, the passes of one tick share a fetch, and none uses that of the tick before.
 		MaxAge:     config.SyncInterval / 2,
 		DefaultRef: config.GitDefaultRef, UpdateDependencies: config.UpdateChartDeps,
@@ -44,6 +46,12 @@ func (s *services) openSources(config Config) (err error) {
 		WithholdImportedCredentials: config.NoCrossNamespaceRefs,
 	})
 	return err
+}
+
+// newChartBudget returns a quarter of the container's memory. Large charts have one such part in
+// which to be assembled, and another in which to be released.
+func newChartBudget(config Config) *worker.Budget {
+	return worker.NewBudget(cmp.Or(config.MemoryLimit, DefaultMemoryLimit) / 4)
 }
 
 // connectFluxSources lets the resolver read Flux 2's source objects and their artifacts.

@@ -82,6 +82,9 @@ func (a *attempt) resolveValues(ctx context.Context) (err error) {
 // resolve returns the chart and values as the next install or upgrade would use
 // them: with reused values merged in, and disabled subcharts taken out.
 func (r *run) resolve(ctx context.Context) (*render.Resolved, error) {
+	if err := r.admit(ctx); err != nil {
+		return nil, err
+	}
 	input := render.Input{Helm: r.def.Helm, Chart: r.request.Chart, Values: r.request.Values}
 	if r.def.ReuseValues && r.nextAction() == model.Upgrade {
 		stored, err := r.store.Load(ctx, r.store.History.InService().Version)

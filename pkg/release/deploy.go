@@ -26,6 +26,9 @@ func (r *run) upgrade(ctx context.Context) error {
 }
 
 func (r *run) deploy(ctx context.Context, action model.Action) error {
+	if err := r.admit(ctx); err != nil {
+		return err
+	}
 	r.mayCleanUp = false
 	labels := r.nextLabels(action)
 	labels.SecretPaths, labels.Provenance = r.secretPaths(ctx), r.provenance()

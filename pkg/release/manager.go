@@ -8,6 +8,7 @@ import (
 	"github.com/go-kit/log"
 	"k8s.io/utils/clock"
 
+	"github.com/helmoperator/helm-operator/internal/base/worker"
 	"github.com/helmoperator/helm-operator/internal/cluster"
 	"github.com/helmoperator/helm-operator/internal/helm/render"
 	"github.com/helmoperator/helm-operator/internal/helm/storage"
@@ -37,6 +38,8 @@ type Options struct {
 	// RenderTimeout and RenderMemory, which is in bytes, limit each render. Zero means the default.
 	RenderTimeout time.Duration
 	RenderMemory  int64
+	// Memory is shared by the releases of large charts. Nil sets no limit.
+	Memory *worker.Budget
 	// Clock is the real one if it is nil.
 	Clock clock.Clock
 }

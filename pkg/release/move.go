@@ -60,6 +60,8 @@ func (r *run) leaving(ctx context.Context) (*target, error) {
 // not render, find its objects free, or pass the API server's dry run. CheckMove changes nothing,
 // but that it creates the namespace if the Def says so, since no dry run works without it.
 func (m *Manager) CheckMove(ctx context.Context, request Request) (model.GateVerdict, error) {
+	ctx, end := m.options.Memory.Begin(ctx)
+	defer end()
 	var passed model.GateVerdict
 	r, err := m.newRunAfterMove(ctx, request)
 	if err != nil {

@@ -46,6 +46,7 @@ func (x *liveExecutor) recordPending(ctx context.Context) error {
 	if err := x.checkUnapproved(ctx); err != nil {
 		return err
 	}
+	a.dropSubcharts()
 	draft, err := op.store.Draft(a.release, a.customLabels, x.labels)
 	if err != nil {
 		return err

@@ -22,6 +22,8 @@ type Request struct {
 	// ChartName and ChartVersion are those of the chart's metadata, and OCIDigest is that of the
 	// artifact which it came from. A Def with ChartVersionOnly or KeepsSnapshots needs them.
 	ChartName, ChartVersion, OCIDigest string
+	// ChartSize is that of the chart's files, in bytes. A large chart waits for Options.Memory.
+	ChartSize int64
 	// Commit is that of a chart from git. It is noted on the record, and decides nothing.
 	Commit string
 	// Gate, if set, is asked before each install or upgrade.

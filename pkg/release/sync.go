@@ -40,6 +40,8 @@ type run struct {
 // holds is part of the state, and no error. Nor is a change that the gate holds: its verdict
 // is returned. The state is valid even with an error, unless its Why is empty.
 func (m *Manager) Sync(ctx context.Context, request Request, observer ActionObserver) (model.ReleaseState, model.GateVerdict, error) {
+	ctx, end := m.options.Memory.Begin(ctx)
+	defer end()
 	r, err := m.newRun(ctx, request, observer)
 	if err == nil && r.inherited {
 		err = r.storeInherited(ctx)

@@ -57,6 +57,9 @@ func (r *run) otherChart(ctx context.Context) (string, error) {
 	if !found {
 		return "", nil
 	}
+	if err := r.admit(ctx); err != nil {
+		return "", err
+	}
 	stored, err := r.store.Load(ctx, theirs.Version)
 	if err != nil {
 		return "", err

@@ -22,7 +22,7 @@ func TestSharedFetchHasNoWorkerSlot(t *testing.T) {
 		fetch := func(ctx context.Context, _ string) (string, error) { return worker.Receive(ctx, answer) }
 		var slots []*worker.Slot
 		for range 2 {
-			slot, err := pool.Acquire(t.Context())
+			slot, err := pool.Acquire(t.Context(), "")
 			require.NoError(t, err)
 			slots = append(slots, slot)
 			go func() {

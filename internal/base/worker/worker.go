@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-
-	"golang.org/x/sync/semaphore"
 )
 
 // ErrInterrupted is the cause of a wait that was ended because its result no
@@ -15,41 +13,29 @@ var ErrInterrupted = errors.New("interrupted")
 // ErrSuperseded is an ErrInterrupted whose cause is a change of the spec, chart or values.
 var ErrSuperseded = fmt.Errorf("%w by a change", ErrInterrupted)
 
-// Pool hands out a fixed number of slots, first come first served.
-type Pool struct{ slots *semaphore.Weighted }
-
-// NewPool returns a pool of the given size.
-func NewPool(size int) *Pool { return &Pool{slots: semaphore.NewWeighted(int64(size))} }
-
 // Slot is one reconciliation's right to compute. Its holder must not run two Waits at
 // the same time, because each would release the slot.
 type Slot struct {
-	pool        *Pool
+	pool      *Pool
+	namespace string
+	// granted receives a value each time that the pool gives the slot to its holder.
+	granted     chan struct{}
 	interrupted context.Context
 	interrupt   context.CancelCauseFunc
-}
-
-// Acquire blocks until a slot is free.
-func (p *Pool) Acquire(ctx context.Context) (*Slot, error) {
-	if err := p.slots.Acquire(ctx, 1); err != nil {
-		return nil, err
-	}
-	interrupted, interrupt := context.WithCancelCause(context.Background())
-	return &Slot{pool: p, interrupted: interrupted, interrupt: interrupt}, nil
 }
 
 // Release gives the slot up for good.
 func (s *Slot) Release() {
 	s.Interrupt()
-	s.pool.slots.Release(1)
+	s.pool.release()
 }
 
 // MoveTo gives the slot up, and blocks until the holder has one of another pool in its place.
 // Work that may hang outside a Wait thus holds up only that pool. No Wait may be running.
 func (s *Slot) MoveTo(pool *Pool) {
-	s.pool.slots.Release(1)
+	s.pool.release()
 	s.pool = pool
-	_ = pool.slots.Acquire(context.Background(), 1) // It fails only with its context.
+	pool.takeBack(s)
 }
 
 // Interrupt ends the holder's present and future waits. Its other work goes
@@ -66,20 +52,34 @@ func (s *Slot) Attach(ctx context.Context) context.Context {
 	return context.WithValue(ctx, slotKey{}, s)
 }
 
-// Wait runs fn, which mostly sleeps or waits on a network, without occupying
-// the caller's slot. Outside a pool it just runs fn.
+// Detach returns a context in which Wait finds neither slot nor reservation. It is for another goroutine than their holder's.
+func Detach(ctx context.Context) context.Context {
+	return context.WithValue((*Slot)(nil).Attach(ctx), reservationKey{}, (*reservation)(nil))
+}
+
+// Wait runs fn, which mostly sleeps or waits on a network, without occupying the caller's
+// slot or what it has reserved. Outside a pool it just runs fn.
 func Wait(ctx context.Context, fn func(context.Context) error) error {
+	reserved := reservationIn(ctx)
+	return WaitKeepingMemory(ctx, func(ctx context.Context) error {
+		reserved.lend()
+		defer reserved.takeBack()
+		return fn(ctx)
+	})
+}
+
+// WaitKeepingMemory is Wait for work that another process does with the memory that the caller has reserved.
+func WaitKeepingMemory(ctx context.Context, fn func(context.Context) error) error {
 	slot, _ := ctx.Value(slotKey{}).(*Slot)
+	// A wait inside this one has nothing to give up.
+	ctx = Detach(ctx)
 	if slot == nil {
 		return fn(ctx)
 	}
-	slot.pool.slots.Release(1)
-	// Taking the slot back cannot be cancelled, because the holder will release it. That is
-	// safe: others hold a slot only while they compute.
-	defer func() { _ = slot.pool.slots.Acquire(context.Background(), 1) }()
+	slot.pool.release()
+	defer slot.pool.takeBack(slot)
 
-	// A wait inside this one has no slot to give up.
-	waiting, cancel := context.WithCancel(context.WithValue(ctx, slotKey{}, (*Slot)(nil)))
+	waiting, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(slot.interrupted, cancel)()
 

@@ -39,7 +39,7 @@ func (r *Renderer) do(ctx context.Context, t *task) (*reply, error) {
 // sparingSlot runs work, and gives up the caller's worker slot if that takes long.
 func (r *Renderer) sparingSlot(ctx context.Context, work func(context.Context) error) error {
 	// The slot is this goroutine's to give up, so the work gets a context without it.
-	working, stop := context.WithCancel((*worker.Slot)(nil).Attach(ctx))
+	working, stop := context.WithCancel(worker.Detach(ctx))
 	defer stop()
 	timer := r.options.Clock.NewTimer(keepSlotFor)
 	defer timer.Stop()
@@ -50,7 +50,7 @@ func (r *Renderer) sparingSlot(ctx context.Context, work func(context.Context) e
 	select {
 	case err = <-done:
 	case <-timer.C():
-		err = worker.Wait(ctx, func(waiting context.Context) error {
+		err = worker.WaitKeepingMemory(ctx, func(waiting context.Context) error {
 			defer context.AfterFunc(waiting, stop)()
 			return <-done
 		})

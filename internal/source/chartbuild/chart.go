@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"io/fs"
 	"maps"
 	"regexp"
 	"runtime"
@@ -26,9 +27,11 @@ import (
 type File = loader.BufferedFile
 
 // Chart is a chart with all of its subcharts. It never changes, and charts with
-// the same content share their memory.
+// the same content share their memory. Its files are unpacked anew for each use.
 type Chart struct {
-	files  []File
+	files *packedFiles
+	// dir is the folder for the files of a large chart, if there is one.
+	dir    string
 	digest string
 	// version differs from that in Chart.yaml after WithVersion.
 	name, version, appVersion string
@@ -40,9 +43,9 @@ type Chart struct {
 var interned sync.Map // string -> weak.Pointer[Chart]
 
 // newChart checks that the files make a chart that can be installed.
-func newChart(files []File) (*Chart, error) {
+func newChart(files []File, dir string) (*Chart, error) {
 	slices.SortStableFunc(files, func(a, b File) int { return strings.Compare(a.Name, b.Name) })
-	assembled := &Chart{files: files, digest: digestOf(files)}
+	assembled := &Chart{dir: dir, digest: digestOf(files)}
 	if known, ok := interned.Load(assembled.digest); ok {
 		if same := known.(weak.Pointer[Chart]).Value(); same != nil {
 			return same, nil
@@ -61,6 +64,7 @@ func newChart(files []File) (*Chart, error) {
 	assembled.name, assembled.version, assembled.appVersion = loaded.Name(), loaded.Metadata.Version, loaded.Metadata.AppVersion
 	assembled.secrets = &redact.Secrets{}
 	addDefaultSecrets(assembled.secrets, loaded)
+	assembled.files = packFiles(files, dir)
 	pointer := weak.Make(assembled)
 	interned.Store(assembled.digest, pointer)
 	runtime.AddCleanup(assembled, func(digest string) { interned.CompareAndDelete(digest, pointer) }, assembled.digest)
@@ -102,22 +106,37 @@ func (c *Chart) WithValues(defaults map[string]any) (*Chart, error) {
 	if err != nil {
 		return nil, err
 	}
-	files := slices.DeleteFunc(slices.Clone(c.files), func(file File) bool { return file.Name == chartutil.ValuesfileName })
-	return newChart(append(files, File{Name: chartutil.ValuesfileName, Data: encoded}))
+	files, err := c.files.unpack(c.files.entries...)
+	if err != nil {
+		return nil, err
+	}
+	files = slices.DeleteFunc(files, func(file File) bool { return file.Name == chartutil.ValuesfileName })
+	return newChart(append(files, File{Name: chartutil.ValuesfileName, Data: encoded}), c.dir)
 }
 
-// File returns the content of one of the chart's files.
-func (c *Chart) File(name string) ([]byte, bool) {
-	i, found := slices.BinarySearchFunc(c.files, name, func(file File, name string) int { return strings.Compare(file.Name, name) })
+// Size is that of all the chart's files, in bytes.
+func (c *Chart) Size() int64 { return c.files.size }
+
+// File returns the content of one of the chart's files, or fails with fs.ErrNotExist.
+func (c *Chart) File(name string) ([]byte, error) {
+	entry, found := c.files.find(name)
 	if !found {
-		return nil, false
+		return nil, fs.ErrNotExist
 	}
-	return c.files[i].Data, true
+	files, err := c.files.unpack(entry)
+	if err != nil {
+		return nil, err
+	}
+	return files[0].Data, nil
 }
 
 // Load returns a copy for one use: Helm's actions change the chart they get.
 func (c *Chart) Load() (*chart.Chart, error) {
-	loaded, err := load(c.files)
+	files, err := c.files.unpack(c.files.entries...)
+	if err != nil {
+		return nil, err
+	}
+	loaded, err := load(files)
 	if err == nil {
 		loaded.Metadata.Version = c.version
 	}

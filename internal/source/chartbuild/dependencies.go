@@ -35,7 +35,7 @@ func FromTree(tree Tree, dir string, fetch Fetch, options ...Option) (*Chart, er
 	if err != nil {
 		return nil, err
 	}
-	return newChart(files)
+	return newChart(files, b.dir)
 }
 
 func (b *builder) build(dir string) ([]File, error) {

@@ -38,16 +38,25 @@ type budget struct {
 	// depth is 0 while the chart itself is read, 1 for its subcharts, and so on.
 	depth        int
 	allowPadding bool
+	// dir and onGrowth are set by KeepIn and OnGrowth.
+	dir      string
+	onGrowth func(size int)
 }
 
-// Option changes what is accepted as a chart.
+// Option changes how a chart is assembled.
 type Option func(*budget)
 
 // AllowPadding says whether an archive may have data after its end.
 func AllowPadding(allow bool) Option { return func(b *budget) { b.allowPadding = allow } }
 
+// KeepIn names a folder for the files of a large chart, which are otherwise kept in memory.
+func KeepIn(dir string) Option { return func(b *budget) { b.dir = dir } }
+
+// OnGrowth has fn told how large the chart has become, before more of it is read. fn may block.
+func OnGrowth(fn func(size int)) Option { return func(b *budget) { b.onGrowth = fn } }
+
 func newBudget(options []Option) *budget {
-	b := &budget{bytes: maxChartSize, entries: maxEntries}
+	b := &budget{bytes: maxChartSize, entries: maxEntries, onGrowth: func(int) {}}
 	for _, option := range options {
 		option(b)
 	}
@@ -63,19 +72,21 @@ func (b *budget) spend(bytes, entries int) error {
 	if b.entries < 0 {
 		return fmt.Errorf("the chart has more than the limit of %d files and folders", maxEntries)
 	}
+	b.onGrowth(maxChartSize - b.bytes)
 	return nil
 }
 
 // FromArchive assembles a packaged chart.
 func FromArchive(archive []byte, options ...Option) (*Chart, error) {
-	files, err := newBudget(options).unpack(archive)
+	b := newBudget(options)
+	files, err := b.unpack(archive)
 	if err == nil {
 		err = checkDepth(files)
 	}
 	if err != nil {
 		return nil, err
 	}
-	return newChart(files)
+	return newChart(files, b.dir)
 }
 
 // inSubchart runs read one level of subcharts further down.

@@ -1,0 +1,36 @@
+package release
+
+import (
+	"context"
+
+	"helm.sh/helm/v3/pkg/chart"
+
+	"github.com/helmoperator/helm-operator/internal/base/worker"
+)
+
+const (
+	// smallChart is the size up to which a chart is loaded without waiting for memory. The
+	// number of workers bounds what those take.
+	smallChart = 1 << 20
+	// copiesOfChart is about how many copies of a chart a release has at once: the loaded one,
+	// those on the way to the rendering child, and those in the child.
+	copiesOfChart = 8
+)
+
+// admit waits until there is memory for the requested chart. The run keeps that until it ends.
+func (r *run) admit(ctx context.Context) error {
+	size := r.request.ChartSize
+	if size <= smallChart {
+		return nil
+	}
+	return worker.Reserve(ctx, copiesOfChart*size)
+}
+
+// dropSubcharts keeps only the part of the chart that goes into Helm's record. The rest is of
+// no use once the chart is rendered, and the attempt may wait for minutes without a reservation.
+func (a *attempt) dropSubcharts() {
+	whole := a.release.Chart
+	a.resolved, a.release.Chart = nil, &chart.Chart{
+		Metadata: whole.Metadata, Lock: whole.Lock, Templates: whole.Templates, Values: whole.Values, Schema: whole.Schema, Files: whole.Files,
+	}
+}
