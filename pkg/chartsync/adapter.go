@@ -63,4 +63,9 @@ type reporter interface {
 	MoveBegun(ctx context.Context, planID string) error
 	Uninstalling(ctx context.Context, release model.ReleaseID) error
 	Event(model.Event)
+
+	// StartingQuietly is Starting without the write, which is left to a later call.
+	StartingQuietly(soFar *model.Outcome, action model.Action, before model.ReleaseState) error
+	// NameRelease writes only that a release of the operator's own cluster is installed.
+	NameRelease(context.Context, model.ReleaseID) error
 }

@@ -33,14 +33,18 @@ type pass struct {
 	elsewhere model.ReleaseID
 	// requestedAt is when the user's present request was first seen. No input may be older.
 	requestedAt time.Time
-	outcome     *model.Outcome
-	report      reporter
-	next        *nextPass
-	activity    *activity
+	// began is when the pass set to work.
+	began    time.Time
+	outcome  *model.Outcome
+	report   reporter
+	next     *nextPass
+	activity *activity
 
 	// claims is nil until the pass asks for them, and claimed is zero unless it has got them.
 	claims  *claims.Attempt
 	claimed model.ReleaseID
+	// start is the write which says that a first install has begun, if the pass has put that off.
+	start *delayedWrite
 	// warnings tell of the values. They are sent only when those values are released.
 	warnings []string
 	// planID is that of the change which the gates were last asked about.
@@ -72,6 +76,7 @@ type passRunner struct {
 	locator     *locator
 	shards      *shardAssigner
 	interrupter *interrupter
+	unnamed     *unnamedReleases
 	reconciler  *reconciler
 	drift       *driftChecker
 	health      *healthChecker
@@ -126,12 +131,20 @@ func (r *passRunner) begin(ctx context.Context, ref model.Ref, next *nextPass, s
 	if err := r.shards.assign(ctx, p.def, next); err != nil {
 		return err
 	}
+	named, err := r.unnamed.name(ctx, p)
+	if err != nil {
+		return err
+	}
+	if named {
+		r.scheduler.queue.addUrgent(ref)
+		return nil
+	}
 	return r.work(ctx, slot, p)
 }
 
 // work returns an error if the pass is to be repeated.
 func (r *passRunner) work(ctx context.Context, slot *worker.Slot, p *pass) error {
-	started := r.clock.Now()
+	p.began = r.clock.Now()
 	r.convergence.passBegan(p.def.Ref)
 
 	stopWatching := r.interrupter.watch(ctx, p, slot)
@@ -162,9 +175,9 @@ func (r *passRunner) work(ctx context.Context, slot *worker.Slot, p *pass) error
 	retry := noteFailure(ctx, p, err)
 
 	reported := p.report.Conclude(p.outcome)
-	r.metrics.Reconciled(p.def, r.clock.Since(started), reported.Ready, err)
+	r.metrics.Reconciled(p.def, r.clock.Since(p.began), reported.Ready, err)
 	if !p.claimed.IsZero() {
-		r.metrics.PassFinished(p.claimed, r.clock.Since(started), err == nil && reported.Ready.Status != metav1.ConditionFalse)
+		r.metrics.PassFinished(p.claimed, r.clock.Since(p.began), err == nil && reported.Ready.Status != metav1.ConditionFalse)
 	}
 	if err := store(ctx, p, reported, retry); err != nil {
 		return err

@@ -99,6 +99,7 @@ func (r *reconciler) release(ctx context.Context, p *pass, from *clone, in input
 		return err
 	}
 	request := in.request
+	request.Began = p.began
 	request.Gate = func(ctx context.Context, change release.Change) (model.GateVerdict, error) {
 		return r.gates.ask(ctx, p, change)
 	}

@@ -203,7 +203,7 @@ func (l *Loop) wirePasses(shard string, clones *cloneTable, metrics recorder) {
 	s, logger := l.services, l.config.Logger
 	managed := &managedReleases{clones: clones, clusters: s.clusters, metrics: metrics}
 	claimer := &claimer{claims: l.claims, accounts: s.accounts, managed: managed}
-	observers := observers{claimer: claimer, metrics: metrics}
+	observers := observers{claimer: claimer, metrics: metrics, clock: s.clock}
 	scheduler := &scheduler{queue: l.queue, subscriptions: newSubscriptions(), clock: s.clock, isWatched: s.watches.Covers, pollInterval: l.config.StatusInterval}
 	health := &healthChecker{byDefault: l.config.WatchHealth, stages: newStageIndex(s.api, s.scope), clusters: s.clusters, scheduler: scheduler}
 	dependencies := &dependencyChecker{
@@ -223,6 +223,7 @@ func (l *Loop) wirePasses(shard string, clones *cloneTable, metrics recorder) {
 		convergence: &convergence{clock: s.clock, metrics: metrics},
 		shards:      &shardAssigner{name: shard, api: s.api, scope: s.scope, claims: l.claims, clusters: s.clusters, queue: l.queue, logger: logger},
 		interrupter: &interrupter{api: s.api, scope: s.scope, sources: s.sources, gates: gates, requests: requests, logger: logger},
+		unnamed:     &unnamedReleases{claims: l.claims, local: s.clusters.local},
 		reconciler: &reconciler{
 			api: s.api, scope: s.scope, sources: s.sources, clones: clones, managed: managed,
 			claimer: claimer, gates: gates, remover: remover, observers: observers,

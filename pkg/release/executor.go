@@ -8,6 +8,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/client-go/tools/cache"
 
 	"github.com/helmoperator/helm-operator/internal/base/worker"
 	"github.com/helmoperator/helm-operator/internal/helm/readiness"
@@ -86,7 +87,7 @@ func (x *liveExecutor) checkFree(ctx context.Context, wanted []*manifest.Object)
 		if o.Is(manifest.CRD) || x.absent.Has(o.ID()) {
 			continue
 		}
-		live, err := op.objects.Get(ctx, o)
+		live, err := x.getUnlessKnownAbsent(ctx, o)
 		if err != nil {
 			return err
 		}
@@ -104,6 +105,17 @@ func (x *liveExecutor) checkFree(ctx context.Context, wanted []*manifest.Object)
 		x.inherits = x.inherits || op.rules.IsInherited(live)
 	}
 	return nil
+}
+
+// getUnlessKnownAbsent answers as a read would have at some moment since the pass began. A later
+// attempt of the same pass always reads, since the earlier may have had others create objects.
+func (x *liveExecutor) getUnlessKnownAbsent(ctx context.Context, o *manifest.Object) (*unstructured.Unstructured, error) {
+	r := x.attempt.run
+	began := r.request.Began
+	if r.mayUseNames() && r.lastAttempt == nil && !began.IsZero() && r.manager.names.WasAbsent(o.Resource.Resource, cache.MetaObjectToName(o), began) {
+		return nil, nil
+	}
+	return x.attempt.op.objects.Get(ctx, o)
 }
 
 func (x *liveExecutor) runHooks(ctx context.Context, event hooks.Event) error {

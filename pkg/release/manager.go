@@ -55,8 +55,10 @@ type Manager struct {
 	renderer *render.Renderer
 	// objects has the watches on live objects, which drift and health share.
 	objects *objectcache.Set
-	drift   watchTable[*driftWatch]
-	health  watchTable[healthWatch]
+	// names spares reads under the operator's own account.
+	names  *objectcache.Names
+	drift  watchTable[*driftWatch]
+	health watchTable[healthWatch]
 
 	mu     sync.Mutex
 	memory map[model.ReleaseID]memory
@@ -96,6 +98,7 @@ func newManager(accounts *cluster.Accounts, watches *cluster.Watches, options Op
 		index:    storage.NewIndex(accounts.Operator, watches),
 		renderer: renderer,
 		objects:  &objectcache.Set{Selector: manifest.ManagedByHelm},
+		names:    &objectcache.Names{Client: watches.Clients().Metadata, Clock: options.Clock},
 		memory:   map[model.ReleaseID]memory{},
 	}
 }
@@ -139,7 +142,10 @@ func (m *Manager) PeekOwner(ctx context.Context, def *model.Def) (_ storage.Owne
 func (m *Manager) Distrust(release model.ReleaseID) { m.index.Distrust(release) }
 
 // Leave ends the watches on live objects.
-func (m *Manager) Leave() { m.objects.Close() }
+func (m *Manager) Leave() {
+	m.objects.Close()
+	m.names.Close()
+}
 
 // Close is Leave, and also ends the processes that render.
 func (m *Manager) Close() {

@@ -2,6 +2,7 @@ package release
 
 import (
 	"context"
+	"time"
 
 	"github.com/helmoperator/helm-operator/internal/helm/storage"
 	"github.com/helmoperator/helm-operator/internal/model"
@@ -12,6 +13,14 @@ import (
 func (m *Manager) OwnedBy(release model.ReleaseID, helmRelease model.Ref) bool {
 	history := m.index.Cached(release)
 	return history.IsInstalled() && history.Latest().Owner.IsRef(helmRelease)
+}
+
+// WasBegunBy reports whether a release has only the record of an install that the operator has
+// made for the HelmRelease, no earlier than the given time on the API server's clock.
+func (m *Manager) WasBegunBy(ctx context.Context, release model.ReleaseID, helmRelease model.Ref, notBefore time.Time) (bool, error) {
+	history, err := m.index.Observe(ctx, release)
+	only := history.Latest()
+	return len(history) == 1 && only.Action == model.Install && only.Owner.IsRef(helmRelease) && !only.WrittenAt.Before(notBefore), err
 }
 
 // OwnerOf returns the HelmRelease that a release belongs to. It reads with the rights of the Def's account.

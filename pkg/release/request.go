@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"time"
 
 	"github.com/helmoperator/helm-operator/internal/helm/render"
 	"github.com/helmoperator/helm-operator/internal/helm/storage"
@@ -26,6 +27,8 @@ type Request struct {
 	ChartSize int64
 	// Commit is that of a chart from git. It is noted on the record, and decides nothing.
 	Commit string
+	// Began, if set, is when the caller took up the request. What was true of the cluster since then counts as current.
+	Began time.Time
 	// Gate, if set, is asked before each install or upgrade.
 	Gate func(context.Context, Change) (model.GateVerdict, error)
 }

@@ -100,3 +100,9 @@ func (t *target) latestRecord(ctx context.Context) (*storage.Record, error) {
 func (t *target) isCopy(stored *storage.Record) bool {
 	return stored.Release.Namespace != "" && stored.Release.Namespace != t.release.Namespace
 }
+
+// mayUseNames reports whether the Manager's watch on names may stand in for a read. That of a
+// tenant's account is also the check that it may read the object.
+func (t *target) mayUseNames() bool {
+	return t.clients == t.manager.clients && t.manager.watches.Covers("")
+}

@@ -86,9 +86,13 @@ func (w *writer) createAsIs(ctx context.Context, o *manifest.Object) (*unstructu
 	if err := w.prepare(ctx, o); err != nil {
 		return nil, err
 	}
+	sentAt := w.op.now()
 	created, err := w.op.objects.Create(ctx, o)
 	if err != nil {
 		return nil, err
+	}
+	if w.op.mayUseNames() {
+		w.op.manager.names.Created(o.Resource.Resource, created, sentAt)
 	}
 	w.op.created.Insert(created.GetUID())
 	w.wrote(created)

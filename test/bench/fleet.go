@@ -3,8 +3,8 @@ package main
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"math"
-	"slices"
 	"time"
 
 	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
@@ -15,30 +15,50 @@ func (b *bench) fleet(n int) error {
 	if err := b.floor(n); err != nil {
 		return err
 	}
-	if err := b.onSite(func(s *site) (err error) {
+	if n == large {
+		return b.againstTheFloor()
+	}
+	return b.onSite(func(s *site) (err error) {
 		b.installs[n], b.upgrades[n], err = s.cycle("The operator", n)
-		if err != nil {
+		if err == nil {
+			b.uninstalls[n], err = s.uninstall("The operator", n)
+		}
+		return err
+	})
+}
+
+// againstTheFloor follows a run of the floor. A shared machine's speed drifts, so each run of
+// the operator is compared with the floor on both sides of it.
+func (b *bench) againstTheFloor() error {
+	const n = large
+	var installs, upgrades []cost
+	var installRatios, upgradeRatios []float64
+	for run := range max(b.runs, 1) {
+		var install, upgrade cost
+		if err := b.onSite(func(s *site) (err error) {
+			install, upgrade, err = s.cycle("The operator", n)
+			if err != nil || run > 0 {
+				return err
+			}
+			return s.atRest(n)
+		}); err != nil {
 			return err
 		}
-		if n == large {
-			return s.atRest(n)
+		before := b.floors[n].wall
+		if err := b.floor(n); err != nil {
+			return err
 		}
-		b.uninstalls[n], err = s.uninstall("The operator", n)
-		return err
-	}); err != nil || n != large {
-		return err
+		floor := (before + b.floors[n].wall).Seconds() / 2
+		installs, installRatios = append(installs, install), append(installRatios, install.wall.Seconds()/floor)
+		upgrades, upgradeRatios = append(upgrades, upgrade), append(upgradeRatios, upgrade.wall.Seconds()/floor)
 	}
-	// A shared machine's speed drifts, so the floor is taken on both sides.
-	before := b.floors[n].wall
-	if err := b.floor(n); err != nil {
-		return err
-	}
-	install, floor := b.installs[n], (before+b.floors[n].wall).Seconds()/2
-	b.judge("Install of 1,000 / the floor's time", install.wall.Seconds()/floor, 2.5)
-	b.judge("Upgrade of 1,000 / the floor's time", b.upgrades[n].wall.Seconds()/floor, 3.5)
-	b.judge("Requests per install", install.each(install.reads+install.writes), 18)
-	b.judge("Writes per install", install.each(install.writes), 12)
-	b.judge("Peak MiB at 1,000", b.upgrades[n].peakMiB(), 180)
+	b.installs[n], b.upgrades[n] = median(installs, cost.cpuEach), median(upgrades, cost.cpuEach)
+	b.judge("Install of 1,000 / the floor's time", median(installRatios, itself), 1.8)
+	b.judge("Upgrade of 1,000 / the floor's time", median(upgradeRatios, itself), 1.5)
+	b.judge("Requests per install", median(installs, cost.requestsEach).requestsEach(), 13)
+	// An install that takes over a second has one more, and a few among a thousand do.
+	b.judge("Writes per install, rounded", math.Round(median(installs, cost.writesEach).writesEach()), 11)
+	b.judge("Peak MiB at 1,000", median(upgrades, cost.peakMiB).peakMiB(), 140)
 	return nil
 }
 
@@ -68,8 +88,8 @@ func (s *site) restart(n int) error {
 	after, err := s.requests()
 	measured.requests = requests{after.reads - before.reads, after.writes - before.writes}
 	measured.print("The operator: restart")
-	s.judge("Restart: seconds until all 1,000 are checked", measured.wall.Seconds(), 10)
-	s.judge("Restart: writes", measured.writes, 0)
+	s.judge(fmt.Sprintf("Restart with %d: seconds until all are checked", n), measured.wall.Seconds(), map[int]float64{large: 10, most: 20}[n])
+	s.judge(fmt.Sprintf("Restart with %d: writes", n), measured.writes, 0)
 	return errors.Join(cpuErr, peakErr, err)
 }
 
@@ -132,7 +152,6 @@ func (s *site) timeChanges(what, path string, edition int) error {
 		}
 		seconds = append(seconds, time.Since(started).Seconds())
 	}
-	slices.Sort(seconds)
-	s.judge(what+": median s", seconds[samples/2], 0.5)
+	s.judge(what+": median s", median(seconds, itself), 0.5)
 	return nil
 }

@@ -23,6 +23,9 @@ type bench struct {
 	// apiReleases is how many releases each API has in one turn.
 	apiReleases int
 
+	// runs is how often the install of 1,000 is measured.
+	runs int
+
 	floors, installs, upgrades, uninstalls map[int]cost
 	helm                                   cost
 	targets                                []target
@@ -38,14 +41,17 @@ const (
 	small = 200
 	large = 1000
 	huge  = 2000
+	// most is what one pod is meant to carry.
+	most = 10_000
 )
 
 func (b *bench) scenarios() []scenario {
 	fleet := func(n int) scenario { return scenario{fmt.Sprint(n), func() error { return b.fleet(n) }} }
 	return []scenario{
-		{"helm", b.helmCLI}, fleet(100), fleet(small), fleet(large), fleet(huge),
+		{"helm", b.helmCLI}, fleet(100), fleet(small), fleet(large), fleet(huge), {"10000", b.tenThousand},
 		{"secrets", b.amongSecrets}, {"crds", b.amongCRDs}, {"history", b.withHistory},
 		{"repositories", b.manyRepositories}, {"charts", b.manyCharts}, {"monorepo", b.monorepo}, {"umbrella", b.umbrella},
+		{"heavy", b.heavyCharts}, {"idle", b.idleCharts}, {"deep", b.deepHistory},
 		{"reactions", b.reactions}, {"values", b.changedValues}, {"failover", b.failover}, {"apis", b.apis}, {"plan", b.plan}, {"page", b.page},
 	}
 }
@@ -57,6 +63,7 @@ func main() {
 	flag.StringVar(&b.binary, "operator", "", "absolute path of the operator to measure, such as an earlier release; by default it is built")
 	flag.IntVar(&b.helmReleases, "helm-releases", 100, "how many releases the Helm CLI installs")
 	flag.IntVar(&b.apiReleases, "api-releases", 100, "how many releases each API has in one turn of the scenario apis")
+	flag.IntVar(&b.runs, "runs", 5, "how many runs at 1,000 releases the median is taken of")
 	flag.Parse()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	b.ctx, b.flags = ctx, strings.Fields(*flags)

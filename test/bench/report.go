@@ -1,9 +1,11 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"runtime"
+	"slices"
 	"time"
 )
 
@@ -21,6 +23,17 @@ type cost struct {
 func (c cost) each(total float64) float64 { return total / float64(c.releases) }
 func (c cost) cpuEach() float64           { return c.each(c.cpu.Seconds() * 1000) }
 func (c cost) peakMiB() float64           { return float64(c.peak) / (1 << 20) }
+
+func (c cost) requestsEach() float64 { return c.each(c.reads + c.writes) }
+func (c cost) writesEach() float64   { return c.each(c.writes) }
+
+// median returns the sample in the middle, by a measure.
+func median[T any](samples []T, measure func(T) float64) T {
+	sorted := slices.SortedFunc(slices.Values(samples), func(a, b T) int { return cmp.Compare(measure(a), measure(b)) })
+	return sorted[len(sorted)/2]
+}
+
+func itself(x float64) float64 { return x }
 
 // plus adds up two costs, but for their peaks.
 func (c cost) plus(more cost) cost {
@@ -83,7 +96,9 @@ func (b *bench) judgeCPU(what string, measured, base cost, limit float64) {
 }
 
 func (b *bench) printTargets() {
-	b.judgeCPU("CPU per install / the Helm CLI's", b.installs[large], b.helm, 1.0/12)
+	b.judgeCPU("CPU per install / the Helm CLI's", b.installs[large], b.helm, 1.0/22)
+	b.judgeCPU("CPU per install, at 10,000 / at 1,000", b.installs[most], b.installs[large], 1.2)
+	b.judgeCPU("CPU per upgrade, at 10,000 / at 1,000", b.upgrades[most], b.upgrades[large], 1.2)
 	b.judgeCPU("CPU per install, at 2,000 / at 200", b.installs[huge], b.installs[small], 1.2)
 	b.judgeCPU("CPU per upgrade, at 2,000 / at 200", b.upgrades[huge], b.upgrades[small], 1.2)
 	b.judgeCPU("CPU per uninstall, at 2,000 / at 200", b.uninstalls[huge], b.uninstalls[small], 1.2)

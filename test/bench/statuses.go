@@ -29,9 +29,11 @@ const deleted = "deleted"
 type statuses struct {
 	stop func()
 
-	mu       sync.Mutex
-	readyAt  map[string]string
-	ready    map[string]int
+	mu      sync.Mutex
+	readyAt map[string]string
+	ready   map[string]int
+	// alias, if set, gives the revision under which a HelmRelease that becomes ready is counted.
+	alias    func(name, revision string) string
 	failure  error
 	progress chan struct{}
 }
@@ -105,6 +107,9 @@ func (st *statuses) see(event watch.Event, read statusReader) {
 	case event.Type == watch.Deleted:
 		st.ready[deleted]++
 	case revision != "":
+		if st.alias != nil {
+			revision = st.alias(name, revision)
+		}
 		st.ready[st.readyAt[name]]--
 		st.readyAt[name] = revision
 		st.ready[revision]++
@@ -114,6 +119,18 @@ func (st *statuses) see(event watch.Event, read statusReader) {
 	select {
 	case st.progress <- struct{}{}:
 	default:
+	}
+}
+
+// countAs has some HelmReleases count as ready at a revision, from the next time that they become ready.
+func (st *statuses) countAs(revision string, includes func(name string) bool) {
+	st.mu.Lock()
+	defer st.mu.Unlock()
+	st.alias = func(name, actual string) string {
+		if includes(name) {
+			return revision
+		}
+		return actual
 	}
 }
 

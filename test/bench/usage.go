@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"slices"
 	"sync"
 	"time"
@@ -73,6 +74,21 @@ func (u *usage) peakMemory() (int64, error) {
 	u.mu.Lock()
 	defer u.mu.Unlock()
 	return own + u.childrenPeak, err
+}
+
+// residentMemory is what the operator has now, and the peak of any child that still lives.
+func (u *usage) residentMemory() (int64, error) {
+	operator, err := procfs.NewProc(u.operator.PID())
+	if err != nil {
+		return 0, err
+	}
+	status, statusErr := operator.NewStatus()
+	children, err := u.children()
+	total := int64(status.VmRSS)
+	for _, child := range children {
+		total += privatePeak(child.PID)
+	}
+	return total, errors.Join(statusErr, err)
 }
 
 func (u *usage) sampleChildren() error {

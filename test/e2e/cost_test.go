@@ -16,6 +16,7 @@ import (
 	"github.com/helmoperator/helm-operator/internal/api/fluxv1"
 	"github.com/helmoperator/helm-operator/internal/cluster"
 	"github.com/helmoperator/helm-operator/internal/model"
+	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
 	"github.com/helmoperator/helm-operator/test/rig"
 )
 
@@ -50,6 +51,12 @@ func countRequests(proxy *rig.Proxy) *tally {
 	return t
 }
 
+func (t *tally) count(request string) int {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.counts[request]
+}
+
 // costs waits for exactly these requests, and starts the count over.
 func (w *world) costs(t *tally, what string, want map[string]int) {
 	w.t.Helper()
@@ -70,8 +77,11 @@ func TestRequestsPerRelease(t *testing.T) {
 	requests := countRequests(proxy)
 
 	w.install("web")
+	// Beside the finalizer and the last status, an install that takes over a second says that it has begun.
+	patches := requests.count("PATCH helmreleases")
+	w.Contains([]int{2, 3}, patches)
 	w.costs(requests, "an install", map[string]int{
-		"POST leases": 2, "PATCH helmreleases": 3, "POST secrets": 1, "PUT secrets": 1, "POST events": 1,
+		"POST leases": 2, "PATCH helmreleases": patches, "POST secrets": 1, "PUT secrets": 1, "POST events": 1,
 		"GET configmaps": 1, "GET deployments": 1, "POST configmaps": 1, "POST deployments": 1,
 	})
 	upgrade := map[string]int{
@@ -88,6 +98,34 @@ func TestRequestsPerRelease(t *testing.T) {
 	w.idlePasses("web")
 	w.costs(requests, "idle passes", map[string]int{})
 	w.Less(requests.lists.Load(), int64(11), "revisions are known from the watch")
+}
+
+func TestBurstOfInstallsSparesReadsAndStillSeesConflicts(t *testing.T) {
+	w := private(t)
+	proxy := w.throughProxy()
+	w.commit(rig.Files{"templates/accounts.yaml": `{{ range until 5 }}
+---
+{apiVersion: v1, kind: ServiceAccount, metadata: {name: "{{ $.Release.Name }}-{{ . }}"}}{{ end }}`})
+	w.start()
+	requests := countRequests(proxy)
+
+	const reads, creates = "GET serviceaccounts", "POST serviceaccounts"
+	for round := 0; requests.count(reads) >= requests.count(creates); round++ {
+		w.Less(round, 20, "every create has had its read")
+		for i := range 6 {
+			w.apply(fmt.Sprint("web", round, "x", i))
+		}
+		for i := range 6 {
+			w.ready(fmt.Sprint("web", round, "x", i))
+		}
+	}
+
+	w.create(`{apiVersion: v1, kind: ServiceAccount, metadata: {name: late-4}}`)
+	for _, name := range []string{"before", "late", "after"} {
+		w.apply(name)
+	}
+	w.reports("late", v1.ReasonResourceConflict, "late-4")
+	w.Empty(w.records("late"), "the conflict is found before anything is written")
 }
 
 // At this rate the burst is all that there will be.

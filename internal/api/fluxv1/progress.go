@@ -19,6 +19,17 @@ func (r *Report) Starting(ctx context.Context, soFar *model.Outcome, action mode
 	return r.flush(ctx)
 }
 
+// StartingQuietly is Starting without the write.
+func (r *Report) StartingQuietly(soFar *model.Outcome, action model.Action, before model.ReleaseState) error {
+	r.setStarting(soFar, action, before)
+	return nil
+}
+
+// NameRelease writes only that a release of the operator's own cluster is installed.
+func (r *Report) NameRelease(ctx context.Context, release model.ReleaseID) error {
+	return r.flushOnly(ctx, func(early *status) { early.ReleaseNamespace, early.ReleaseName = release.Namespace, release.Name })
+}
+
 func (r *Report) setStarting(soFar *model.Outcome, action model.Action, before model.ReleaseState) {
 	r.setKnownEarly(soFar)
 	r.setRelease(before)

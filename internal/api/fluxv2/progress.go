@@ -19,10 +19,24 @@ import (
 // Starting writes that an action begins. soFar is the pass's outcome up to here, and
 // before the state that the action starts from.
 func (r *Report) Starting(ctx context.Context, soFar *model.Outcome, action model.Action, before model.ReleaseState) error {
+	if err := r.StartingQuietly(soFar, action, before); err != nil {
+		return err
+	}
+	return r.flush(ctx)
+}
+
+// StartingQuietly is Starting without the write.
+func (r *Report) StartingQuietly(soFar *model.Outcome, action model.Action, before model.ReleaseState) error {
 	if err := r.adapter.controller.mayAct(r.hr); err != nil {
 		return err
 	}
 	r.setStarting(soFar, action, before)
+	return nil
+}
+
+// NameRelease writes only that a release of the operator's own cluster is installed.
+func (r *Report) NameRelease(ctx context.Context, release model.ReleaseID) error {
+	r.nameComingRelease(release, release.Namespace, model.ReleaseState{})
 	return r.flush(ctx)
 }
 
@@ -47,19 +61,19 @@ func (r *Report) setStarting(soFar *model.Outcome, action model.Action, before m
 	r.remove(helmv2.TestSuccessCondition, helmv2.RemediatedCondition)
 	r.set(meta.ReadyCondition, unknown, meta.ProgressingReason, message)
 	if action == model.Install {
-		r.nameComingRelease(before)
+		r.nameComingRelease(r.def.Release, r.def.TargetNamespace, before)
 	}
 }
 
 // nameComingRelease has the status name a release before it is installed. Only a snapshot can
 // do that. Without one, a release that is renamed during its install would be left behind.
-func (r *Report) nameComingRelease(before model.ReleaseState) {
+func (r *Report) nameComingRelease(release model.ReleaseID, targetNamespace string, before model.ReleaseState) {
 	now := r.adapter.options.Clock.Now()
-	r.status.StorageNamespace = r.def.Release.Namespace
+	r.status.StorageNamespace = release.Namespace
 	r.status.History = helmv2.Snapshots{storedSnapshot(model.Snapshot{
 		// No record has this digest, so the snapshot vouches for none.
 		Digest: digest.FromString("").String(), ValuesDigest: before.ValuesDigest,
-		Name: r.def.Release.Name, Namespace: r.def.TargetNamespace, Version: before.Revision + 1, Status: statusPendingInstall, Action: model.Install,
+		Name: release.Name, Namespace: targetNamespace, Version: before.Revision + 1, Status: statusPendingInstall, Action: model.Install,
 		ChartName: r.chart.Name, ChartVersion: r.chart.Version, AppVersion: r.chart.AppVersion, FirstDeployed: now, LastDeployed: now,
 	})}
 }

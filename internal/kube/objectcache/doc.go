@@ -5,4 +5,6 @@
 // A watch is shared only among callers that act as the same account. A copy never goes
 // back to an older resourceVersion while its watch is up. While the watch is down, a copy
 // reports that it is unknown, so a caller never acts on a stale one.
+//
+// Names is apart from that. It knows only which objects exist, and only during a burst of creates.
 package objectcache

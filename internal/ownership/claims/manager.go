@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -223,6 +224,20 @@ func (m *Manager) formerSources(def *model.Def) (keys []Key) {
 // Names reports, without a request, whether a claim is or has just been the HelmRelease's.
 func (m *Manager) Names(holder model.Ref, key Key) bool {
 	return names(m.cache.Lease(key.Lease), holder) || m.held.get(holder, key.Lease) != nil
+}
+
+// LocalReleasesOf returns the releases in the operator's own cluster that this very object has
+// claimed, and not an earlier one of its name. Each comes with the time at which its Lease was made.
+func (m *Manager) LocalReleasesOf(def *model.Def) map[model.ReleaseID]time.Time {
+	claimed := map[model.ReleaseID]time.Time{}
+	for _, lease := range m.leasesOf(def.Ref) {
+		namespace, name, _ := strings.Cut(strings.TrimPrefix(lease.Annotations[whatAnnotation], "release "), "/")
+		release := model.ReleaseID{Namespace: namespace, Name: name}
+		if ReleaseKey(release).Lease == lease.Name && lease.Annotations[uidAnnotation] == string(def.UID) {
+			claimed[release] = lease.CreationTimestamp.Time
+		}
+	}
+	return claimed
 }
 
 // ReleaseExcept gives up all of a HelmRelease's claims but the given ones.
