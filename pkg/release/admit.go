@@ -3,8 +3,6 @@ package release
 import (
 	"context"
 
-	"helm.sh/helm/v3/pkg/chart"
-
 	"github.com/helmoperator/helm-operator/internal/base/worker"
 )
 
@@ -24,13 +22,4 @@ func (r *run) admit(ctx context.Context) error {
 		return nil
 	}
 	return worker.Reserve(ctx, copiesOfChart*size)
-}
-
-// dropSubcharts keeps only the part of the chart that goes into Helm's record. The rest is of
-// no use once the chart is rendered, and the attempt may wait for minutes without a reservation.
-func (a *attempt) dropSubcharts() {
-	whole := a.release.Chart
-	a.resolved, a.release.Chart = nil, &chart.Chart{
-		Metadata: whole.Metadata, Lock: whole.Lock, Templates: whole.Templates, Values: whole.Values, Schema: whole.Schema, Files: whole.Files,
-	}
 }

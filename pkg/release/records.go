@@ -46,7 +46,9 @@ func (x *liveExecutor) recordPending(ctx context.Context) error {
 	if err := x.checkUnapproved(ctx); err != nil {
 		return err
 	}
-	a.dropSubcharts()
+	// From here the attempt may wait for minutes, with no memory reserved for its chart.
+	a.resolved = nil
+	a.release.DropSubcharts()
 	draft, err := op.store.Draft(a.release, a.customLabels, x.labels)
 	if err != nil {
 		return err

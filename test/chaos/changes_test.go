@@ -1,53 +1,76 @@
+//go:build linux
+
 package chaos
 
 import (
 	"encoding/json"
 	"fmt"
+	"os"
+	"path/filepath"
+	"time"
 
-	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/dynamic"
 
+	"github.com/helmoperator/helm-operator/internal/cluster"
 	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
+	"github.com/helmoperator/helm-operator/test/parity"
 	"github.com/helmoperator/helm-operator/test/rig"
 )
 
-const maxHistory = 3
-
 type repository struct {
 	*rig.Repo
-	// edition is written into the chart, and is unique across repositories.
-	edition string
-	// name is that of the HelmRepository with the same chart, and version the chart's, as unique as edition.
-	name, version string
+	// name is also that of the HelmRepository with the same chart.
+	name     string
+	versions *parity.Versions
+	latest   *edition
 }
 
-// release is the model of one Helm release. HelmReleases come and go under it.
-type release struct {
-	name, helmRelease string
-	repo              *repository
-	greeting          string
-	broken            bool
-	// style decides which lifecycle features the spec turns on.
-	style int
-	// fluxV2 is set while its HelmRelease is one of Flux 2.
-	fluxV2 bool
+// edition is one version of a chart. Its number is unique across repositories.
+type edition struct {
+	number      int
+	files       rig.Files
+	objects     []parity.Object
+	committedAt time.Time
 }
 
-// chart has an object and a field whose names change with each edition, so that
-// an attempt which is cut short has something to leave behind.
-func chart(edition string) rig.Files {
-	hook := func(name, events string) string {
-		return fmt.Sprintf(`{{ if .Values.hooks }}{apiVersion: v1, kind: Pod, spec: {containers: [{name: main, image: fine}]},
-  metadata: {name: "{{ .Release.Name }}-%s", annotations: {helm.sh/hook: %q}}}{{ end }}`, name, events)
+func (e *edition) version() string { return fmt.Sprintf("0.%d.0", e.number) }
+
+// newEdition adds three objects to a generated chart. The ConfigMap, named after the release, tells
+// which edition and which values it was written for. The Deployment is refused if the values are
+// broken. The ServiceAccount has another name in each edition, so that an attempt which is cut short
+// has something to leave behind.
+func newEdition(number int, versions *parity.Versions) *edition {
+	e := &edition{number: number, committedAt: time.Now()}
+	e.files, e.objects = versions.Next()
+	metadata := func(suffix string) string {
+		return fmt.Sprintf(`metadata: {name: "{{ .Release.Name }}%s", labels: {%s: "true"}}`, suffix, parity.Label)
 	}
-	return rig.SampleChart().With(rig.Files{
-		"templates/edition.yaml": `{apiVersion: v1, kind: ServiceAccount, metadata: {name: "{{ .Release.Name }}-` + edition + `"}}`,
-		"templates/configmap.yaml": `{apiVersion: v1, kind: ConfigMap, metadata: {name: "{{ .Release.Name }}"},
-  data: {greeting: "{{ .Values.greeting }}", ` + edition + `: present}}`,
-		"templates/hook.yaml": hook("hook", "pre-install,pre-upgrade,post-rollback,pre-delete"),
-		"templates/test.yaml": hook("test", "test"),
+	e.files = e.files.With(rig.Files{
+		"Chart.yaml": fmt.Sprintf("{apiVersion: v2, name: generated, version: %s, dependencies: [{name: sub, version: 1.0.0}]}", e.version()),
+		"templates/marker.yaml": fmt.Sprintf(`{apiVersion: v1, kind: ConfigMap, %s,
+  data: {greeting: "{{ .Values.global.greeting }}", edition: "%d", only-in-%[2]d: present}}`, metadata(""), number),
+		"templates/edition.yaml": fmt.Sprintf(`{apiVersion: v1, kind: ServiceAccount, %s}`, metadata(fmt.Sprint("-", number))),
+		"templates/workload.yaml": fmt.Sprintf(`{apiVersion: apps/v1, kind: Deployment, %s, spec: {replicas: {{ .Values.replicas }},
+  selector: {matchLabels: {app: main}}, template: {metadata: {labels: {app: main}}, spec: {containers: [{name: main, image: fine}]}}}}`, metadata("")),
 	})
+	return e
+}
+
+// objectsIn returns all objects of the edition for one release.
+func (e *edition) objectsIn(release string) []parity.Object {
+	objects := []parity.Object{
+		{Resource: cluster.ConfigMaps, Namespace: release, Name: release},
+		{Resource: deployments, Namespace: release, Name: release},
+		{Resource: corev1.SchemeGroupVersion.WithResource("serviceaccounts"), Namespace: release, Name: fmt.Sprint(release, "-", e.number)},
+	}
+	for _, o := range e.objects {
+		objects = append(objects, o.In(release))
+	}
+	return objects
 }
 
 func (r *run) populate() {
@@ -55,28 +78,23 @@ func (r *run) populate() {
 		name := fmt.Sprint("charts", i)
 		repo, err := r.git.NewRepo(name)
 		r.NoError(err)
-		r.repos = append(r.repos, &repository{Repo: repo, name: name})
+		r.repos = append(r.repos, &repository{Repo: repo, name: name, versions: parity.NewVersions(*seed*10 + uint64(i))})
 		r.commit(r.repos[i])
 	}
 	for i := range *releaseCount {
-		r.releases = append(r.releases, &release{name: fmt.Sprint("r", i), repo: r.repos[i%len(r.repos)], greeting: "first", style: i / 2 % 4, fluxV2: i%2 == 1})
-		r.create(r.releases[i])
-	}
-}
-
-func (rel *release) values() []byte {
-	replicas := 1
-	if rel.broken {
-		replicas = -1
-	}
-	return fmt.Appendf(nil, `{"greeting": %q, "replicas": %d, "hooks": %t}`, rel.greeting, replicas, rel.style > 2)
-}
-
-func (rel *release) spec() v1.HelmReleaseSpec {
-	return v1.HelmReleaseSpec{
-		ReleaseName: rel.name, Chart: v1.ChartSource{Git: rel.repo.URL}, MaxHistory: new(maxHistory),
-		Wait: new(rel.style > 0), Rollback: v1.Rollback{Enable: rel.style > 1}, Test: v1.Test{Enable: rel.style > 2},
-		Values: &apiextensionsv1.JSON{Raw: rel.values()},
+		rel := &release{
+			name: fmt.Sprint("r", i), site: r.local, repo: r.repos[i%len(r.repos)], shard: shards[r.changes.IntN(len(shards))],
+			style: i / 2 % 4, fluxV2: i%2 == 1, isRemote: i%3 == 2,
+		}
+		if rel.isRemote {
+			rel.site = r.remote
+		}
+		for _, name := range []string{rel.name, rel.name + "-other"} {
+			_, err := rel.site.Core.CoreV1().Namespaces().Create(r.ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}}, metav1.CreateOptions{})
+			r.NoError(err)
+		}
+		r.releases = append(r.releases, rel)
+		r.create(rel)
 	}
 }
 
@@ -89,23 +107,31 @@ func (r *run) count(kind string) string {
 // change makes one random change, as a user would.
 func (r *run) change() {
 	rel, repo := r.releases[r.changes.IntN(len(r.releases))], r.repos[r.changes.IntN(len(r.repos))]
-	switch roll := r.changes.IntN(100); {
-	case roll < 8:
+	switch roll, other := r.changes.IntN(100), r.changes.IntN(2); {
+	case rel.gate == approval && roll < 50:
+		r.approve(rel)
+	case rel.gate != noGate && roll >= 75:
+		rel.gate = noGate
+		r.edit(rel, "lift")
+	case roll < 4:
 		r.commit(repo)
-		r.NoError(r.operator.SyncGit())
-	case roll < 25:
-		// The successor arrives while its predecessor is still being torn down. It may be of the other API.
+	case roll < 18 && !r.onlyEdits:
+		// The successor arrives while its predecessor is still being torn down. It may be of the other API and in the other shard.
 		r.delete(rel)
-		rel.broken, rel.fluxV2 = false, r.changes.IntN(2) == 1
+		rel.broken, rel.fluxV2, rel.shard = false, other == 1, shards[roll%len(shards)]
 		r.create(rel)
-	case roll < 40:
+	case roll < 30:
 		rel.repo = repo
 		r.edit(rel, "repoint")
-	case roll < 52:
-		r.mu.Lock()
-		rel.broken, r.breakable[rel.helmRelease] = true, true
-		r.mu.Unlock()
+	case roll < 40:
+		rel.broken = true
 		r.edit(rel, "break")
+	case roll < 52:
+		rel.shard = shards[other]
+		r.edit(rel, "move")
+	case roll < 62:
+		rel.gate = []gate{approval, closedWindow}[other]
+		r.edit(rel, "gate")
 	default:
 		rel.broken = false
 		r.edit(rel, "edit")
@@ -113,59 +139,67 @@ func (r *run) change() {
 }
 
 func (r *run) commit(repo *repository) {
-	repo.edition = r.count("commit")
-	repo.version = fmt.Sprintf("0.%d.0", r.made["commit"])
-	files := chart(repo.edition).AtVersion(repo.version)
-	_, err := repo.Commit(files)
+	r.count("commit")
+	repo.latest = newEdition(r.made["commit"], repo.versions)
+	r.note(entry{committed: repo.latest})
+	for _, rel := range r.releases {
+		if rel.repo == repo {
+			r.noteSpec(rel)
+		}
+	}
+	for _, folder := range []string{"templates", "charts"} {
+		r.NoError(os.RemoveAll(filepath.Join(repo.Dir, folder)))
+	}
+	_, err := repo.Commit(repo.latest.files)
 	r.NoError(err)
-	_, err = r.sources.Publish(r.ctx, "HelmRepository", namespace, repo.name, files)
+	r.publish(repo)
+}
+
+func (r *run) publish(repo *repository) {
+	_, err := r.sources.Publish(r.ctx, "HelmRepository", home, repo.name, repo.latest.files)
 	r.NoError(err)
+}
+
+func (r *run) helmReleases(rel *release) dynamic.ResourceInterface {
+	return r.local.Dynamic.Resource(rel.resource()).Namespace(home)
+}
+
+func (r *run) patch(api dynamic.ResourceInterface, name string, patch tree) error {
+	encoded, err := json.Marshal(patch)
+	if err == nil {
+		_, err = api.Patch(r.ctx, name, types.MergePatchType, encoded, metav1.PatchOptions{})
+	}
+	return err
 }
 
 func (r *run) create(rel *release) {
-	rel.helmRelease = r.count("create")
-	if rel.fluxV2 {
-		r.createFlux(rel)
-		return
-	}
-	_, err := r.cluster.HelmReleases(namespace).Create(r.ctx,
-		&v1.HelmRelease{ObjectMeta: metav1.ObjectMeta{Name: rel.helmRelease}, Spec: rel.spec()}, metav1.CreateOptions{})
+	rel.helmRelease, rel.isDeleted = r.count("create"), false
+	rel.greeting = rel.helmRelease
+	r.noteSpec(rel)
+	_, err := r.helmReleases(rel).Create(r.ctx, &unstructured.Unstructured{Object: rel.object()}, metav1.CreateOptions{})
 	r.NoError(err)
 }
 
+// edit applies the release's spec. Each edit has another greeting, by which the checks know it.
 func (r *run) edit(rel *release, kind string) {
 	rel.greeting = r.count(kind)
-	if rel.fluxV2 {
-		r.editFlux(rel)
-		return
+	r.noteSpec(rel)
+	r.NoError(r.patch(r.helmReleases(rel), rel.helmRelease, rel.object()))
+}
+
+// approve approves the plan that is waiting, if the status has one for the present spec.
+func (r *run) approve(rel *release) {
+	seen, err := r.read(rel)
+	r.NoError(err)
+	if plan := seen.Def.Reported.Plan; plan != nil && seen.Def.IsObserved() {
+		r.count("approve")
+		r.note(entry{release: rel.name, approved: rel.greeting})
+		r.NoError(r.patch(r.helmReleases(rel), rel.helmRelease, tree{"metadata": tree{"annotations": tree{v1.ApproveAnnotation: plan.ID}}}))
 	}
-	patch, err := json.Marshal(map[string]v1.HelmReleaseSpec{"spec": rel.spec()})
-	r.NoError(err)
-	_, err = r.cluster.HelmReleases(namespace).Patch(r.ctx, rel.helmRelease, types.MergePatchType, patch, metav1.PatchOptions{})
-	r.NoError(err)
 }
 
 func (r *run) delete(rel *release) {
 	r.count("delete")
-	if rel.fluxV2 {
-		r.NoError(r.cluster.FluxReleases(namespace).Delete(r.ctx, rel.helmRelease, metav1.DeleteOptions{}))
-		return
-	}
-	r.NoError(r.cluster.HelmReleases(namespace).Delete(r.ctx, rel.helmRelease, metav1.DeleteOptions{}))
-}
-
-func (r *run) repairSpecs() {
-	for _, rel := range r.releases {
-		if rel.broken {
-			rel.broken = false
-			r.edit(rel, "edit")
-		}
-	}
-}
-
-func (r *run) deleteAll() {
-	for _, rel := range r.releases {
-		r.delete(rel)
-	}
-	r.releases = nil
+	rel.isDeleted = true
+	r.NoError(r.helmReleases(rel).Delete(r.ctx, rel.helmRelease, metav1.DeleteOptions{}))
 }

@@ -1,3 +1,5 @@
+//go:build linux
+
 package chaos
 
 import (
@@ -5,7 +7,7 @@ import (
 	"flag"
 	"math/rand/v2"
 	"path/filepath"
-	"strings"
+	"slices"
 	"sync"
 	"testing"
 
@@ -15,22 +17,26 @@ import (
 )
 
 var (
-	releaseCount = flag.Int("releases", 10, "how many releases to keep")
-	faultCount   = flag.Int("faults", 20, "how many faults to inject")
-	seed         = flag.Uint64("seed", 1, "decides the changes and the faults")
+	releaseCount = flag.Int("releases", 8, "how many releases to keep")
+	faultCount   = flag.Int("faults", 0, "how many faults to inject; by default one of each kind")
+	seed         = flag.Uint64("seed", 1, "decides the charts, the changes and the faults")
+	operatorPath = flag.String("operator", "", "absolute path of the operator to test; by default it is built")
 )
 
-const namespace = "default"
+// home is the namespace of the HelmReleases and the Leases. Each release has a namespace of its own.
+const home = "default"
 
 // run is one experiment.
 type run struct {
 	*require.Assertions
-	ctx      context.Context
-	cluster  *rig.Cluster
-	proxy    *rig.Proxy
-	git      *rig.GitServer
-	sources  *rig.SourceController
-	operator *rig.Operator
+	t             *testing.T
+	ctx           context.Context
+	local, remote *site
+	git           *rig.GitServer
+	sources       *rig.SourceController
+	stopSources   func()
+	replicas      *replicas
+	traffic       *traffic
 
 	// changes has a generator of its own, so that the sequence of changes is the
 	// same however many of them a fault needs before it strikes.
@@ -38,68 +44,78 @@ type run struct {
 	repos    []*repository
 	releases []*release
 	made     map[string]int
-
-	mu sync.Mutex
-	// breakable holds the HelmReleases that were ever given a failing spec.
-	breakable  map[string]bool
-	violations []string
-	trap       *trap
+	// onlyEdits is set while no HelmRelease may be created or deleted.
+	onlyEdits bool
+	// diary has what the users did, for the audit logs to be judged by.
+	diary []entry
 }
 
 func TestChaos(t *testing.T) {
 	r := setUp(t)
-	injected := r.injectFaults(rand.New(rand.NewPCG(*seed, 1)))
+	random := rand.New(rand.NewPCG(*seed, 1))
+	injected := map[string]int{}
+	if *faultCount == 0 {
+		r.inject(random, slices.Clone(faults), len(faults), injected)
+		r.settle()
+	} else {
+		// A process shows a leak only if it lives, so the last half has no fault that ends one.
+		r.inject(random, deckOf(faults, false), *faultCount/2, injected)
+		r.settle()
+		before := r.replicas.footprints(r)
+		r.inject(random, deckOf(faults, true), *faultCount-*faultCount/2, injected)
+		r.settle()
+		r.checkFlat(before, r.replicas.footprints(r))
+	}
 	t.Logf("seed %d, %d releases; faults: %v; changes: %v", *seed, *releaseCount, injected, r.made)
 
-	r.repairSpecs()
-	r.NoError(rig.Until(r.ctx, r.checkConverged))
-	r.deleteAll()
-	r.NoError(rig.Until(r.ctx, r.checkConverged))
-	r.Zero(r.operator.Terminate())
-
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.Empty(r.violations)
-	for _, alarm := range []string{"DATA RACE", "panic"} {
-		_, after, found := strings.Cut(r.operator.AllLogs(), alarm)
-		r.False(found, "%s%.6000s", alarm, after)
+	for _, rel := range r.releases {
+		r.delete(rel)
 	}
+	r.NoError(rig.Until(r.ctx, r.checkConverged))
+	r.Empty(r.replicas.stop())
+	r.checkAudit()
+}
+
+// settle lifts every gate, mends every spec, and waits until the clusters are as the specs say.
+func (r *run) settle() {
+	for _, rel := range r.releases {
+		if rel.broken || rel.gate != noGate {
+			rel.broken, rel.gate = false, noGate
+			r.edit(rel, "edit")
+		}
+	}
+	r.NoError(rig.Until(r.ctx, r.checkConverged))
 }
 
 func setUp(t *testing.T) *run {
-	r := &run{
-		Assertions: require.New(t), ctx: t.Context(), changes: rand.New(rand.NewPCG(*seed, 0)),
-		made: map[string]int{}, breakable: map[string]bool{},
+	r := &run{Assertions: require.New(t), t: t, ctx: t.Context(), changes: rand.New(rand.NewPCG(*seed, 0)), made: map[string]int{}, traffic: newTraffic()}
+	dir, binary := t.TempDir(), *operatorPath
+	// The control planes inherit this, and trade memory for processor time.
+	t.Setenv("GOGC", "400")
+	var errs [3]error
+	var starting sync.WaitGroup
+	starting.Go(func() { r.local, errs[0] = r.startSite(filepath.Join(dir, "local"), true) })
+	starting.Go(func() { r.remote, errs[1] = r.startSite(filepath.Join(dir, "remote"), false) })
+	if binary == "" {
+		binary, errs[2] = rig.BuildOperator(dir)
 	}
-	dir := t.TempDir()
-	binary, err := rig.BuildOperator(dir)
-	r.NoError(err)
-	r.cluster, err = rig.StartCluster(r.ctx, filepath.Join(dir, "cluster"))
-	r.NoError(err)
-	t.Cleanup(r.cluster.Stop)
-	r.NoError(r.cluster.InstallCRD(r.ctx))
-	r.NoError(r.cluster.InstallFluxCRDs(r.ctx))
-	r.sources, err = r.cluster.StartSourceController(r.ctx)
-	r.NoError(err)
-	r.NoError(r.cluster.StartKubelet(r.ctx))
-	r.proxy, err = r.cluster.StartProxy(dir)
-	r.NoError(err)
-	t.Cleanup(r.proxy.Stop)
-	r.proxy.Judge(r.judge)
+	starting.Wait()
+	for _, err := range errs {
+		r.NoError(err)
+	}
+	r.startSources()
+	r.shareKubeConfig()
+	var err error
 	r.git, err = rig.NewGitServer(filepath.Join(dir, "git"))
 	r.NoError(err)
 	r.git.Start()
 	t.Cleanup(r.git.Stop)
 
-	// The ticker never fires: it would paper over a change that was missed.
-	r.operator = &rig.Operator{Binary: binary, Kubeconfig: r.proxy.Kubeconfig, Dir: filepath.Join(dir, "operator"), Args: []string{
-		"--apis=flux-v1,flux-v2", "--charts-sync-interval=1h", "--git-poll-interval=2s", "--git-timeout=2s", "--retry-backoff=200ms",
-	}}
-	r.NoError(r.operator.Start(r.ctx))
+	r.replicas = startReplicas(r.ctx, binary, r.local.proxy.Kubeconfig, dir)
 	t.Cleanup(func() {
-		r.operator.Kill()
-		if logs := r.operator.AllLogs(); t.Failed() {
-			t.Log("the operator's log ends:\n" + logs[max(0, len(logs)-6000):])
+		r.replicas.stop()
+		if t.Failed() {
+			r.keepEvidence()
 		}
 	})
 	r.populate()

@@ -1,196 +1,206 @@
+//go:build linux
+
 package chaos
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
 	"os"
 	"path"
 	"path/filepath"
 	"slices"
-	"strings"
 
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/helmoperator/helm-operator/internal/cluster"
-	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
+	"github.com/helmoperator/helm-operator/internal/model"
+	"github.com/helmoperator/helm-operator/test/parity"
 )
 
-// checkDeletion runs before the operator's request to delete takes effect. A
-// release's ConfigMap may go only with its HelmRelease, or with a first install
-// that was meant to fail and did.
-func (r *run) checkDeletion(target string) {
-	if !strings.Contains(target, "/configmaps/") {
-		return
-	}
-	name := path.Base(target)
-	// With the API server down these reads fail, but then so does the deletion.
-	live, err := r.cluster.Core.CoreV1().ConfigMaps(namespace).Get(r.ctx, name, metav1.GetOptions{})
-	if err != nil {
-		return
-	}
-	holder, holderErr := r.ownerOf(live)
-	statuses, err := r.statusesOf(name)
-	if holderErr != nil || err != nil || holder.deleting {
-		return
-	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	isFirstInstall := len(statuses) == 1
-	if live.Labels[fluxReleases.Group+"/name"] != "" {
-		// Flux 2's remediation also undoes an install whose earlier attempts were interrupted.
-		isFirstInstall = !slices.Contains(statuses, "deployed") && !slices.Contains(statuses, "superseded")
-	}
-	if !r.breakable[holder.name] || !isFirstInstall || !holder.neverReleased {
-		r.violations = append(r.violations, fmt.Sprintf("release %s of %s was uninstalled with the revisions %v", name, holder.name, statuses))
-	}
-}
-
-// owner is the HelmRelease that an object names. Neither field is set if that is gone.
-type owner struct {
-	name                    string
-	deleting, neverReleased bool
-}
-
-func (r *run) ownerOf(live *corev1.ConfigMap) (owner, error) {
-	if name := live.Labels[fluxReleases.Group+"/name"]; name != "" {
-		return r.fluxOwner(name)
-	}
-	name := path.Base(live.Annotations[v1.AntecedentAnnotation])
-	hr, err := r.cluster.FindHelmRelease(r.ctx, types.NamespacedName{Namespace: namespace, Name: name})
-	if hr == nil {
-		return owner{name: name}, err
-	}
-	return owner{name: name, deleting: hr.DeletionTimestamp != nil, neverReleased: hr.Status.Revision == ""}, nil
-}
-
-func (r *run) statusesOf(release string) (statuses []string, err error) {
-	list, err := r.cluster.Metadata.Resource(cluster.Secrets).Namespace(namespace).List(r.ctx, metav1.ListOptions{LabelSelector: "name=" + release})
-	if err != nil {
-		return nil, err
-	}
-	for _, record := range list.Items {
-		statuses = append(statuses, record.Labels["status"])
-	}
-	return statuses, nil
-}
-
-// checkConverged compares the cluster and the operator's disk with the model.
+// checkConverged compares the clusters and the operators' disks with the model.
 func (r *run) checkConverged() error {
-	var (
-		fluxV1Releases  = v1.SchemeGroupVersion.WithResource("helmreleases")
-		deployments     = schema.GroupVersionResource{Group: "apps", Version: "v1", Resource: "deployments"}
-		serviceAccounts = corev1.SchemeGroupVersion.WithResource("serviceaccounts")
-		leases          []string
-	)
-	want := map[schema.GroupVersionResource][]string{}
-	add := func(resource schema.GroupVersionResource, name string) { want[resource] = append(want[resource], name) }
-	mirrored := sets.New[*repository]()
+	if err := r.checkHelmReleases(); err != nil {
+		return err
+	}
 	for _, rel := range r.releases {
 		if err := r.checkRelease(rel); err != nil {
 			return fmt.Errorf("release %s of %s: %w", rel.name, rel.helmRelease, err)
 		}
-		if rel.fluxV2 {
-			add(fluxReleases, rel.helmRelease)
-			add(helmCharts, namespace+"-"+rel.helmRelease)
-		} else {
-			add(fluxV1Releases, rel.helmRelease)
-			mirrored.Insert(rel.repo)
+	}
+	return errors.Join(r.checkObjects(r.local), r.checkObjects(r.remote), r.checkLeases(), r.checkHelmCharts(), r.checkDisks())
+}
+
+// wanted returns what name gives for each HelmRelease that should exist.
+func (r *run) wanted(name func(*release) []string) sets.Set[string] {
+	names := sets.New[string]()
+	for _, rel := range r.releases {
+		if !rel.isDeleted {
+			names.Insert(name(rel)...)
 		}
-		add(deployments, rel.name)
-		add(cluster.ConfigMaps, rel.name)
-		add(cluster.Secrets, rel.name)
-		add(serviceAccounts, rel.name+"-"+rel.repo.edition)
-		leases = append(leases, "chart "+rel.helmRelease, "release "+rel.helmRelease)
 	}
-	var failures []error
-	for _, resource := range []schema.GroupVersionResource{
-		fluxV1Releases, fluxReleases, helmCharts, deployments, cluster.ConfigMaps, cluster.Secrets, serviceAccounts,
-	} {
-		failures = append(failures, r.checkExactly(resource, want[resource]))
-	}
-	return errors.Join(append(failures, r.checkLeases(leases), r.checkDisk(len(want[fluxV1Releases]), mirrored.Len()))...)
+	return names
 }
 
-func (r *run) checkStatus(rel *release) error {
-	if rel.fluxV2 {
-		return r.checkFluxStatus(rel)
-	}
-	hr, err := r.cluster.HelmReleases(namespace).Get(r.ctx, rel.helmRelease, metav1.GetOptions{})
-	if err != nil {
-		return err
-	}
-	ready, tested := hr.Status.Condition(v1.ConditionReady), hr.Status.Condition(v1.ConditionTested)
-	if ready == nil || ready.Status != metav1.ConditionTrue || hr.Status.ObservedGeneration != hr.Generation ||
-		hr.Spec.Test.Enable != (tested != nil && tested.Status == metav1.ConditionTrue) {
-		return fmt.Errorf("at generation %d its status is %+v", hr.Generation, hr.Status)
+func sameNames(what any, have, want sets.Set[string]) error {
+	if !have.Equal(want) {
+		return fmt.Errorf("%v: missing %v, left over %v", what, sets.List(want.Difference(have)), sets.List(have.Difference(want)))
 	}
 	return nil
 }
 
-func (r *run) checkRelease(rel *release) error {
-	if err := r.checkStatus(rel); err != nil {
-		return err
-	}
-	live, err := r.cluster.Core.CoreV1().ConfigMaps(namespace).Get(r.ctx, rel.name, metav1.GetOptions{})
-	if err != nil {
-		return err
-	}
-	if want := map[string]string{"greeting": rel.greeting, rel.repo.edition: "present"}; !maps.Equal(live.Data, want) {
-		return fmt.Errorf("its ConfigMap holds %v, not %v", live.Data, want)
-	}
-	statuses, err := r.statusesOf(rel.name)
-	open := slices.DeleteFunc(slices.Clone(statuses), func(status string) bool { return status == "superseded" || status == "failed" })
-	if len(statuses) > maxHistory || !slices.Equal(open, []string{"deployed"}) {
-		return errors.Join(err, fmt.Errorf("its revisions are %v", statuses))
-	}
-	return nil
-}
-
-func (r *run) checkExactly(resource schema.GroupVersionResource, want []string) error {
-	list, err := r.cluster.Metadata.Resource(resource).Namespace(namespace).List(r.ctx, metav1.ListOptions{})
+func (r *run) checkNames(resource schema.GroupVersionResource, name func(*release) []string) error {
+	list, err := r.local.Metadata.Resource(resource).Namespace(home).List(r.ctx, metav1.ListOptions{})
 	if err != nil {
 		return err
 	}
 	have := sets.New[string]()
 	for _, item := range list.Items {
-		have.Insert(cmp.Or(item.Labels["name"], item.Name))
+		have.Insert(item.Name)
 	}
-	if odd := have.SymmetricDifference(sets.New(want...)); odd.Len() > 0 {
-		return fmt.Errorf("%s missing or left over: %v", resource.GroupResource(), sets.List(odd))
-	}
-	return nil
+	return sameNames(resource.GroupResource(), have, r.wanted(name))
 }
 
-func (r *run) checkLeases(want []string) error {
-	list, err := r.cluster.Core.CoordinationV1().Leases(namespace).List(r.ctx, metav1.ListOptions{LabelSelector: "helm.fluxcd.io/claim"})
+// checkHelmReleases fails while a deleted one is still being torn down.
+func (r *run) checkHelmReleases() (err error) {
+	for _, resource := range []schema.GroupVersionResource{fluxV1Releases, fluxV2Releases} {
+		err = errors.Join(err, r.checkNames(resource, func(rel *release) []string {
+			if rel.resource() != resource {
+				return nil
+			}
+			return []string{rel.helmRelease}
+		}))
+	}
+	return err
+}
+
+func (r *run) checkHelmCharts() error {
+	return r.checkNames(helmCharts, func(rel *release) []string {
+		if !rel.fluxV2 {
+			return nil
+		}
+		return []string{home + "-" + rel.helmRelease}
+	})
+}
+
+func (r *run) checkStatus(rel *release) error {
+	hr, err := r.read(rel)
 	if err != nil {
 		return err
 	}
-	var have []string
-	for _, lease := range list.Items {
-		have = append(have, lease.Labels["helm.fluxcd.io/claim"]+" "+path.Base(*lease.Spec.HolderIdentity))
-	}
-	slices.Sort(have)
-	slices.Sort(want)
-	if !slices.Equal(have, want) {
-		return fmt.Errorf("the Leases are %v, not %v", have, want)
+	reported := hr.Def.Reported
+	isTested := slices.ContainsFunc(reported.Conditions, func(c model.Condition) bool {
+		return (c.Type == "Tested" || c.Type == "TestSuccess") && c.Status == metav1.ConditionTrue
+	})
+	if !hr.Def.IsObserved() || !reported.Succeeded() || isTested != rel.hasTests() || (rel.fluxV2 && reported.Revision != rel.repo.latest.version()) {
+		return fmt.Errorf("at generation %d, with the chart at %s, its status is %+v", hr.Def.Generation, rel.repo.latest.version(), reported)
 	}
 	return nil
 }
 
-func (r *run) checkDisk(fromGit, mirrors int) error {
-	clones, metricErr := r.operator.Metric("git_clones")
-	folders, foldersErr := r.operator.MirrorFolders()
-	temporary, tempErr := os.ReadDir(r.operator.TempDir())
-	partial, globErr := filepath.Glob(filepath.Join(r.operator.Dir, "cache", "mirrors", "*", "objects", "pack", "tmp*"))
-	if int(clones) != fromGit || folders != mirrors || len(temporary)+len(partial) > 0 {
-		return fmt.Errorf("%v clones, %d mirrors (want %d), temporary files %v %v", clones, folders, mirrors, temporary, partial)
+func (r *run) checkRelease(rel *release) error {
+	records, err := rel.site.Metadata.Resource(cluster.Secrets).Namespace(rel.name).List(r.ctx, metav1.ListOptions{LabelSelector: "owner=helm"})
+	if err != nil {
+		return err
 	}
-	return errors.Join(metricErr, foldersErr, tempErr, globErr)
+	var statuses []string
+	for _, record := range records.Items {
+		statuses = append(statuses, record.Labels["status"])
+	}
+	if rel.isDeleted {
+		return sameNames("its records", sets.New(statuses...), nil)
+	}
+	if err := r.checkStatus(rel); err != nil {
+		return err
+	}
+	open := slices.DeleteFunc(slices.Clone(statuses), func(status string) bool { return status == "superseded" || status == "failed" })
+	if len(statuses) > maxHistory || !slices.Equal(open, []string{"deployed"}) {
+		return fmt.Errorf("its revisions are %v", statuses)
+	}
+	live, err := rel.site.Core.CoreV1().ConfigMaps(rel.name).Get(r.ctx, rel.name, metav1.GetOptions{})
+	if err != nil {
+		return err
+	}
+	number := fmt.Sprint(rel.repo.latest.number)
+	if want := map[string]string{"greeting": rel.greeting, "edition": number, "only-in-" + number: "present"}; !maps.Equal(live.Data, want) {
+		return fmt.Errorf("its ConfigMap holds %v, not %v", live.Data, want)
+	}
+	return nil
+}
+
+// checkObjects wants every object of each spec, and no other but hooks and kept objects.
+func (r *run) checkObjects(s *site) error {
+	have, want := sets.New[string](), sets.New[string]()
+	for _, resource := range parity.Resources() {
+		list, err := s.Metadata.Resource(resource).List(r.ctx, metav1.ListOptions{LabelSelector: parity.Label})
+		if err != nil {
+			return err
+		}
+		for _, item := range list.Items {
+			have.Insert(objectKey{resource.Resource, item.Namespace, item.Name}.String())
+		}
+	}
+	for _, rel := range r.releases {
+		if rel.site == s && !rel.isDeleted {
+			for key := range manifestOf(rel.repo.latest, rel.name) {
+				want.Insert(key.String())
+			}
+		}
+		for key := range rel.mayRemain {
+			if !want.Has(key.String()) {
+				have.Delete(key.String())
+			}
+		}
+	}
+	return sameNames("the objects", have, want)
+}
+
+func (r *run) checkLeases() error {
+	list, err := r.local.Core.CoordinationV1().Leases(home).List(r.ctx, metav1.ListOptions{LabelSelector: "helm.fluxcd.io/claim in (release,chart)"})
+	if err != nil {
+		return err
+	}
+	have := sets.New[string]()
+	for _, lease := range list.Items {
+		claim := lease.Labels["helm.fluxcd.io/claim"] + " " + path.Base(*lease.Spec.HolderIdentity)
+		for have.Has(claim) {
+			claim += " again"
+		}
+		have.Insert(claim)
+	}
+	return sameNames("the Leases", have, r.wanted(func(rel *release) []string { return []string{"chart " + rel.helmRelease, "release " + rel.helmRelease} }))
+}
+
+// checkDisks wants a clone for each release from git, and a mirror for each repository that a shard uses.
+func (r *run) checkDisks() error {
+	fromGit := func(name func(*release) string) int {
+		return r.wanted(func(rel *release) []string {
+			if rel.fluxV2 {
+				return nil
+			}
+			return []string{name(rel)}
+		}).Len()
+	}
+	wantClones, wantMirrors := fromGit(func(rel *release) string { return rel.name }), fromGit(func(rel *release) string { return rel.shard + rel.repo.name })
+	var clones, mirrors int
+	for _, operator := range r.replicas.all() {
+		own, metricErr := operator.Metric("git_clones")
+		folders, foldersErr := operator.MirrorFolders()
+		if errors.Is(foldersErr, fs.ErrNotExist) {
+			foldersErr = nil
+		}
+		temporary, tempErr := os.ReadDir(operator.TempDir())
+		partial, globErr := filepath.Glob(filepath.Join(operator.Dir, "cache", "mirrors", "*", "objects", "pack", "tmp*"))
+		if err := errors.Join(metricErr, foldersErr, tempErr, globErr); err != nil || len(temporary)+len(partial) > 0 {
+			return errors.Join(err, fmt.Errorf("temporary files: %v %v", temporary, partial))
+		}
+		clones, mirrors = clones+int(own), mirrors+folders
+	}
+	if clones != wantClones || mirrors != wantMirrors {
+		return fmt.Errorf("there are %d clones and %d mirrors, not %d and %d", clones, mirrors, wantClones, wantMirrors)
+	}
+	return nil
 }

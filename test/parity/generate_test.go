@@ -1,9 +1,6 @@
 package parity
 
 import (
-	"fmt"
-	"math/rand/v2"
-	"slices"
 	"strings"
 )
 
@@ -39,20 +36,14 @@ func (s step) String() string {
 // generator makes one sequence. It knows nothing of how earlier steps fared, so
 // the seed alone decides the sequence.
 type generator struct {
-	*rand.Rand
-	// chart is the newest version, without the defects that are to fail one attempt.
-	chart       chart
+	chartGenerator
 	subchartOff bool
-	// serial makes names and values unique.
-	serial int
-	steps  []step
-	// notes are for the step being made.
-	notes []string
+	steps       []step
 }
 
 // generate returns an install, some changes, and mostly an uninstall.
 func generate(seed uint64) []step {
-	g := &generator{Rand: rand.New(rand.NewPCG(seed, 0))}
+	g := &generator{chartGenerator: newChartGenerator(seed)}
 	g.populate()
 	g.install()
 	for range pick(g, 2, 2, 2, 3) {
@@ -76,26 +67,6 @@ func generate(seed uint64) []step {
 		g.finalUninstall()
 	}
 	return g.steps
-}
-
-func (g *generator) chance(percent int) bool { return g.IntN(100) < percent }
-
-func pick[T any](g *generator, choices ...T) T { return choices[g.IntN(len(choices))] }
-
-// some returns between least and most of the choices, in a random order.
-func some[T any](g *generator, least, most int, choices ...T) []T {
-	choices = slices.Clone(choices)
-	g.Shuffle(len(choices), func(i, j int) { choices[i], choices[j] = choices[j], choices[i] })
-	return slices.Clip(choices[:least+g.IntN(most-least+1)])
-}
-
-func (g *generator) unique(prefix string) string {
-	g.serial++
-	return fmt.Sprint(prefix, g.serial)
-}
-
-func (g *generator) note(format string, args ...any) {
-	g.notes = append(g.notes, fmt.Sprintf(format, args...))
 }
 
 func (g *generator) add(s step) {
@@ -226,14 +197,6 @@ func (g *generator) changeImmutable(s *step) {
 func (g *generator) failHook(s *step, event string) {
 	r := g.failingHook(event)
 	s.chart.resources = append(s.chart.resources, r)
-}
-
-func (g *generator) failingHook(event string) resource {
-	r := g.newResource(pick(g, "Job", "Pod"))
-	r.hook, r.failing = g.newHook(), true
-	r.hook.events = []string{event}
-	g.note("add %s, which fails", r)
-	return r
 }
 
 // takeName has someone else create an object, whose name the chart then uses.

@@ -88,9 +88,7 @@ func newLab(t *testing.T, binary string) *lab {
 }
 
 func (l *lab) installWidgets() error {
-	_, err := l.cluster.Kubectl(toJSON(tree{
-		"apiVersion": apiVersionOf(kindCRD), "kind": kindCRD, "metadata": tree{"name": "widgets." + widgetGroup}, "spec": crdSpec(widgetGroup, kindWidget, 0),
-	}), "create", "--validate=false", "--filename=-")
+	_, err := l.cluster.Kubectl(toJSON(WidgetCRD()), "create", "--validate=false", "--filename=-")
 	return err
 }
 

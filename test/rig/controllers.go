@@ -98,3 +98,29 @@ func (s *standIn) runJob(ctx context.Context, t task) error {
 	_, err = jobs.UpdateStatus(ctx, job, metav1.UpdateOptions{})
 	return err
 }
+
+func (s *standIn) runStatefulSet(ctx context.Context, t task) error {
+	sets := s.client.AppsV1().StatefulSets(t.namespace)
+	set, err := sets.Get(ctx, t.name, metav1.GetOptions{})
+	if err != nil || set.Status.ObservedGeneration == set.Generation {
+		return err
+	}
+	n, revision := *set.Spec.Replicas, fmt.Sprint(t.name, "-", set.Generation)
+	set.Status = appsv1.StatefulSetStatus{
+		ObservedGeneration: set.Generation, CurrentRevision: revision, UpdateRevision: revision,
+		Replicas: n, ReadyReplicas: n, AvailableReplicas: n, CurrentReplicas: n, UpdatedReplicas: n,
+	}
+	_, err = sets.UpdateStatus(ctx, set, metav1.UpdateOptions{})
+	return err
+}
+
+func (s *standIn) bindClaim(ctx context.Context, t task) error {
+	claims := s.client.CoreV1().PersistentVolumeClaims(t.namespace)
+	claim, err := claims.Get(ctx, t.name, metav1.GetOptions{})
+	if err != nil || claim.Status.Phase == corev1.ClaimBound {
+		return err
+	}
+	claim.Status.Phase = corev1.ClaimBound
+	_, err = claims.UpdateStatus(ctx, claim, metav1.UpdateOptions{})
+	return err
+}

@@ -45,7 +45,8 @@ func (c *Cluster) StartKubelet(ctx context.Context) error {
 	return c.StartKubeletFor(ctx, "Deployment", "Job", "Pod")
 }
 
-// StartKubeletFor is StartKubelet for some of its three kinds. It leaves the others alone.
+// StartKubeletFor is StartKubelet for some of its three kinds, or also for StatefulSet and
+// PersistentVolumeClaim, which are ready at once. It leaves the others alone.
 func (c *Cluster) StartKubeletFor(ctx context.Context, kinds ...string) error {
 	s := &standIn{client: c.Core, queue: workqueue.NewTypedRateLimitingQueue(
 		workqueue.NewTypedItemExponentialFailureRateLimiter[task](10*time.Millisecond, time.Second))}
@@ -60,9 +61,11 @@ func (c *Cluster) StartKubeletFor(ctx context.Context, kinds ...string) error {
 	}
 	factory := informers.NewSharedInformerFactory(watcher, 0)
 	informerOf := map[string]func() cache.SharedIndexInformer{
-		"Deployment": factory.Apps().V1().Deployments().Informer,
-		"Job":        factory.Batch().V1().Jobs().Informer,
-		"Pod":        factory.Core().V1().Pods().Informer,
+		"Deployment":            factory.Apps().V1().Deployments().Informer,
+		"Job":                   factory.Batch().V1().Jobs().Informer,
+		"Pod":                   factory.Core().V1().Pods().Informer,
+		"StatefulSet":           factory.Apps().V1().StatefulSets().Informer,
+		"PersistentVolumeClaim": factory.Core().V1().PersistentVolumeClaims().Informer,
 	}
 	for _, kind := range kinds {
 		informer := informerOf[kind]()
@@ -82,7 +85,9 @@ func (c *Cluster) StartKubeletFor(ctx context.Context, kinds ...string) error {
 }
 
 func (s *standIn) work(ctx context.Context) {
-	runners := map[string]func(context.Context, task) error{"Deployment": s.runDeployment, "Job": s.runJob, "Pod": s.runPod}
+	runners := map[string]func(context.Context, task) error{
+		"Deployment": s.runDeployment, "Job": s.runJob, "Pod": s.runPod, "StatefulSet": s.runStatefulSet, "PersistentVolumeClaim": s.bindClaim,
+	}
 	for {
 		next, shutDown := s.queue.Get()
 		if shutDown {

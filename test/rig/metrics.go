@@ -19,11 +19,16 @@ var ErrNoSeries = errors.New("there is no such series")
 // given labels, each written as in the exposition: action="sync". If none does, the
 // error is ErrNoSeries, so that a misspelt name cannot pass for a value of zero.
 func (o *Operator) Metric(name string, labels ...string) (float64, error) {
+	return o.RawMetric(metricPrefix+name, labels...)
+}
+
+// RawMetric is Metric by the whole name, for those of Go and of the process.
+func (o *Operator) RawMetric(name string, labels ...string) (float64, error) {
 	exposition, err := o.Request(http.MethodGet, "/metrics")
 	if err != nil {
 		return 0, err
 	}
-	return sumSeries(exposition, metricPrefix+name, labels)
+	return sumSeries(exposition, name, labels)
 }
 
 // NoMetric returns nil only if the operator answers and Metric finds no series. A

@@ -4,12 +4,14 @@ import (
 	"encoding/pem"
 	"io"
 	"log"
+	"maps"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
 	"path/filepath"
 	"sync"
+	"time"
 
 	"k8s.io/client-go/rest"
 )
@@ -26,6 +28,10 @@ const (
 	Refuse
 	// FailStorage answers as an API server does while etcd elects a leader.
 	FailStorage
+	// Throttle answers 429, as an API server does whose queues are full.
+	Throttle
+	// DelayReply lets the request take effect, and answers a second later.
+	DelayReply
 )
 
 // Proxy stands between one client and the API server, to watch its requests and
@@ -117,6 +123,16 @@ func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) {
 	case DropReply:
 		p.forward.ServeHTTP(httptest.NewRecorder(), r)
 		panic(http.ErrAbortHandler)
+	case DelayReply:
+		reply := httptest.NewRecorder()
+		p.forward.ServeHTTP(reply, r)
+		time.Sleep(time.Second)
+		maps.Copy(w.Header(), reply.Header())
+		w.WriteHeader(reply.Code)
+		_, _ = reply.Body.WriteTo(w)
+	case Throttle:
+		w.Header().Set("Retry-After", "1")
+		http.Error(w, "Too many requests, please try again later.", http.StatusTooManyRequests)
 	case Refuse:
 		http.Error(w, "refused by the test's proxy", http.StatusServiceUnavailable)
 	case FailStorage:

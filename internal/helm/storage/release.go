@@ -86,3 +86,9 @@ const (
 func (s Status) IsPending() bool {
 	return s == PendingInstall || s == PendingUpgrade || s == PendingRollback
 }
+
+// DropSubcharts keeps only the part of the chart that a record stores.
+func (r *Release) DropSubcharts() {
+	whole := r.Chart
+	r.Chart = &chart.Chart{Metadata: whole.Metadata, Lock: whole.Lock, Templates: whole.Templates, Values: whole.Values, Schema: whole.Schema, Files: whole.Files}
+}

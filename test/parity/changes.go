@@ -1,6 +1,8 @@
 package parity
 
 import (
+	"fmt"
+	"math/rand/v2"
 	"slices"
 )
 
@@ -22,8 +24,48 @@ var (
 	somePorts      = []port{{53, "TCP"}, {53, "UDP"}, {80, "TCP"}, {443, "TCP"}}
 )
 
+// chartGenerator makes a chart, and then changes it.
+type chartGenerator struct {
+	*rand.Rand
+	// chart is the newest version, without the defects that are to fail one attempt.
+	chart chart
+	// serial makes names and values unique.
+	serial int
+	// notes say in words what was changed.
+	notes []string
+}
+
+func newChartGenerator(seed uint64) chartGenerator {
+	return chartGenerator{Rand: rand.New(rand.NewPCG(seed, 0))}
+}
+
+type random interface {
+	IntN(int) int
+	Shuffle(int, func(i, j int))
+}
+
+func (g *chartGenerator) chance(percent int) bool { return g.IntN(100) < percent }
+
+func pick[T any](g random, choices ...T) T { return choices[g.IntN(len(choices))] }
+
+// some returns between least and most of the choices, in a random order.
+func some[T any](g random, least, most int, choices ...T) []T {
+	choices = slices.Clone(choices)
+	g.Shuffle(len(choices), func(i, j int) { choices[i], choices[j] = choices[j], choices[i] })
+	return slices.Clip(choices[:least+g.IntN(most-least+1)])
+}
+
+func (g *chartGenerator) unique(prefix string) string {
+	g.serial++
+	return fmt.Sprint(prefix, g.serial)
+}
+
+func (g *chartGenerator) note(format string, args ...any) {
+	g.notes = append(g.notes, fmt.Sprintf(format, args...))
+}
+
 // populate makes the first version of the chart.
-func (g *generator) populate() {
+func (g *chartGenerator) populate() {
 	for range 3 + g.IntN(3) {
 		g.addObject()
 	}
@@ -41,7 +83,7 @@ func (g *generator) populate() {
 }
 
 // changeChart makes a few changes, as between two versions of a chart.
-func (g *generator) changeChart() {
+func (g *chartGenerator) changeChart() {
 	changes := []func(){
 		g.addObject, g.addHook, g.drop, g.drop,
 		g.toggleKeep, g.moveFile, g.moveNamespace, g.changeKind, g.becomeHook, g.stopBeingHook, g.changeHook,
@@ -62,7 +104,7 @@ func (g *generator) changeChart() {
 }
 
 // choose returns a random resource of the chart that fits, or nil.
-func (g *generator) choose(c chart, fits func(resource) bool) *resource {
+func (g *chartGenerator) choose(c chart, fits func(resource) bool) *resource {
 	for _, i := range g.Perm(len(c.resources)) {
 		if fits(c.resources[i]) {
 			return &c.resources[i]
@@ -79,7 +121,7 @@ func ofKind(kinds ...string) func(resource) bool {
 	return func(r resource) bool { return !r.isHook() && slices.Contains(kinds, r.kind) }
 }
 
-func (g *generator) newResource(kind string) resource {
+func (g *chartGenerator) newResource(kind string) resource {
 	r := resource{
 		objectID: objectID{kind, placeholder, g.unique("n")}, file: pick(g, templateFiles...), subchart: g.chance(25),
 		ports: some(g, 1, 3, somePorts...), volumes: some(g, 0, 2, volumeNames...), stringData: g.chance(50),
@@ -95,14 +137,14 @@ func (g *generator) newResource(kind string) resource {
 	return r
 }
 
-func (g *generator) newEntry(key string) entry {
+func (g *chartGenerator) newEntry(key string) entry {
 	if g.chance(25) {
 		return entry{key, greeting}
 	}
 	return entry{key, g.unique("text")}
 }
 
-func (g *generator) newHook() hook {
+func (g *chartGenerator) newHook() hook {
 	h := hook{events: some(g, 1, 4, hookEvents...), weight: pick(g, -5, 0, 0, 1, 10), marked: g.chance(30)}
 	if g.chance(60) {
 		h.policies = some(g, 1, 3, deletePolicies...)
@@ -116,36 +158,44 @@ func (g *generator) newHook() hook {
 	return h
 }
 
-func (g *generator) include(r resource) {
+func (g *chartGenerator) failingHook(event string) resource {
+	r := g.newResource(pick(g, "Job", "Pod"))
+	r.hook, r.failing = g.newHook(), true
+	r.hook.events = []string{event}
+	g.note("add %s, which fails", r)
+	return r
+}
+
+func (g *chartGenerator) include(r resource) {
 	g.chart.resources = append(g.chart.resources, r)
 	g.note("add %s", r)
 }
 
-func (g *generator) addObject() {
+func (g *chartGenerator) addObject() {
 	r := g.newResource(pick(g, ordinaryKinds...))
 	r.keep = g.chance(15)
 	g.include(r)
 }
 
-func (g *generator) addHook() {
+func (g *chartGenerator) addHook() {
 	r := g.newResource(pick(g, hookKinds...))
 	r.hook, r.keep = g.newHook(), g.chance(5)
 	g.include(r)
 }
 
-func (g *generator) remove(id objectID) {
+func (g *chartGenerator) remove(id objectID) {
 	g.note("drop %s", id)
 	g.chart.resources = slices.DeleteFunc(g.chart.resources, func(r resource) bool { return r.objectID == id })
 }
 
-func (g *generator) drop() {
+func (g *chartGenerator) drop() {
 	if r := g.choose(g.chart, notCRD); r != nil {
 		g.remove(r.objectID)
 	}
 }
 
 // change applies fn to a random resource that fits, if there is one.
-func (g *generator) change(what string, fits func(resource) bool, fn func(*resource)) {
+func (g *chartGenerator) change(what string, fits func(resource) bool, fn func(*resource)) {
 	r := g.choose(g.chart, fits)
 	if r == nil {
 		return
@@ -157,7 +207,7 @@ func (g *generator) change(what string, fits func(resource) bool, fn func(*resou
 
 // changeContent keeps about half of the entries, so that items are added,
 // removed, changed and reordered.
-func (g *generator) changeContent(r *resource) {
+func (g *chartGenerator) changeContent(r *resource) {
 	var entries []entry
 	for _, key := range some(g, 1, 4, entryKeys...) {
 		i := slices.IndexFunc(r.entries, func(e entry) bool { return e.key == key })
@@ -177,15 +227,15 @@ func (g *generator) changeContent(r *resource) {
 	g.note("%s gets other content", r.objectID)
 }
 
-func (g *generator) toggleKeep() {
+func (g *chartGenerator) toggleKeep() {
 	g.change("changes its resource policy", isOrdinary, func(r *resource) { r.keep = !r.keep })
 }
 
-func (g *generator) moveFile() {
+func (g *chartGenerator) moveFile() {
 	g.change("moves", notCRD, func(r *resource) { r.file, r.subchart = pick(g, templateFiles...), g.chance(50) })
 }
 
-func (g *generator) moveNamespace() {
+func (g *chartGenerator) moveNamespace() {
 	g.change("moves", func(r resource) bool { return !clusterScoped(r.kind) }, func(r *resource) {
 		if r.namespace == placeholder {
 			r.namespace = otherNamespace
@@ -195,7 +245,7 @@ func (g *generator) moveNamespace() {
 	})
 }
 
-func (g *generator) changeKind() {
+func (g *chartGenerator) changeKind() {
 	next := map[string]string{
 		"ConfigMap": "Secret", "Secret": "ConfigMap", "Deployment": "StatefulSet", "StatefulSet": "Deployment",
 		"Job": "Pod", "Pod": "Job", kindWidget: "ConfigMap",
@@ -203,20 +253,20 @@ func (g *generator) changeKind() {
 	g.change("changes its kind", func(r resource) bool { return next[r.kind] != "" }, func(r *resource) { r.kind = next[r.kind] })
 }
 
-func (g *generator) becomeHook() {
+func (g *chartGenerator) becomeHook() {
 	g.change("becomes a hook", ofKind(eitherKinds...), func(r *resource) { r.hook = g.newHook() })
 }
 
-func (g *generator) stopBeingHook() {
+func (g *chartGenerator) stopBeingHook() {
 	fits := func(r resource) bool { return r.isHook() && slices.Contains(eitherKinds, r.kind) }
 	g.change("stops being a hook", fits, func(r *resource) { r.hook = hook{} })
 }
 
-func (g *generator) changeHook() {
+func (g *chartGenerator) changeHook() {
 	g.change("changes", func(r resource) bool { return r.isHook() && !r.failing }, func(r *resource) { r.hook = g.newHook() })
 }
 
-func (g *generator) addCRD() {
+func (g *chartGenerator) addCRD() {
 	crd := g.newResource(kindCRD)
 	crd.objectID, crd.shipped, crd.subchart = gadgetCRD, g.chance(50), false
 	crd.keep = !crd.shipped && g.chance(20)
@@ -226,7 +276,7 @@ func (g *generator) addCRD() {
 	}
 }
 
-func (g *generator) changeCRD() {
+func (g *chartGenerator) changeCRD() {
 	crd := &g.chart.resources[g.chart.index(gadgetCRD)]
 	switch roll := g.IntN(100); {
 	case roll < 30:

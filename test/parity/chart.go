@@ -4,6 +4,7 @@ import (
 	"archive/tar"
 	"bytes"
 	"compress/gzip"
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"maps"
@@ -294,3 +295,8 @@ func (r resource) String() string {
 	}
 	return text
 }
+
+// tree is a JSON object.
+type tree = map[string]any
+
+func encode(text string) string { return base64.StdEncoding.EncodeToString([]byte(text)) }
