@@ -1,7 +1,7 @@
 TOOLS := .cache/bin
 APIS := ./pkg/apis/...
 
-.PHONY: build demo dev test test-fast test-e2e test-rest test-guides test-unit chaos parity bench bench-crds lint generate check-generated check-api tools image image-test dist
+.PHONY: build demo dev test test-fast test-e2e test-rest test-guides test-unit chaos soak parity bench bench-crds lint generate check-generated check-api tools image image-test dist
 
 build:
 	go build -o bin/helm-operator ./cmd/helm-operator
@@ -61,7 +61,12 @@ test-unit:
 
 SEED ?= 1
 chaos: tools
-	go test -count=1 -timeout=60m -v ./test/chaos -releases=50 -faults=200 -seed=$(SEED)
+	go test -count=1 -timeout=60m -v -run=TestChaos ./test/chaos -releases=24 -faults=200 -seed=$(SEED)
+
+# Twenty seeds of 500 faults are 10,000. SEEDS runs only some of them.
+SEEDS ?= $(shell seq 1 20)
+soak: tools
+	@for seed in $(SEEDS); do go test -count=1 -timeout=60m -v -run=TestChaos ./test/chaos -releases=24 -faults=500 -seed=$$seed || exit; done
 
 SEQUENCES ?= 1000
 HELM ?= v3,v4

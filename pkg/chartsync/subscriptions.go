@@ -1,6 +1,7 @@
 package chartsync
 
 import (
+	"slices"
 	"sync"
 
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -30,48 +31,48 @@ func labelsInput(namespace string) input { return input("labels in " + namespace
 // wholeHelmReleaseInput changes with any write to the object.
 func wholeHelmReleaseInput(ref model.Ref) input { return input("whole helmrelease " + ref.Qualified()) }
 
-// subscriptions knows which HelmReleases have read which inputs.
+// subscriptions knows which HelmReleases have read which inputs. Most inputs have one
+// subscriber, for which a slice takes a tenth of the memory of a set.
 type subscriptions struct {
 	mu          sync.Mutex
-	inputsOf    map[model.Ref]sets.Set[input]
-	subscribers map[input]sets.Set[model.Ref]
+	inputsOf    map[model.Ref][]input
+	subscribers map[input][]model.Ref
 }
 
 func newSubscriptions() *subscriptions {
-	return &subscriptions{inputsOf: map[model.Ref]sets.Set[input]{}, subscribers: map[input]sets.Set[model.Ref]{}}
+	return &subscriptions{inputsOf: map[model.Ref][]input{}, subscribers: map[input][]model.Ref{}}
 }
 
 func (s *subscriptions) add(ref model.Ref, read input) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.inputsOf[ref] == nil {
-		s.inputsOf[ref] = sets.New[input]()
+	if !slices.Contains(s.inputsOf[ref], read) {
+		s.inputsOf[ref], s.subscribers[read] = append(s.inputsOf[ref], read), append(s.subscribers[read], ref)
 	}
-	s.inputsOf[ref].Insert(read)
-	if s.subscribers[read] == nil {
-		s.subscribers[read] = sets.New[model.Ref]()
-	}
-	s.subscribers[read].Insert(ref)
 }
 
 // keepOnly ends a HelmRelease's subscriptions to all inputs but the given ones.
 func (s *subscriptions) keepOnly(ref model.Ref, keep sets.Set[input]) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for unread := range s.inputsOf[ref].Difference(keep) {
-		s.inputsOf[ref].Delete(unread)
-		s.subscribers[unread].Delete(ref)
-		if s.subscribers[unread].Len() == 0 {
-			delete(s.subscribers, unread)
+	for _, read := range s.inputsOf[ref] {
+		if !keep.Has(read) {
+			removeFrom(s.subscribers, read, func(each model.Ref) bool { return each == ref })
 		}
 	}
-	if s.inputsOf[ref].Len() == 0 {
-		delete(s.inputsOf, ref)
+	removeFrom(s.inputsOf, ref, func(read input) bool { return !keep.Has(read) })
+}
+
+// removeFrom deletes some items of a list, and the list with its last.
+func removeFrom[K comparable, T any](lists map[K][]T, key K, unwanted func(T) bool) {
+	lists[key] = slices.DeleteFunc(lists[key], unwanted)
+	if len(lists[key]) == 0 {
+		delete(lists, key)
 	}
 }
 
 func (s *subscriptions) of(changed input) []model.Ref {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.subscribers[changed].UnsortedList()
+	return slices.Clone(s.subscribers[changed])
 }
