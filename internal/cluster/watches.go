@@ -83,6 +83,9 @@ func NewWatches(c *Clients, scope WatchScope) (*Watches, error) {
 	return w, nil
 }
 
+// Namespace is the one that the watches are limited to; "" means all.
+func (w *Watches) Namespace() string { return w.namespace }
+
 // Clients returns the clients with which to make further watches.
 func (w *Watches) Clients() *Clients { return w.streams }
 

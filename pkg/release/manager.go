@@ -98,7 +98,7 @@ func newManager(accounts *cluster.Accounts, watches *cluster.Watches, options Op
 		index:    storage.NewIndex(accounts.Operator, watches),
 		renderer: renderer,
 		objects:  &objectcache.Set{Selector: manifest.ManagedByHelm},
-		names:    &objectcache.Names{Client: watches.Clients().Metadata, Clock: options.Clock},
+		names:    &objectcache.Names{Client: watches.Clients().Metadata, Namespace: watches.Namespace(), Clock: options.Clock},
 		memory:   map[model.ReleaseID]memory{},
 	}
 }

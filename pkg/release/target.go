@@ -103,6 +103,4 @@ func (t *target) isCopy(stored *storage.Record) bool {
 
 // mayUseNames reports whether the Manager's watch on names may stand in for a read. That of a
 // tenant's account is also the check that it may read the object.
-func (t *target) mayUseNames() bool {
-	return t.clients == t.manager.clients && t.manager.watches.Covers("")
-}
+func (t *target) mayUseNames() bool { return t.clients == t.manager.clients }

@@ -65,7 +65,7 @@ func (b *bench) onSite(fn func(*site) error) (err error) {
 		return err
 	}
 	defer os.RemoveAll(s.dir)
-	s.cluster, err = rig.StartCluster(b.ctx, filepath.Join(s.dir, "cluster"))
+	s.cluster, err = rig.StartCluster(b.ctx, filepath.Join(s.dir, "cluster"), rig.AsInProduction...)
 	if err != nil {
 		return err
 	}

@@ -55,7 +55,7 @@ func (r *run) startSite(dir string, hasHelmReleases bool) (s *site, err error) {
 	}
 	s.Cluster, err = rig.StartCluster(r.ctx, dir, "--audit-policy-file=audit.yaml", "--audit-log-path=audit.log", "--audit-log-maxsize=10000",
 		// No controller would remove the finalizer that this plugin puts on claims.
-		"--disable-admission-plugins=StorageObjectInUseProtection", "--enable-priority-and-fairness=false")
+		"--disable-admission-plugins=StorageObjectInUseProtection")
 	if err != nil {
 		return nil, err
 	}

@@ -9,14 +9,18 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/cache"
+	"k8s.io/client-go/tools/clientcmd"
+	clocktesting "k8s.io/utils/clock/testing"
 
 	"github.com/helmoperator/helm-operator/internal/api/fluxv1"
 	"github.com/helmoperator/helm-operator/internal/cluster"
+	"github.com/helmoperator/helm-operator/internal/kube/objectcache"
 	"github.com/helmoperator/helm-operator/internal/model"
-	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
 	"github.com/helmoperator/helm-operator/test/rig"
 )
 
@@ -100,32 +104,42 @@ func TestRequestsPerRelease(t *testing.T) {
 	w.Less(requests.lists.Load(), int64(11), "revisions are known from the watch")
 }
 
-func TestBurstOfInstallsSparesReadsAndStillSeesConflicts(t *testing.T) {
-	w := private(t)
-	proxy := w.throughProxy()
-	w.commit(rig.Files{"templates/accounts.yaml": `{{ range until 5 }}
----
-{apiVersion: v1, kind: ServiceAccount, metadata: {name: "{{ $.Release.Name }}-{{ . }}"}}{{ end }}`})
-	w.start()
-	requests := countRequests(proxy)
-
-	const reads, creates = "GET serviceaccounts", "POST serviceaccounts"
-	for round := 0; requests.count(reads) >= requests.count(creates); round++ {
-		w.Less(round, 20, "every create has had its read")
-		for i := range 6 {
-			w.apply(fmt.Sprint("web", round, "x", i))
-		}
-		for i := range 6 {
-			w.ready(fmt.Sprint("web", round, "x", i))
-		}
+func TestWatchOnNamesAnswersOnlyWhileItKeepsUp(t *testing.T) {
+	w := shared(t)
+	proxy := w.startProxy()
+	clients := must(cluster.NewClients(must(clientcmd.BuildConfigFromFlags("", proxy.Kubeconfig))))
+	// This clock moves only when the test says so, however slow the machine is.
+	clock := clocktesting.NewFakeClock(time.Now())
+	names := &objectcache.Names{Client: must(clients.WithoutTimeout()).Metadata, Namespace: w.ns, Clock: clock}
+	defer names.Close()
+	create := func() {
+		names.Created(cluster.ConfigMaps, w.create("{apiVersion: v1, kind: ConfigMap, metadata: {name: "+uniqueName()+"}}"), clock.Now())
+	}
+	absent := func(name string) bool {
+		return names.WasAbsent(cluster.ConfigMaps, cache.NewObjectName(w.ns, name), clock.Now())
 	}
 
-	w.create(`{apiVersion: v1, kind: ServiceAccount, metadata: {name: late-4}}`)
-	for _, name := range []string{"before", "late", "after"} {
-		w.apply(name)
+	w.put("ConfigMap", "old", nil)
+	for range 20 {
+		w.False(absent("free"), "nothing is watched before a burst")
+		create()
 	}
-	w.reports("late", v1.ReasonResourceConflict, "late-4")
-	w.Empty(w.records("late"), "the conflict is found before anything is written")
+	becomes(w, "an answer", true, func() bool {
+		create()
+		return absent("free")
+	})
+	w.False(absent("old"))
+	w.False(names.WasAbsent(cluster.ConfigMaps, cache.NewObjectName("elsewhere", "free"), clock.Now()))
+
+	resume := proxy.HoldWatches()
+	defer resume()
+	w.put("ConfigMap", "theirs", nil)
+	clock.Step(time.Millisecond)
+	create()
+	w.False(absent("theirs") || absent("free"), "the watch lags")
+	resume()
+	becomes(w, "an answer", true, func() bool { return absent("free") })
+	w.False(absent("theirs"))
 }
 
 // At this rate the burst is all that there will be.

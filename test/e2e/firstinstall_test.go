@@ -27,6 +27,9 @@ func (w *eitherAPI) crashWithoutStatus(proxy *rig.Proxy, name, release string) {
 		// With a chart, the status may first have to say that the HelmChart is awaited.
 		w.fluxPublishAs("OCIRepository", "hello", "0.1.0")
 		fields = append(fields, "chart: null, chartRef: {kind: OCIRepository, name: hello}")
+	} else {
+		// Otherwise the old release of a move is left running.
+		fields = append(fields, "deletionPolicy: Uninstall")
 	}
 	w.declare(name, fields...)
 	becomes(w.world, "finalizers", 1, func() int { return len(must(w.helmReleases().Get(w.ctx, name, metav1.GetOptions{})).GetFinalizers()) })

@@ -51,7 +51,6 @@ var apiServerFlags = []string{
 		"node.k8s.io/v1", "policy/v1", "resource.k8s.io/v1", "storage.k8s.io/v1", "",
 	}, "=false,"),
 	"--disable-admission-plugins=DefaultStorageClass,PersistentVolumeClaimResize,RuntimeClass,LimitRanger,ResourceQuota",
-	"--enable-priority-and-fairness=false", "--max-requests-inflight=0", "--max-mutating-requests-inflight=0",
 }
 
 // newLab runs the given binary of the operator, or else builds one.

@@ -16,6 +16,11 @@ import (
 	"github.com/helmoperator/helm-operator/internal/cluster"
 )
 
+// AsInProduction undoes the flags with which a Cluster saves processor time. One that has an Account needs them.
+var AsInProduction = []string{
+	"--enable-priority-and-fairness=true", "--max-requests-inflight=400", "--max-mutating-requests-inflight=200", "--etcd-count-metric-poll-period=1m",
+}
+
 // Account is an administrator whose requests the API server counts apart from
 // all others, in flow schemas of its own. So are the web page's users whose group has its name.
 type Account struct {

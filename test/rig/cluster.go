@@ -132,6 +132,8 @@ func (c *Cluster) StartAPIServer(ctx context.Context) (err error) {
 		// These keep every address that the server might dial on this machine.
 		"--bind-address=127.0.0.1", "--advertise-address=127.0.0.1", "--endpoint-reconciler-type=none",
 		"--enable-aggregator-routing", "--service-cluster-ip-range=127.96.0.0/16", "--kubelet-preferred-address-types=InternalIP",
+		// These save processor time. AsInProduction undoes them.
+		"--enable-priority-and-fairness=false", "--max-requests-inflight=0", "--max-mutating-requests-inflight=0", "--etcd-count-metric-poll-period=0",
 	}, c.apiServerFlags...)...)
 	if err != nil {
 		return err

@@ -176,7 +176,7 @@ func TestASlowRenderGivesUpItsWorkerAndCanBeInterrupted(t *testing.T) {
 	t.Parallel()
 	now, workers := stoppedClock(), worker.NewPool(1)
 	r := newRenderer(t, Options{Clock: now})
-	slot, err := workers.Acquire(t.Context())
+	slot, err := workers.Acquire(t.Context(), "")
 	require.NoError(t, err)
 	var started atomic.Int32
 	request := counting(install(t, Input{Chart: notes(announce + endless)}), &started)
@@ -187,7 +187,7 @@ func TestASlowRenderGivesUpItsWorkerAndCanBeInterrupted(t *testing.T) {
 	now.Step(keepSlotFor)
 	ctx, cancel := context.WithTimeout(t.Context(), patience)
 	defer cancel()
-	other, err := workers.Acquire(ctx)
+	other, err := workers.Acquire(ctx, "")
 	require.NoError(t, err)
 	other.Release()
 

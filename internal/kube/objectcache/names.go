@@ -38,7 +38,9 @@ const (
 type Names struct {
 	// Client must have no timeout.
 	Client metadata.Interface
-	Clock  clock.Clock
+	// Namespace is the only one that it answers for; "" means all.
+	Namespace string
+	Clock     clock.Clock
 
 	mu       sync.Mutex
 	watches  map[schema.GroupVersionResource]*nameWatch
@@ -75,7 +77,7 @@ func (n *Names) WasAbsent(resource schema.GroupVersionResource, name cache.Objec
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	w := n.watches[resource]
-	if w == nil || w.names == nil || w.completeAt.Before(notBefore) || n.Clock.Since(w.completeAt) > oldestAnswer {
+	if !n.covers(name.Namespace) || w == nil || w.names == nil || w.completeAt.Before(notBefore) || n.Clock.Since(w.completeAt) > oldestAnswer {
 		return false
 	}
 	return !w.names.Has(name) && !slices.ContainsFunc(w.unseen, func(c create) bool { return c.name == name })
@@ -85,7 +87,7 @@ func (n *Names) WasAbsent(resource schema.GroupVersionResource, name cache.Objec
 func (n *Names) Created(resource schema.GroupVersionResource, object metav1.Object, sentAt time.Time) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	if n.isClosed {
+	if n.isClosed || !n.covers(object.GetNamespace()) {
 		return
 	}
 	w := n.watches[resource]
@@ -106,6 +108,8 @@ func (n *Names) Created(resource schema.GroupVersionResource, object metav1.Obje
 		w.forget()
 	}
 }
+
+func (n *Names) covers(namespace string) bool { return n.Namespace == "" || n.Namespace == namespace }
 
 func (n *Names) begin(resource schema.GroupVersionResource) *nameWatch {
 	ctx, stop := context.WithCancel(context.Background())
@@ -148,7 +152,7 @@ func (n *Names) endPeriod(resource schema.GroupVersionResource, w *nameWatch) bo
 
 // watch does nothing if the operator may not watch the resource, or if that has too many objects.
 func (n *Names) watch(ctx context.Context, resource schema.GroupVersionResource, w *nameWatch) {
-	client := n.Client.Resource(resource)
+	client := n.Client.Resource(resource).Namespace(n.Namespace)
 	first, err := client.List(ctx, metav1.ListOptions{Limit: 1})
 	if err != nil || ptr.Deref(first.RemainingItemCount, 0) > mostNames {
 		return
