@@ -8,11 +8,14 @@ import (
 	"strings"
 	"testing"
 
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	"github.com/stretchr/testify/require"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
+	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
 	"github.com/helmoperator/helm-operator/test/rig"
 )
 
@@ -88,13 +91,16 @@ func (w *world) newNamespace() string {
 // otherwise retry them, and poll their stopped git server at each later test's push.
 func (w *world) suspendAll(namespace string) {
 	// The test's own context has ended by now.
-	ctx, helmReleases := context.Background(), w.cluster.HelmReleases(namespace)
-	list, err := helmReleases.List(ctx, metav1.ListOptions{})
-	w.NoError(err)
-	for _, hr := range list.Items {
-		_, err := helmReleases.Patch(ctx, hr.Name, types.MergePatchType, []byte(`{"spec": {"suspend": true}}`), metav1.PatchOptions{})
-		if !apierrors.IsNotFound(err) {
-			w.NoError(err)
+	ctx := context.Background()
+	for _, api := range []schema.GroupVersion{v1.SchemeGroupVersion, helmv2.GroupVersion} {
+		helmReleases := w.cluster.Metadata.Resource(api.WithResource("helmreleases")).Namespace(namespace)
+		list, err := helmReleases.List(ctx, metav1.ListOptions{})
+		w.NoError(err)
+		for _, hr := range list.Items {
+			_, err := helmReleases.Patch(ctx, hr.Name, types.MergePatchType, []byte(`{"spec": {"suspend": true}}`), metav1.PatchOptions{})
+			if !apierrors.IsNotFound(err) {
+				w.NoError(err)
+			}
 		}
 	}
 }
@@ -224,7 +230,7 @@ func (w *world) helm(args ...string) string {
 // until waits for check to return nil.
 func (w *world) until(check func() error) {
 	w.t.Helper()
-	w.NoError(rig.Until(w.ctx, check))
+	w.NoError(rig.UntilSparingly(w.ctx, check))
 }
 
 // becomes waits for read to return want.

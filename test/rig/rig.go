@@ -56,9 +56,19 @@ func output(command *exec.Cmd) (string, error) {
 
 // Until polls check until it returns nil, and otherwise returns its last error.
 func Until(ctx context.Context, check func() error) error {
+	return poll(ctx, 10*time.Millisecond, 250*time.Millisecond, check)
+}
+
+// UntilSparingly is Until with longer pauses. Where many tests run at once, their polls would
+// otherwise be a third of what the API server has to do.
+func UntilSparingly(ctx context.Context, check func() error) error {
+	return poll(ctx, 120*time.Millisecond, 450*time.Millisecond, check)
+}
+
+func poll(ctx context.Context, firstPause, longestPause time.Duration, check func() error) error {
 	ctx, cancel := context.WithTimeout(ctx, Patience)
 	defer cancel()
-	for pause := 10 * time.Millisecond; ; pause = min(pause*3/2, 250*time.Millisecond) {
+	for pause := firstPause; ; pause = min(pause*3/2, longestPause) {
 		err := check()
 		if hopeless, ok := errors.AsType[Hopeless](err); ok {
 			return hopeless.Err
