@@ -52,6 +52,9 @@ type run struct {
 
 func TestChaos(t *testing.T) {
 	r := setUp(t)
+	// If the clusters do not converge, the audit logs may tell why.
+	defer r.checkAudit()
+	defer func() { r.Empty(r.replicas.stop()) }()
 	random := rand.New(rand.NewPCG(*seed, 1))
 	injected := map[string]int{}
 	if *faultCount == 0 {
@@ -72,8 +75,6 @@ func TestChaos(t *testing.T) {
 		r.delete(rel)
 	}
 	r.NoError(rig.Until(r.ctx, r.checkConverged))
-	r.Empty(r.replicas.stop())
-	r.checkAudit()
 }
 
 // settle lifts every gate, mends every spec, and waits until the clusters are as the specs say.

@@ -79,8 +79,9 @@ func (r *replicas) runOnce(ctx context.Context, operator *rig.Operator) {
 			r.problems = append(r.problems, fmt.Sprintf("%s%.6000s", alarm, after))
 		}
 	}
-	// A process may fail to start while the API server is away. Later it may end only as a deposed leader, or by a signal.
-	if err == nil && code > 0 && !strings.Contains(log, election.ErrDeposed.Error()) {
+	// A process may fail to start, or to begin leading, while the API server is away. Later it may end
+	// only as a deposed leader, or by a signal.
+	if err == nil && code > 0 && !strings.Contains(log, election.ErrDeposed.Error()) && !strings.Contains(log, "helm-operator: listing ") {
 		r.problems = append(r.problems, fmt.Sprintf("process %d ended with %d:\n%s", operator.PID(), code, log[max(0, len(log)-1000):]))
 	}
 	r.mu.Unlock()
