@@ -191,7 +191,7 @@ func (r *run) edit(rel *release, kind string) {
 func (r *run) approve(rel *release) {
 	seen, err := r.read(rel)
 	r.NoError(err)
-	if plan := seen.Def.Reported.Plan; plan != nil && seen.Def.IsObserved() {
+	if plan := seen.Reported.Plan; plan != nil && seen.IsObserved() {
 		r.count("approve")
 		r.note(entry{release: rel.name, approved: rel.greeting})
 		r.NoError(r.patch(r.helmReleases(rel), rel.helmRelease, tree{"metadata": tree{"annotations": tree{v1.ApproveAnnotation: plan.ID}}}))

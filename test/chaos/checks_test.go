@@ -91,12 +91,12 @@ func (r *run) checkStatus(rel *release) error {
 	if err != nil {
 		return err
 	}
-	reported := hr.Def.Reported
+	reported := hr.Reported
 	isTested := slices.ContainsFunc(reported.Conditions, func(c model.Condition) bool {
 		return (c.Type == "Tested" || c.Type == "TestSuccess") && c.Status == metav1.ConditionTrue
 	})
-	if !hr.Def.IsObserved() || !reported.Succeeded() || isTested != rel.hasTests() || (rel.fluxV2 && reported.Revision != rel.repo.latest.version()) {
-		return fmt.Errorf("at generation %d, with the chart at %s, its status is %+v", hr.Def.Generation, rel.repo.latest.version(), reported)
+	if !hr.IsObserved() || !reported.Succeeded() || isTested != rel.hasTests() || (rel.fluxV2 && reported.Revision != rel.repo.latest.version()) {
+		return fmt.Errorf("at generation %d, with the chart at %s, its status is %+v", hr.Generation, rel.repo.latest.version(), reported)
 	}
 	return nil
 }

@@ -120,7 +120,7 @@ func socketBetween(ownPort, otherPort uint16) string {
 	proc, _ := procfs.NewDefaultFS()
 	// The kernel's table can skip a line if it changes while it is read.
 	for range 3 {
-		sockets, _ := proc.NetTCP()
+		sockets, _ := proc.NetTCP() //nolint:staticcheck // It is slow for a large table, and is read once for each connection.
 		for _, each := range sockets {
 			if each.LocalPort == uint64(ownPort) && each.RemPort == uint64(otherPort) {
 				return fmt.Sprintf("socket:[%d]", each.Inode)

@@ -109,7 +109,7 @@ func TestWorkStaysWithinItsSlotsAndBudgets(t *testing.T) {
 					if computing.Add(1) > slots || used[level].Add(held) > total {
 						t.Errorf("seed %d: too much work at once", seed)
 					}
-					time.Sleep(10)
+					time.Sleep(10 * time.Nanosecond)
 					computing.Add(-1)
 					used[level].Add(-held)
 				}
