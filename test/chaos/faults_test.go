@@ -17,6 +17,7 @@ import (
 	"golang.org/x/sys/unix"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/helmoperator/helm-operator/internal/ownership/claims"
 	"github.com/helmoperator/helm-operator/test/rig"
 )
 
@@ -228,8 +229,10 @@ func (r *run) spoilRequests(fate rig.Fate, skip int) {
 func (r *run) deleteLeases(skip int) {
 	held := r.holdWrite(skip)
 	defer held.release(rig.Forward)
+	kind := []claims.Kind{claims.Release, claims.Chart}[skip%2]
+	r.note(entry{lostClaims: kind == claims.Release})
 	r.NoError(r.local.Core.CoordinationV1().Leases(home).DeleteCollection(r.ctx, metav1.DeleteOptions{},
-		metav1.ListOptions{LabelSelector: "helm.fluxcd.io/claim=" + []string{"release", "chart"}[skip%2]}))
+		metav1.ListOptions{LabelSelector: claims.KindLabel + "=" + string(kind)}))
 }
 
 func (r *run) emptyCache(skip int) {
