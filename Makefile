@@ -39,7 +39,7 @@ test-fast:
 # Most of them wait on the cluster, so more run at once than there are cores.
 # The timeout leaves room for a machine that has compiled nothing yet: test/e2e builds the operator.
 # Go does not link a test again if the program that -o has kept is up to date.
-TEST_FLAGS := -vet=off -count=1 -parallel=8 -timeout=40m -o .cache/tests/
+TEST_FLAGS := -vet=off -count=1 -parallel=12 -timeout=40m -o .cache/tests/
 test: tools
 	@hack/tools.sh helm4 openssh prometheus chromium
 	@$(MAKE) --no-print-directory --keep-going --jobs=2 test-e2e test-rest test-guides test-unit

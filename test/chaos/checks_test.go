@@ -131,7 +131,7 @@ func (r *run) checkRelease(rel *release) error {
 	return nil
 }
 
-// checkObjects wants every object of each spec, and no other but hooks and kept objects.
+// checkObjects wants every object of each spec, and no other but those that may remain.
 func (r *run) checkObjects(s *site) error {
 	have, want := sets.New[string](), sets.New[string]()
 	for _, resource := range parity.Resources() {

@@ -69,7 +69,7 @@ func (r *run) noteSpec(rel *release) {
 		rel.mayRemain = sets.New[objectKey]()
 	}
 	for _, o := range rel.repo.latest.objectsIn(rel.name) {
-		if o.IsHook || o.IsKept {
+		if o.IsHook || o.IsKept || o.Resource.Resource == "persistentvolumeclaims" {
 			rel.mayRemain.Insert(objectKey{o.Resource.Resource, o.Namespace, o.Name})
 		}
 	}

@@ -49,7 +49,7 @@ type release struct {
 	fluxV2, broken, isDeleted    bool
 	repo                         *repository
 	gate                         gate
-	// mayRemain has the objects that were ever a hook or kept. Helm leaves those behind too.
+	// mayRemain has the objects that Helm too leaves behind: hooks, kept objects, and the claims of a failed attempt.
 	mayRemain sets.Set[objectKey]
 }
 
