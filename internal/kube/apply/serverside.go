@@ -52,6 +52,9 @@ func (c *Client) updateServerSide(ctx context.Context, change Change) (*unstruct
 		wanted = change.wantedWithBlanksFilled()
 	}
 	configuration := applyConfiguration(wanted)
+	if !inherited && change.isAppliedAlready(configuration, c.options.FieldManager) {
+		return change.Live, nil
+	}
 	configuration.SetUID(change.Live.GetUID())
 	applied, err := c.applyServerSide(ctx, configuration)
 	if err != nil {
