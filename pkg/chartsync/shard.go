@@ -10,14 +10,21 @@ import (
 	"github.com/go-kit/log"
 	"github.com/go-kit/log/level"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/cache"
 
 	"github.com/helmoperator/helm-operator/internal/base/worker"
 	"github.com/helmoperator/helm-operator/internal/model"
 	"github.com/helmoperator/helm-operator/internal/ownership/claims"
 )
 
-// handOverRecheck is how often a shard looks whether the one it waits for has died.
-const handOverRecheck = 2 * time.Second
+const (
+	// handOverRecheck is how often a shard looks whether the one it waits for has died.
+	handOverRecheck = 2 * time.Second
+	// deletedLeaseWait is how long a Lease that names another shard still counts once it is
+	// deleted. That shard has no other means to say when it has finished what it is applying.
+	deletedLeaseWait = 10 * time.Second
+)
 
 // electionName is equal for the processes that want the same HelmReleases. It is
 // a stored format: two versions that disagreed on it would both lead.
@@ -42,11 +49,16 @@ type shardAssigner struct {
 	logger   log.Logger
 	// awaited has the shard that each HelmRelease waits for, so that this is logged once.
 	awaited table[string]
+	// deleted has, by the UID of its holder, each deleted Lease of another shard's that still counts.
+	deleted *cache.Expiring
 }
 
 // assign returns nil if the pass may go on, since no other shard acts on the HelmRelease.
 func (s *shardAssigner) assign(ctx context.Context, def *model.Def, next *nextPass) error {
 	next.onChangeOf(leaseInput(claims.ReleaseKey(def.Release).Lease))
+	if lease := s.deletedLeaseOf(def.UID); lease != nil {
+		return &claims.OtherShardError{Shard: claims.ShardOf(lease)}
+	}
 	moved, err := s.claims.AssignToShard(ctx, def)
 	if moved {
 		// The watches may not show the last shard's work yet, so start over from the API server.
@@ -68,6 +80,23 @@ func (s *shardAssigner) await(ref model.Ref, next *nextPass, other *claims.Other
 		_ = level.Info(s.logger).Log("helmrelease", ref.String(), "api", ref.API.Group(), "msg", other.Error())
 	}
 	next.in(handOverRecheck)
+}
+
+func (s *shardAssigner) deletedLeaseOf(holder types.UID) *claims.Lease {
+	found, _ := s.deleted.Get(holder)
+	lease, _ := found.(*claims.Lease)
+	return lease
+}
+
+// noteDeletedLeases remembers a Lease of another shard's from its deletion until it is made again.
+func (s *shardAssigner) noteDeletedLeases(before, after *claims.Lease) {
+	if after != nil {
+		if known := s.deletedLeaseOf(claims.HolderUIDOf(after)); known != nil && known.Name == after.Name {
+			s.deleted.Delete(claims.HolderUIDOf(after))
+		}
+	} else if shard := claims.ShardOf(before); shard != "" && shard != s.name {
+		s.deleted.Set(claims.HolderUIDOf(before), before, deletedLeaseWait)
+	}
 }
 
 // leaseChanged queues the hand-over of a Lease that names this shard, although its holder

@@ -8,6 +8,7 @@ import (
 
 	"github.com/go-kit/log/level"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/cache"
 	"k8s.io/apimachinery/pkg/util/sets"
 	coordinationclient "k8s.io/client-go/kubernetes/typed/coordination/v1"
 	"k8s.io/client-go/rest"
@@ -221,7 +222,9 @@ func (l *Loop) wirePasses(shard string, clones *cloneTable, metrics recorder) {
 		api: s.api, scope: s.scope, running: l.running, requests: requests, claims: l.claims, metrics: metrics, logger: logger, clock: s.clock,
 		scheduler: scheduler, health: health, notifier: &notifier{send: l.config.Notify, clock: s.clock},
 		convergence: &convergence{clock: s.clock, metrics: metrics},
-		shards:      &shardAssigner{name: shard, api: s.api, scope: s.scope, claims: l.claims, clusters: s.clusters, queue: l.queue, logger: logger},
+		shards: &shardAssigner{
+			name: shard, api: s.api, scope: s.scope, claims: l.claims, clusters: s.clusters, queue: l.queue, logger: logger, deleted: cache.NewExpiringWithClock(s.clock),
+		},
 		interrupter: &interrupter{api: s.api, scope: s.scope, sources: s.sources, gates: gates, requests: requests, logger: logger},
 		unnamed:     &unnamedReleases{claims: l.claims, local: s.clusters.local},
 		reconciler: &reconciler{
@@ -257,6 +260,8 @@ func (l *Loop) wireTriggers() {
 		scope: s.scope, queue: l.queue, subscriptions: passes.scheduler.subscriptions,
 		requests: passes.requests, convergence: passes.convergence, running: l.running, stages: passes.health.stages,
 	}
+	// This comes first, so that a pass which the same event queues knows of it.
+	s.watches.Leases.OnChange(passes.shards.noteDeletedLeases)
 	triggers.listen(s.api, s.watches)
 	s.onChartChange = func(id string) { triggers.inputChanged(chartInput(id)) }
 	l.wireRemoteTriggers(triggers)

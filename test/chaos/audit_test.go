@@ -18,17 +18,11 @@ import (
 	"github.com/helmoperator/helm-operator/internal/server/election"
 )
 
-// afterLostClaims is how long two shards may both write to a release once its Lease is deleted. Only the
-// Lease keeps the new shard waiting while the old one finishes. docs/scaling.md states that limit.
-const afterLostClaims = 10 * time.Second
-
 // verdict is the outcome of judge, and its state on the way there.
 type verdict struct {
 	violations []string
 	// seen counts the writes to releases, the deletions and the written markers among them, and the changes of writer.
-	// overlaps are the writes that afterLostClaims excuses.
-	seen         struct{ writes, deletions, landings, elections, handOvers, overlaps int }
-	claimsLostAt time.Time
+	seen struct{ writes, deletions, landings, elections, handOvers int }
 
 	now      time.Time
 	editions map[int]*edition
@@ -93,9 +87,6 @@ func (v *verdict) violation(format string, args ...any) {
 }
 
 func (v *verdict) noteOutage(e entry) {
-	if e.lostClaims {
-		v.claimsLostAt = e.at
-	}
 	for _, h := range v.releases {
 		if e.snapshot {
 			// The last report of Ready may have been on its way to etcd still.
@@ -152,11 +143,7 @@ func (v *verdict) judgeWriteToRelease(release string, by process, w *write) {
 	v.seen.writes++
 	if h.writer != "" && h.writer != by.shard {
 		v.seen.handOvers++
-		switch {
-		case h.claimants.Has(by.shard):
-		case !v.claimsLostAt.IsZero() && v.now.Sub(v.claimsLostAt) < afterLostClaims:
-			v.seen.overlaps++
-		default:
+		if !h.claimants.Has(by.shard) {
 			v.violation("two writers: shard %s wrote %s after shard %s, and had not claimed the release in between", by.shard, key, h.writer)
 		}
 	}

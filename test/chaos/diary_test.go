@@ -29,8 +29,6 @@ type entry struct {
 	fault string
 	// etcd is about to be saved, or restored. With lostAudit an API server has died, and its last writes may be in no log.
 	snapshot, restored, lostAudit bool
-	// The claims on releases are about to be deleted.
-	lostClaims bool
 	// An API server has accepted a write.
 	write *write
 }

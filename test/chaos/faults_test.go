@@ -230,7 +230,6 @@ func (r *run) deleteLeases(skip int) {
 	held := r.holdWrite(skip)
 	defer held.release(rig.Forward)
 	kind := []claims.Kind{claims.Release, claims.Chart}[skip%2]
-	r.note(entry{lostClaims: kind == claims.Release})
 	r.NoError(r.local.Core.CoordinationV1().Leases(home).DeleteCollection(r.ctx, metav1.DeleteOptions{},
 		metav1.ListOptions{LabelSelector: claims.KindLabel + "=" + string(kind)}))
 }

@@ -150,20 +150,11 @@ func TestRelabellingMovesAReleaseBetweenShards(t *testing.T) {
 	b.delete("twin")
 
 	// Shard a is held in the middle of an upgrade while the label changes.
-	held, resume := make(chan struct{}), make(chan struct{})
-	var once sync.Once
-	proxy.Judge(func(r *http.Request) rig.Fate {
-		if r.Method == http.MethodPatch && strings.HasSuffix(r.URL.Path, "/configmaps/web") {
-			once.Do(func() { close(held); <-resume })
-		}
-		return rig.Forward
-	})
-	a.edit("web", "values: {greeting: from-a}")
-	<-held
+	resume := holdPatch(proxy, "/configmaps/web", func() { a.edit("web", "values: {greeting: from-a}") })
 	a.patch("HelmRelease", "web", "{metadata: {labels: {shard: b}}, spec: {values: {greeting: from-b}}}")
 	becomes(b, "shard b waits", true, func() bool { return strings.Contains(b.operator.Log(), "has yet to hand this HelmRelease over") })
 	history, untouched := a.history("web"), b.untouched("web")
-	close(resume)
+	resume()
 	a.Equal("1:deployed 2:pending-upgrade", history)
 	b.NoError(untouched)
 
@@ -185,6 +176,37 @@ func TestRelabellingMovesAReleaseBetweenShards(t *testing.T) {
 	a.greets("web", "back")
 	a.delete("web")
 	a.Empty(a.claims())
+}
+
+func TestNewShardWaitsAlthoughTheLeaseIsDeleted(t *testing.T) {
+	a := private(t, "--watch-label-selector=shard!=b")
+	proxy := a.throughProxy()
+	b := a.start().beside("--watch-label-selector=shard=b").leads()
+	a.install("web")
+	resume := holdPatch(proxy, "/configmaps/web", func() { a.edit("web", "values: {greeting: from-a}") })
+	a.kubectl("delete", "leases", "--selector=helm.fluxcd.io/claim=release")
+	a.patch("HelmRelease", "web", "{metadata: {labels: {shard: b}}, spec: {values: {greeting: from-b}}}")
+	becomes(b, "shard b waits", true, func() bool { return strings.Contains(b.operator.Log(), "has yet to hand this HelmRelease over") })
+	resume()
+
+	b.ready("web")
+	b.Equal("from-b", b.greeting("web"))
+	b.Equal("1:superseded 2:superseded 3:deployed", b.history("web"))
+}
+
+// holdPatch returns once cause has led to a patch of a path. The patch goes on when resume is called.
+func holdPatch(proxy *rig.Proxy, pathSuffix string, cause func()) (resume func()) {
+	held, resumed := make(chan struct{}), make(chan struct{})
+	var once sync.Once
+	proxy.Judge(func(r *http.Request) rig.Fate {
+		if r.Method == http.MethodPatch && strings.HasSuffix(r.URL.Path, pathSuffix) {
+			once.Do(func() { close(held); <-resumed })
+		}
+		return rig.Forward
+	})
+	cause()
+	<-held
+	return func() { close(resumed) }
 }
 
 func TestOperatorUpgradesItsOwnRelease(t *testing.T) {

@@ -8,6 +8,7 @@ import (
 	coordinationv1 "k8s.io/api/coordination/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	coordinationclient "k8s.io/client-go/kubernetes/typed/coordination/v1"
 	"k8s.io/utils/ptr"
 
@@ -33,6 +34,9 @@ func HolderOf(lease *Lease) model.Ref {
 	namespace, name, _ := strings.Cut(ptr.Deref(lease.Spec.HolderIdentity, ""), "/")
 	return model.Ref{API: model.API(lease.Annotations[apiAnnotation]), Namespace: namespace, Name: name}
 }
+
+// HolderUIDOf returns the UID of that HelmRelease.
+func HolderUIDOf(lease *Lease) types.UID { return types.UID(lease.Annotations[uidAnnotation]) }
 
 // Holder asks the API server which HelmRelease has a claim. It is zero if none has.
 func Holder(ctx context.Context, leases coordinationclient.LeaseInterface, key Key) (model.Ref, error) {
@@ -70,7 +74,7 @@ func names(lease *Lease, holder model.Ref) bool { return lease != nil && HolderO
 // namesGeneration reports whether the Lease names def at its present generation.
 func namesGeneration(lease *Lease, def *model.Def) bool {
 	return names(lease, def.Ref) &&
-		lease.Annotations[uidAnnotation] == string(def.UID) &&
+		HolderUIDOf(lease) == def.UID &&
 		lease.Annotations[generationAnnotation] == strconv.FormatInt(def.Generation, 10)
 }
 

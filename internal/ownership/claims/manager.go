@@ -233,7 +233,7 @@ func (m *Manager) LocalReleasesOf(def *model.Def) map[model.ReleaseID]time.Time 
 	for _, lease := range m.leasesOf(def.Ref) {
 		namespace, name, _ := strings.Cut(strings.TrimPrefix(lease.Annotations[whatAnnotation], "release "), "/")
 		release := model.ReleaseID{Namespace: namespace, Name: name}
-		if ReleaseKey(release).Lease == lease.Name && lease.Annotations[uidAnnotation] == string(def.UID) {
+		if ReleaseKey(release).Lease == lease.Name && HolderUIDOf(lease) == def.UID {
 			claimed[release] = lease.CreationTimestamp.Time
 		}
 	}
