@@ -11,7 +11,9 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	utiljson "k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/utils/clock"
 
@@ -153,8 +155,18 @@ func (s *Sources) startWatch(ctx context.Context, kind string) (*cluster.Watch[*
 	case err != nil:
 		return nil, err
 	}
-	client := s.watches.Clients().Dynamic.Resource(resource).Namespace(s.options.Namespace)
-	watch := cluster.NewConvertingWatch(resource.Resource, &unstructured.Unstructured{}, client, "", sourceObjectOf)
+	streams := s.watches.Clients()
+	client, err := streams.Unstructured(sourceGroup)
+	if err != nil {
+		return nil, err
+	}
+	watch := cluster.NewConvertingWatch(resource.Resource, &unstructured.Unstructured{}, cluster.JSONWatcher[*unstructured.UnstructuredList]{
+		ListWatcher: streams.Dynamic.Resource(resource).Namespace(s.options.Namespace), Client: client, Namespace: s.options.Namespace, Resource: resource.Resource,
+		Decode: func(data []byte) (runtime.Object, error) {
+			object := &unstructured.Unstructured{}
+			return object, utiljson.Unmarshal(data, &object.Object)
+		},
+	}, "", sourceObjectOf)
 	watch.OnChange(s.changed)
 	go watch.Run(s.lifetime)
 	// Until the watch runs, objects are read one by one.

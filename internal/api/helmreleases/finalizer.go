@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/util/retry"
 
@@ -62,7 +61,7 @@ func (s *Store[T, L]) patchFinalizers(ctx context.Context, def *model.Def, prese
 	patch, _ := json.Marshal(map[string]any{"metadata": map[string]any{ // Strings always encode.
 		"resourceVersion": def.ResourceVersion, "finalizers": finalizers,
 	}})
-	written, err := s.Kind.Client(s.Clients, def.Ref.Namespace).Patch(ctx, def.Ref.Name, types.MergePatchType, patch, metav1.PatchOptions{FieldManager: s.Kind.FieldManager})
+	written, err := s.Kind.patch(ctx, s.Clients, def.Ref.Key(), types.MergePatchType, patch)
 	if err != nil {
 		s.Distrust(def.Ref)
 		return err

@@ -40,6 +40,13 @@ func (w *ownWrites) newest(ref model.Ref, cached *object) (_ *object, certain bo
 	return cached, true
 }
 
+// dropIfSeen drops the last result if the watch's copy is as new, so that no HelmRelease stays in memory twice.
+func (w *ownWrites) dropIfSeen(ref model.Ref, cached *object) {
+	if cached != nil {
+		w.newest(ref, cached)
+	}
+}
+
 func (w *ownWrites) forget(ref model.Ref) {
 	w.mu.Lock()
 	defer w.mu.Unlock()

@@ -26,7 +26,15 @@ func TestAPassStartsFromNothingOlderThanTheLastWrite(t *testing.T) {
 	expect("11", "11", true)
 	require.Empty(t, writes.results, "the copy goes once the watch has caught up")
 
+	writes.record(ref, at("12"))
+	writes.dropIfSeen(ref, nil)
+	writes.dropIfSeen(ref, at("11"))
+	require.Len(t, writes.results, 1)
+	writes.dropIfSeen(ref, at("12"))
+	require.Empty(t, writes.results, "and without another pass")
+
 	writes.record(ref, nil)
+	writes.dropIfSeen(ref, at("12"))
 	expect("12", "12", false)
 	writes.record(ref, at("12"))
 	expect("12", "12", true)

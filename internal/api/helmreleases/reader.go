@@ -17,7 +17,7 @@ import (
 )
 
 // Reader reads Defs from the API server, and never from a cache.
-type Reader[T cluster.Object, L runtime.Object] struct {
+type Reader[T Object, L runtime.Object] struct {
 	Kind    Kind[T, L]
 	Clients *cluster.Clients
 	DefOf   func(T) *model.Def

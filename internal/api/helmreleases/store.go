@@ -12,7 +12,7 @@ import (
 )
 
 // Store has the watched HelmReleases of one API, as objects and as Defs.
-type Store[T cluster.Object, L runtime.Object] struct {
+type Store[T Object, L runtime.Object] struct {
 	Reader[T, L]
 	watch   *cluster.Watch[*object]
 	written *ownWrites
@@ -39,12 +39,17 @@ func (o *object) defOrNil() *model.Def {
 
 // NewStore adds the watch on the HelmReleases of a namespace, or with "" of all, to the watches,
 // which must not have started. trim drops from an object what is not worth keeping.
-func NewStore[T cluster.Object, L runtime.Object](reader Reader[T, L], watches *cluster.Watches, namespace string, trim func(T)) *Store[T, L] {
+func NewStore[T Object, L runtime.Object](reader Reader[T, L], watches *cluster.Watches, namespace string, trim func(T)) *Store[T, L] {
 	s := &Store[T, L]{Reader: reader, written: newOwnWrites()}
-	s.watch = cluster.NewConvertingWatch(Resource, reader.Kind.New(), reader.Kind.Client(watches.Clients(), namespace), "", func(hr T) *object {
+	s.watch = cluster.NewConvertingWatch(Resource, reader.Kind.New(), reader.Kind.watcher(watches.Clients(), namespace), "", func(hr T) *object {
 		delete(hr.GetAnnotations(), corev1.LastAppliedConfigAnnotation)
 		trim(hr)
 		return &object{hr, reader.DefOf(hr)}
+	})
+	s.watch.OnChange(func(_, after *object) {
+		if after != nil {
+			s.written.dropIfSeen(after.def.Ref, after)
+		}
 	})
 	watches.Require(s.watch)
 	return s
@@ -128,6 +133,8 @@ func (s *Store[T, L]) Wrote(ref model.Ref, result T) {
 	}
 	result.SetManagedFields(nil) // They are larger than all the rest.
 	s.written.record(ref, &object{result, s.DefOf(result)})
+	// The watch may have been quicker than the answer.
+	s.written.dropIfSeen(ref, s.watch.Get(ref.Namespace, ref.Name))
 }
 
 // Distrust has the next pass read the HelmRelease from the API server.

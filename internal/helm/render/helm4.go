@@ -106,11 +106,12 @@ func (c helm4Chart) render(ctx context.Context, in inputs, r revision, lookup lo
 	}
 	notes := takeNotes(files, c.chart.Name())
 	// Helm 4 post-renders before it sorts, so hooks can be post-rendered too.
-	files, err = postRendering{in.PostRenderers, r.Rendering}.run(ctx, files)
+	post := postRendering{specs: in.PostRenderers, Rendering: r.Rendering, abridged: abridged{}}
+	files, err = post.run(ctx, files)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", postRenderFailed, err)
 	}
-	result, err := sortAsHelm4(files)
+	result, err := sortAsHelm4(files, post.abridged)
 	if err != nil {
 		return nil, err
 	}
@@ -140,14 +141,14 @@ func helm4Capabilities(r revision) *common.Capabilities {
 }
 
 // sortAsHelm4 parts rendered files into hooks and a manifest, in the order of installation.
-func sortAsHelm4(files map[string]string) (*Result, error) {
+func sortAsHelm4(files map[string]string, short abridged) (*Result, error) {
 	found, documents, err := releaseutil.SortManifests(files, nil, releaseutil.InstallOrder)
 	if err != nil {
 		return nil, err
 	}
 	var text strings.Builder
 	for _, document := range documents {
-		writeDocument(&text, document.Name, document.Content)
+		writeDocument(&text, document.Name, short.whole(document.Content))
 	}
 	result := &Result{Manifest: text.String()}
 	for _, h := range found {

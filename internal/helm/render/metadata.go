@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"strings"
+	"unicode/utf8"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
@@ -20,13 +21,16 @@ import (
 // parseAsKustomize reads one document by kustomize's rules, under which `yes` and `on` are
 // strings. What those refuse, such as a key that occurs twice, is read by Helm's rules.
 func parseAsKustomize(ctx context.Context, text string) ([]*unstructured.Unstructured, error) {
-	var tree, content map[string]any
-	if yaml.Unmarshal([]byte(text), &tree) != nil {
+	var content map[string]any
+	if yaml.Unmarshal([]byte(text), &content) != nil {
 		return manifest.Parse(ctx, text)
 	}
-	encoded, err := json.Marshal(tree)
-	if err != nil || utiljson.Unmarshal(encoded, &content) != nil {
-		return manifest.Parse(ctx, text)
+	if _, isPlain := asDecodedJSON(content); !isPlain {
+		encoded, err := json.Marshal(content)
+		content = nil
+		if err != nil || utiljson.Unmarshal(encoded, &content) != nil {
+			return manifest.Parse(ctx, text)
+		}
 	}
 	documents, err := manifest.Objects(ctx, content)
 	if err != nil {
@@ -34,6 +38,33 @@ func parseAsKustomize(ctx context.Context, text string) ([]*unstructured.Unstruc
 		return manifest.Parse(ctx, text)
 	}
 	return documents, nil
+}
+
+// asDecodedJSON gives a YAML tree, in place, the types that it would have if it were read from JSON. isPlain is
+// false if it has something that only an encoding as JSON can convert, such as a time, a fraction or binary data.
+func asDecodedJSON(node any) (converted any, isPlain bool) {
+	isPlain = true
+	switch typed := node.(type) {
+	case nil, bool, int64:
+	case int:
+		node = int64(typed)
+	case string:
+		isPlain = utf8.ValidString(typed)
+	case []any:
+		for i := 0; i < len(typed) && isPlain; i++ {
+			typed[i], isPlain = asDecodedJSON(typed[i])
+		}
+	case map[string]any:
+		for key, value := range typed {
+			typed[key], isPlain = asDecodedJSON(value)
+			if !isPlain || !utf8.ValidString(key) {
+				return node, false
+			}
+		}
+	default:
+		isPlain = false
+	}
+	return node, isPlain
 }
 
 // writeWithMetadata sets the labels and annotations on the objects, and returns the text of each template.
@@ -50,7 +81,7 @@ func (p postRendering) writeWithMetadata(objects []fileObject) (map[string]strin
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", o.file, err)
 		}
-		texts[o.file] = append(texts[o.file], string(text))
+		texts[o.file] = append(texts[o.file], p.abridged.add(o.object, string(text)))
 	}
 	files := map[string]string{}
 	for file, documents := range texts {

@@ -45,6 +45,7 @@ func TestLabelsGiveTheTextThatKustomizeWould(t *testing.T) {
 		"empty annotations":  namedMap("a", "  annotations: {}\ndata: {}"),
 		"words":              namedMap("a", `data: {a: yes, on: "no", c: "true", d: "1.0", e: "", f: "0644", g: "1:30", h: "a: b", i: "*", j: "null", k: 'é', l: "2020-01-01"}`),
 		"numbers":            namedMap("a", "spec: {a: 1e+06, b: 0644, c: 1.5, d: 9007199254740993, e: -1, f: null, g: 1.0}"),
+		"whole numbers":      namedMap("a", "spec: {a: 0x10, b: 0644, d: 9007199254740993, e: [-1, true, null]}"),
 		"keys with digits":   namedMap("a", "data: {a10: x, a9: x, A: x, _a: x, a.b: x, a-b: x, ab: x}"),
 		"a long line":        namedMap("a", "data: {a: "+strings.Repeat("word ", 60)+"end, b: '"+strings.Repeat("a: b ", 40)+"'}"),
 		"blocks":             namedMap("a", `data: {a: "x\ny\n", b: "x\ny", c: "x\n\n\n", d: "\nx\n", e: "  x\ny\n", f: "x \ny", h: "x\n---\ny\n"}`),
@@ -57,6 +58,24 @@ func TestLabelsGiveTheTextThatKustomizeWould(t *testing.T) {
 		require.NoError(t, err, name)
 		assert.Equal(t, labelledByKustomize(t, text), got["a.yaml"], name)
 	}
+}
+
+func TestAbridgedDocumentsAreSortedAsWholeOnes(t *testing.T) {
+	files := map[string]string{
+		"a.yaml": namedMap("b", `data: {a: "x\n\n\n"}`) + "---\n" + namedMap("a", "  annotations: {helm.sh/hook: test}") + "---\n" + namedMap("c", "  annotations: {a: 1}"),
+		"b.yaml": "{apiVersion: v1, kind: Namespace, metadata: {name: a}}\n---\n{apiVersion: x/v1, kind: 'yes', metadata: {name: a}}",
+		"c.yaml": "{apiVersion: x/v1, kind: \"é\\x7f: '\", metadata: {name: a}}\n---\n" + namedMap("a", "  annotations: {a: b}"),
+	}
+	sorted := func(short abridged) *Result {
+		labelled, err := postRendering{Rendering: model.Rendering{OriginLabels: originLabels}, abridged: short}.run(t.Context(), files)
+		require.NoError(t, err)
+		result, err := sortAsHelm4(labelled, short)
+		require.NoError(t, err)
+		return result
+	}
+	short := abridged{}
+	assert.Equal(t, sorted(nil), sorted(short))
+	assert.Len(t, short, 5)
 }
 
 func TestLabelsWhereKustomizeDiffers(t *testing.T) {

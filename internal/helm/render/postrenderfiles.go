@@ -35,6 +35,8 @@ type fileObject struct {
 type postRendering struct {
 	specs []model.PostRenderer
 	model.Rendering
+	// abridged is filled with the documents that the result has only in short.
+	abridged abridged
 }
 
 func (p postRendering) usesKustomize() bool {
@@ -50,6 +52,8 @@ func (p postRendering) run(ctx context.Context, files map[string]string) (map[st
 	case p.Hooks != model.HooksSeparate && p.Hooks != model.HooksLeftOut:
 		return p.runOn(ctx, files, "")
 	}
+	// Joining the two streams adds line breaks, after which a short document would not be recognised.
+	p.abridged = nil
 	hookFiles, otherFiles, err := partHooks(files)
 	if err == nil && p.Hooks == model.HooksSeparate {
 		hookFiles, err = p.runOn(ctx, hookFiles, "hooks-")

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"slices"
+	"unicode/utf8"
 
 	"github.com/opencontainers/go-digest"
 	goyaml "go.yaml.in/yaml/v2"
@@ -80,10 +81,19 @@ func (r *Release) digestedJSON(ociDigest string) ([]byte, error) {
 	}
 	// The digest is of the record as it is read back. Storing it rounds the largest integers,
 	// and replaces bytes that are not UTF-8.
+	manifest := content.Manifest
+	isUnchanged := utf8.ValidString(manifest)
+	if isUnchanged {
+		// It is by far the largest part.
+		content.Manifest = ""
+	}
 	var readBack digested
 	stored, err := json.Marshal(content)
 	if err == nil {
 		err = json.Unmarshal(stored, &readBack)
+	}
+	if isUnchanged {
+		readBack.Manifest = manifest
 	}
 	encoded, encodeErr := json.Marshal(readBack)
 	return append(encoded, '\n'), cmp.Or(err, encodeErr)

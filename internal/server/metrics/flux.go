@@ -6,6 +6,7 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/helmoperator/helm-operator/internal/model"
 )
@@ -21,7 +22,7 @@ const (
 // fluxSeries are those of helm-controller's series that Flux's dashboards select. They
 // count only the HelmReleases of Flux 2.
 type fluxSeries struct {
-	byObject *prometheus.HistogramVec
+	byObject *histograms[types.NamespacedName]
 	times    prometheus.Histogram
 	results  *prometheus.CounterVec
 	errors   prometheus.Counter
@@ -29,11 +30,15 @@ type fluxSeries struct {
 
 func newFluxSeries() fluxSeries {
 	controller := prometheus.Labels{"controller": "helmrelease"}
+	byObject := prometheus.NewDesc("gotk_reconcile_duration_seconds", "Duration of the passes over one HelmRelease of Flux 2, in seconds.",
+		[]string{"namespace", "name"}, prometheus.Labels{"kind": "HelmRelease"})
 	f := fluxSeries{
-		byObject: prometheus.NewHistogramVec(prometheus.HistogramOpts{
-			Name: "gotk_reconcile_duration_seconds", Help: "Duration of the passes over one HelmRelease of Flux 2, in seconds.",
-			ConstLabels: prometheus.Labels{"kind": "HelmRelease"}, Buckets: prometheus.ExponentialBucketsRange(0.01, 1800, 10),
-		}, []string{"namespace", "name"}),
+		byObject: &histograms[types.NamespacedName]{
+			bounds: [bucketCount]float64(prometheus.ExponentialBucketsRange(0.01, 1800, bucketCount)), described: byObject,
+			labels: func(key types.NamespacedName) (*prometheus.Desc, []string) {
+				return byObject, []string{key.Namespace, key.Name}
+			},
+		},
 		times: prometheus.NewHistogram(prometheus.HistogramOpts{
 			Name: "controller_runtime_reconcile_time_seconds", Help: "Duration of the passes over all HelmReleases of Flux 2, in seconds.",
 			ConstLabels: controller,
@@ -66,7 +71,7 @@ func (m *Metrics) Reconciled(def *model.Def, took time.Duration, ready model.Con
 	if def.Ref.API != model.FluxV2 {
 		return
 	}
-	m.flux.byObject.WithLabelValues(def.Ref.Namespace, def.Ref.Name).Observe(took.Seconds())
+	m.flux.byObject.observe(def.Ref.Key(), took)
 	m.flux.times.Observe(took.Seconds())
 	result := resultOf(def, ready, err)
 	m.flux.results.WithLabelValues(result).Inc()
@@ -91,7 +96,7 @@ func resultOf(def *model.Def, ready model.Condition, err error) string {
 // ForgetHelmRelease drops the series that name the object, and not its release.
 func (m *Metrics) ForgetHelmRelease(ref model.Ref) {
 	if ref.API == model.FluxV2 {
-		m.flux.byObject.DeleteLabelValues(ref.Namespace, ref.Name)
+		m.flux.byObject.forget(ref.Key())
 	}
 }
 

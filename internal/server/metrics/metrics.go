@@ -27,22 +27,28 @@ type Sources struct {
 
 // Metrics records the actions.
 type Metrics struct {
-	durations            perRelease[*prometheus.HistogramVec]
+	durations            *histograms[actionKey]
 	fetches, convergence prometheus.Histogram
 	repairs              perRelease[*prometheus.CounterVec]
 	fetchErrors          prometheus.Counter
 	flux                 fluxSeries
 }
 
+type actionKey struct {
+	release model.ReleaseID
+	action  string
+	success bool
+}
+
 // Register adds the operator's metrics to a registry.
 func Register(registry prometheus.Registerer, sources Sources) *Metrics {
-	m := &Metrics{flux: newFluxSeries()}
-	m.durations = newPerRelease(func(labels []string) *prometheus.HistogramVec {
-		return prometheus.NewHistogramVec(prometheus.HistogramOpts{
-			Name: prefix + "release_action_duration_seconds", Help: "Duration of the actions on a release, in seconds.",
-			Buckets: []float64{1, 5, 10, 30, 60, 120, 180, 300, 600, 1800},
-		}, labels)
-	}, "action", "success")
+	durations := releaseMetric("release_action_duration_seconds", "Duration of the actions on a release, in seconds.", "action", "success")
+	m := &Metrics{flux: newFluxSeries(), durations: &histograms[actionKey]{
+		bounds: [...]float64{1, 5, 10, 30, 60, 120, 180, 300, 600, 1800}, described: durations.local,
+		labels: func(key actionKey) (*prometheus.Desc, []string) {
+			return durations.of(key.release, key.action, strconv.FormatBool(key.success))
+		},
+	}}
 	m.fetches = prometheus.NewHistogram(prometheus.HistogramOpts{
 		Name: prefix + "git_fetch_duration_seconds", Help: "Duration of one look at a git repository, with any fetch, in seconds.",
 		Buckets: []float64{0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 300},
@@ -60,7 +66,7 @@ func Register(registry prometheus.Registerer, sources Sources) *Metrics {
 	gauge := func(name, help string, read func() int) prometheus.Collector {
 		return prometheus.NewGaugeFunc(prometheus.GaugeOpts{Name: prefix + name, Help: help}, func() float64 { return float64(read()) })
 	}
-	registry.MustRegister(m.durations.local, undescribed{m.durations.remote}, m.repairs.local, undescribed{m.repairs.remote},
+	registry.MustRegister(m.durations, m.repairs.local, undescribed{m.repairs.remote},
 		m.fetches, m.fetchErrors, m.convergence, state{sources},
 		gauge("release_count", "Number of HelmReleases that the operator watches.", func() int { return len(sources.HelmReleases()) }),
 		gauge("release_queue_length_count", "Number of HelmReleases that wait for a pass.", sources.QueueLength),
@@ -71,17 +77,12 @@ func Register(registry prometheus.Registerer, sources Sources) *Metrics {
 
 // PassFinished records one pass over a release.
 func (m *Metrics) PassFinished(release model.ReleaseID, took time.Duration, success bool) {
-	m.observe(release, wholePass, took, success)
+	m.durations.observe(actionKey{release, wholePass, success}, took)
 }
 
 // ActionFinished records one action.
 func (m *Metrics) ActionFinished(release model.ReleaseID, action model.Action, took time.Duration, success bool) {
-	m.observe(release, string(action), took, success)
-}
-
-func (m *Metrics) observe(release model.ReleaseID, action string, took time.Duration, success bool) {
-	durations, labels := m.durations.of(release, action, strconv.FormatBool(success))
-	durations.WithLabelValues(labels...).Observe(took.Seconds())
+	m.durations.observe(actionKey{release, string(action), success}, took)
 }
 
 // Fetched records one look at a git repository.
@@ -107,9 +108,7 @@ func (m *Metrics) Forget(release model.ReleaseID) {
 	repairs, labels := m.repairs.of(release)
 	repairs.DeleteLabelValues(labels...)
 	for _, action := range actions {
-		for _, success := range []string{"true", "false"} {
-			durations, labels := m.durations.of(release, action, success)
-			durations.DeleteLabelValues(labels...)
-		}
+		m.durations.forget(actionKey{release, action, true})
+		m.durations.forget(actionKey{release, action, false})
 	}
 }

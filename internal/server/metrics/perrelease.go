@@ -18,6 +18,11 @@ func newPerRelease[T any](build func(labels []string) T, labels ...string) perRe
 	return perRelease[T]{local: build(local), remote: build(slices.Concat(local, []string{"target_cluster"}))}
 }
 
+// releaseMetric describes a metric whose series are made at each scrape.
+func releaseMetric(name, help string, labels ...string) perRelease[*prometheus.Desc] {
+	return newPerRelease(func(labels []string) *prometheus.Desc { return prometheus.NewDesc(prefix+name, help, labels, nil) }, labels...)
+}
+
 // of returns the form for a release, and the values of all its labels.
 func (p perRelease[T]) of(release model.ReleaseID, values ...string) (T, []string) {
 	values = slices.Concat(values, []string{release.Namespace, release.Name})

@@ -14,18 +14,14 @@ import (
 type state struct{ Sources }
 
 var (
-	conditionInfo = releaseGauge("release_condition_info", "Status of a release's condition: -1 false, 0 unknown, 1 true.", "condition")
-	heldInfo      = releaseGauge("release_held_info", "1 while a release waits for an approval, a window, a dependency or a soak, or is rolled back by hand.", "reason")
+	conditionInfo = releaseMetric("release_condition_info", "Status of a release's condition: -1 false, 0 unknown, 1 true.", "condition")
+	heldInfo      = releaseMetric("release_held_info", "1 while a release waits for an approval, a window, a dependency or a soak, or is rolled back by hand.", "reason")
 	claimCount    = prometheus.NewDesc(prefix+"claims", "Number of claims that the operator's HelmReleases hold.", []string{"kind"}, nil)
 	conflictCount = prometheus.NewDesc(prefix+"conflicts", "Number of HelmReleases that want what another has.", []string{"reason"}, nil)
 	leader        = prometheus.NewDesc(prefix+"leader", "1 if this process acts on releases, 0 if it stands by.", nil, nil)
 
 	conditionValue = map[metav1.ConditionStatus]float64{metav1.ConditionFalse: -1, metav1.ConditionTrue: 1}
 )
-
-func releaseGauge(name, help, label string) perRelease[*prometheus.Desc] {
-	return newPerRelease(func(labels []string) *prometheus.Desc { return prometheus.NewDesc(prefix+name, help, labels, nil) }, label)
-}
 
 // Describe leaves out the forms for other clusters, as undescribed does.
 func (state) Describe(out chan<- *prometheus.Desc) {
