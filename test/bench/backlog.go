@@ -4,14 +4,14 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"net/http"
 	"slices"
 	"time"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 )
 
-// tenThousand installs that many releases, upgrades them by one commit, and restarts the
+// tenThousand installs that many releases, upgrades them by one new chart, and restarts the
 // operator. While over 5,000 upgrades are queued, it times other work.
 func (b *bench) tenThousand() error {
 	return b.onSite(func(s *site) (err error) {
@@ -23,12 +23,12 @@ func (b *bench) tenThousand() error {
 		if err != nil {
 			return err
 		}
-		commit, err := s.repo.Commit(chart(1).Under(chartPath))
+		revision, offer, err := s.form.prepare(1, charts{web: chart(1)})
 		if err != nil {
 			return err
 		}
 		b.upgrades[most], err = s.measureOperator("The operator: upgrade", most, func() error {
-			return cmp.Or(s.release(most/100, commit), others.time(commit), s.statuses.await(s.ctx, most, commit))
+			return cmp.Or(s.offerAndAwait(offer, most/100, revision), others.time(revision), s.statuses.await(s.ctx, most, revision))
 		})
 		b.judge("Peak MiB at 10,000", b.upgrades[most].peakMiB(), 500)
 		return cmp.Or(err, others.remove(), s.verify(most, 1), s.restart(most))
@@ -42,36 +42,29 @@ type bystanders struct {
 	edition int
 }
 
-const (
-	otherNamespace   = "kube-public"
-	inOtherNamespace = 20
+const inOtherNamespace = 20
+
+// These are the bystanders' sources.
+var (
+	urgent    = types.NamespacedName{Namespace: namespace, Name: "urgent"}
+	elsewhere = types.NamespacedName{Namespace: "kube-public", Name: "other"}
 )
 
 func (s *site) newBystanders() (*bystanders, error) {
-	b := &bystanders{site: s, keys: []types.NamespacedName{{Namespace: namespace, Name: "urgent"}}}
-	for i := range inOtherNamespace {
-		b.keys = append(b.keys, types.NamespacedName{Namespace: otherNamespace, Name: fmt.Sprint("other-", i)})
+	b := &bystanders{site: s, edition: 100}
+	revision, err := s.form.publish(b.edition, charts{urgent: chart(b.edition), elsewhere: chart(b.edition)})
+	for i, source := range append(slices.Repeat([]types.NamespacedName{elsewhere}, inOtherNamespace), urgent) {
+		key := types.NamespacedName{Namespace: source.Namespace, Name: fmt.Sprint(source.Name, "-", i)}
+		b.keys = append(b.keys, key)
+		err = errors.Join(err, s.form.creation(s.cluster.Clients, key.Name, source).Do(s.ctx).Error())
 	}
-	_, firstErr := b.commit(namespace)
-	commit, err := b.commit(otherNamespace)
-	for _, key := range b.keys {
-		if err == nil {
-			_, err = s.cluster.HelmReleases(key.Namespace).Create(s.ctx, helmRelease(key.Name, s.repo.URL, key.Namespace), metav1.CreateOptions{})
-		}
-	}
-	if err := errors.Join(firstErr, err); err != nil {
+	if err != nil {
 		return nil, err
 	}
-	return b, s.statuses.await(s.ctx, len(b.keys), commit)
+	return b, s.statuses.await(s.ctx, len(b.keys), revision)
 }
 
-// commit changes the chart of the bystanders in a namespace.
-func (b *bystanders) commit(namespace string) (string, error) {
-	b.edition++
-	return b.repo.Commit(chart(100 + b.edition).Under(namespace))
-}
-
-// time makes its changes while the upgrades to a commit are queued.
+// time makes its changes while the upgrades to a revision are queued.
 func (b *bystanders) time(backlog string) error {
 	var single, several []float64
 	// A release of the backlog that gets its turn after a later commit is ready at that one.
@@ -79,10 +72,14 @@ func (b *bystanders) time(backlog string) error {
 		return !slices.ContainsFunc(b.keys, func(key types.NamespacedName) bool { return key.Name == name })
 	})
 	for range 5 {
-		for in, n := range map[string]int{namespace: 1, otherNamespace: inOtherNamespace} {
-			commit, err := b.commit(in)
+		for source, n := range map[types.NamespacedName]int{urgent: 1, elsewhere: inOtherNamespace} {
+			b.edition++
+			revision, offer, err := b.form.prepare(b.edition, charts{source: chart(b.edition)})
+			if err != nil {
+				return err
+			}
 			started := time.Now()
-			if err := cmp.Or(err, b.release(n, commit)); err != nil {
+			if err := b.offerAndAwait(offer, n, revision); err != nil {
 				return err
 			}
 			if n == 1 {
@@ -102,7 +99,7 @@ func (b *bystanders) time(backlog string) error {
 
 func (b *bystanders) remove() error {
 	for _, key := range b.keys {
-		if err := b.cluster.HelmReleases(key.Namespace).Delete(b.ctx, key.Name, metav1.DeleteOptions{}); err != nil {
+		if err := b.form.helmReleases(b.cluster.Clients, http.MethodDelete, key.Namespace).Name(key.Name).Do(b.ctx).Error(); err != nil {
 			return err
 		}
 	}

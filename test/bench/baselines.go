@@ -3,6 +3,7 @@ package main
 import (
 	"bytes"
 	"errors"
+	"net/http"
 	"path/filepath"
 	"strings"
 	"syscall"
@@ -16,7 +17,6 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/yaml"
 
-	"github.com/helmoperator/helm-operator/internal/api/fluxv1"
 	"github.com/helmoperator/helm-operator/internal/cluster"
 	"github.com/helmoperator/helm-operator/test/rig"
 )
@@ -43,7 +43,7 @@ func (b *bench) floor(n int) error {
 			return err
 		}
 		b.floors[n] = measured
-		measured.print("The floor")
+		measured.print(b.prefix + "The floor")
 		return s.verify(n, 0)
 	})
 }
@@ -75,30 +75,30 @@ func (s *site) sampleRelease() (objects []rendered, record *corev1.Secret, err e
 	if err := s.writeChart(); err != nil {
 		return nil, nil, err
 	}
-	const elsewhere = "kube-public"
-	if _, err := s.cluster.Helm(append(s.helmInstall(placeholder), "--namespace", elsewhere)...); err != nil {
+	const scratch = "kube-public"
+	if _, err := s.cluster.Helm(append(s.helmInstall(placeholder), "--namespace", scratch)...); err != nil {
 		return nil, nil, err
 	}
-	manifest, err := s.cluster.Helm("get", "manifest", placeholder, "--namespace", elsewhere)
+	manifest, err := s.cluster.Helm("get", "manifest", placeholder, "--namespace", scratch)
 	if err != nil {
 		return nil, nil, err
 	}
 	for _, document := range strings.Split(manifest, "---\n")[1:] {
 		object := &unstructured.Unstructured{}
-		body, err := yaml.YAMLToJSON([]byte(strings.ReplaceAll(document, elsewhere, namespace)))
+		body, err := yaml.YAMLToJSON([]byte(strings.ReplaceAll(document, scratch, namespace)))
 		if err := errors.Join(err, object.UnmarshalJSON(body)); err != nil {
 			return nil, nil, err
 		}
 		resource, _ := meta.UnsafeGuessKindToResource(object.GroupVersionKind())
 		objects = append(objects, rendered{resource, body})
 	}
-	record, err = s.cluster.Core.CoreV1().Secrets(elsewhere).Get(s.ctx, "sh.helm.release.v1."+placeholder+".v1", metav1.GetOptions{})
+	record, err = s.cluster.Core.CoreV1().Secrets(scratch).Get(s.ctx, "sh.helm.release.v1."+placeholder+".v1", metav1.GetOptions{})
 	return objects, record, err
 }
 
 func (s *site) writeRelease(clients *cluster.Clients, name string, objects []rendered, sample *corev1.Secret) error {
-	helmReleases, secrets := fluxv1.HelmReleases(clients, namespace), clients.Core.CoreV1().Secrets(namespace)
-	if _, err := helmReleases.Create(s.ctx, helmRelease(name, s.repo.URL, chartPath), metav1.CreateOptions{}); err != nil {
+	secrets := clients.Core.CoreV1().Secrets(namespace)
+	if err := s.form.creation(clients, name, web).Do(s.ctx).Error(); err != nil {
 		return err
 	}
 	record, err := secrets.Create(s.ctx, &corev1.Secret{Type: sample.Type, Data: sample.Data, ObjectMeta: metav1.ObjectMeta{
@@ -121,9 +121,9 @@ func (s *site) writeRelease(clients *cluster.Clients, name string, objects []ren
 	if _, err := secrets.Update(s.ctx, record, metav1.UpdateOptions{}); err != nil {
 		return err
 	}
-	status := `{"status": {"observedGeneration": 1, "phase": "Succeeded", "conditions": [{"type": "Ready", "status": "True", "reason": "Succeeded"}]}}`
-	_, err = helmReleases.Patch(s.ctx, name, types.MergePatchType, []byte(status), metav1.PatchOptions{}, "status")
-	return err
+	const ready = `{"type": "Ready", "status": "True", "reason": "Succeeded", "message": "", "lastTransitionTime": "2026-01-01T00:00:00Z"}`
+	return s.form.helmReleases(clients, http.MethodPatch, namespace).Name(name).SubResource("status").SetHeader("Content-Type", string(types.MergePatchType)).
+		Body([]byte(`{"status": {"observedGeneration": 1, "conditions": [` + ready + `]}}`)).Do(s.ctx).Error()
 }
 
 func (b *bench) helmCLI() error {

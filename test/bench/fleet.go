@@ -40,6 +40,10 @@ func (b *bench) againstTheFloor() error {
 			if err != nil || run > 0 {
 				return err
 			}
+			if b.isFluxV2 {
+				// The other steps are about git.
+				return s.restart(n)
+			}
 			return s.atRest(n)
 		}); err != nil {
 			return err
@@ -87,7 +91,7 @@ func (s *site) restart(n int) error {
 	measured.peak, peakErr = s.usage.peakMemory()
 	after, err := s.requests()
 	measured.requests = requests{after.reads - before.reads, after.writes - before.writes}
-	measured.print("The operator: restart")
+	measured.print(s.prefix + "The operator: restart")
 	s.judge(fmt.Sprintf("Restart with %d: seconds until all are checked", n), measured.wall.Seconds(), map[int]float64{large: 10, most: 20}[n])
 	s.judge(fmt.Sprintf("Restart with %d: writes", n), measured.writes, 0)
 	return errors.Join(cpuErr, peakErr, err)

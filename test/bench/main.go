@@ -26,9 +26,23 @@ type bench struct {
 	// runs is how often the install of 1,000 is measured.
 	runs int
 
+	// results are those of the API that is being measured, which is Flux v1 unless a scenario says otherwise.
+	*results
+	fluxV1, fluxV2 *results
+	helm           cost
+	targets        []target
+}
+
+// results are the costs of one API, by the number of releases.
+type results struct {
+	isFluxV2 bool
+	// prefix comes before each line of the report.
+	prefix                                 string
 	floors, installs, upgrades, uninstalls map[int]cost
-	helm                                   cost
-	targets                                []target
+}
+
+func newResults(isFluxV2 bool, prefix string) *results {
+	return &results{isFluxV2, prefix, map[int]cost{}, map[int]cost{}, map[int]cost{}, map[int]cost{}}
 }
 
 type scenario struct {
@@ -47,17 +61,29 @@ const (
 
 func (b *bench) scenarios() []scenario {
 	fleet := func(n int) scenario { return scenario{fmt.Sprint(n), func() error { return b.fleet(n) }} }
+	tenThousand, heavy, idle := scenario{"10000", b.tenThousand}, scenario{"heavy", b.heavyCharts}, scenario{"idle", b.idleCharts}
 	return []scenario{
-		{"helm", b.helmCLI}, fleet(100), fleet(small), fleet(large), fleet(huge), {"10000", b.tenThousand},
+		{"helm", b.helmCLI}, fleet(100), fleet(small), fleet(large), fleet(huge), tenThousand,
 		{"secrets", b.amongSecrets}, {"crds", b.amongCRDs}, {"history", b.withHistory},
 		{"repositories", b.manyRepositories}, {"charts", b.manyCharts}, {"monorepo", b.monorepo}, {"umbrella", b.umbrella},
-		{"heavy", b.heavyCharts}, {"idle", b.idleCharts}, {"deep", b.deepHistory},
+		heavy, idle, {"deep", b.deepHistory},
+		b.withFluxV2(fleet(large)), b.withFluxV2(tenThousand), b.withFluxV2(heavy), b.withFluxV2(idle),
 		{"reactions", b.reactions}, {"values", b.changedValues}, {"failover", b.failover}, {"apis", b.apis}, {"plan", b.plan}, {"page", b.page},
 	}
 }
 
+// withFluxV2 returns a scenario's twin, whose HelmReleases are Flux 2's.
+func (b *bench) withFluxV2(original scenario) scenario {
+	return scenario{original.name + "-flux2", func() error {
+		b.results = b.fluxV2
+		defer func() { b.results = b.fluxV1 }()
+		return original.run()
+	}}
+}
+
 func main() {
-	b := &bench{floors: map[int]cost{}, installs: map[int]cost{}, upgrades: map[int]cost{}, uninstalls: map[int]cost{}}
+	b := &bench{fluxV1: newResults(false, ""), fluxV2: newResults(true, "Flux 2: ")}
+	b.results = b.fluxV1
 	only := flag.String("only", "", "scenarios to run, with commas; by default all")
 	flags := flag.String("flags", "", "further flags for the operator")
 	flag.StringVar(&b.binary, "operator", "", "absolute path of the operator to measure, such as an earlier release; by default it is built")

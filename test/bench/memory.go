@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"net/http"
 	"os"
 	"os/exec"
@@ -15,7 +14,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
+	"k8s.io/apimachinery/pkg/types"
+
 	"github.com/helmoperator/helm-operator/test/rig"
 )
 
@@ -35,19 +35,18 @@ func largeChart(mebibytes, edition int) rig.Files {
 
 // installLargeCharts gives each of n releases a chart of its own.
 func (s *site) installLargeCharts(n, mebibytes int) (cost, error) {
-	files, folder := rig.Files{}, func(i int) string { return "charts/" + releaseName(i) }
-	for i := range n {
-		maps.Copy(files, largeChart(mebibytes, 0).Under(folder(i)))
+	each := charts{}
+	sourceOf := func(i int) types.NamespacedName {
+		return types.NamespacedName{Namespace: namespace, Name: releaseName(i)}
 	}
-	// Otherwise the server would spend minutes in search of deltas.
-	_, configErr := s.repo.Git("config", "pack.window", "0")
-	commit, err := s.repo.Commit(files)
-	if err := cmp.Or(configErr, err, s.startOperator()); err != nil {
+	for i := range n {
+		each[sourceOf(i)] = largeChart(mebibytes, 0)
+	}
+	// Otherwise the git server would spend minutes in search of deltas.
+	if _, err := s.repo.Git("config", "pack.window", "0"); err != nil {
 		return cost{}, err
 	}
-	measured, err := s.measureOperator(fmt.Sprintf("%d charts of %d MiB: install", n, mebibytes), n, func() error {
-		return s.feed(n, func(i int) *v1.HelmRelease { return helmRelease(releaseName(i), s.repo.URL, folder(i)) }, commit)
-	})
+	measured, err := s.installCharts(fmt.Sprintf("%d charts of %d MiB", n, mebibytes), n, each, sourceOf)
 	return measured, cmp.Or(err, s.verify(n, 0))
 }
 

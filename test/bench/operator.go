@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"net/http"
 	"path/filepath"
 	"slices"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	v1 "github.com/helmoperator/helm-operator/pkg/apis/helm.fluxcd.io/v1"
 	"github.com/helmoperator/helm-operator/test/rig"
@@ -19,6 +21,9 @@ func (s *site) startOperator(flags ...string) (err error) {
 	s.statuses, err = s.watchStatuses()
 	if err != nil {
 		return err
+	}
+	if s.isFluxV2 {
+		flags = append(flags, "--apis=flux-v2")
 	}
 	s.operator = &rig.Operator{Binary: s.binary, Kubeconfig: s.account.Kubeconfig, Dir: filepath.Join(s.dir, "operator"), Args: slices.Concat(flags, s.flags)}
 	if err := s.operator.Start(s.ctx); err != nil {
@@ -52,7 +57,7 @@ func (s *site) measureOperator(what string, n int, work func() error) (cost, err
 	// A scrape is part of what the operator needs memory for.
 	_, scrapeErr := s.passes()
 	measured.peak, err = s.usage.peakMemory()
-	measured.print(what)
+	measured.print(s.prefix + what)
 	return measured, errors.Join(scrapeErr, err)
 }
 
@@ -87,27 +92,45 @@ func (s *site) install(what string, n int) (cost, error) {
 }
 
 func (s *site) installChart(what string, n int, files rig.Files) (cost, error) {
-	commit, err := s.repo.Commit(files.Under(chartPath))
+	return s.installCharts(what, n, charts{web: files}, func(int) types.NamespacedName { return web })
+}
+
+// installCharts starts the operator, and has it install n releases, each from one of the sources.
+func (s *site) installCharts(what string, n int, each charts, sourceOf func(i int) types.NamespacedName) (cost, error) {
+	revision, err := s.form.publish(0, each)
 	if err := errors.Join(err, s.startOperator()); err != nil {
 		return cost{}, err
 	}
 	return s.measureOperator(what+": install", n, func() error {
-		return s.feed(n, func(i int) *v1.HelmRelease { return helmRelease(releaseName(i), s.repo.URL, chartPath) }, commit)
+		create := func(i int) error {
+			return s.form.creation(s.cluster.Clients, releaseName(i), sourceOf(i)).Do(s.ctx).Error()
+		}
+		if err := s.inParallel(n, writers, create); err != nil {
+			return err
+		}
+		return s.statuses.await(s.ctx, n, revision)
 	})
 }
 
-// upgrade commits an edition of the chart, and tells the operator.
+// upgrade publishes an edition of the chart.
 func (s *site) upgrade(what string, n, edition int) (cost, error) {
-	measured, err := s.upgradeChart(what, n, chart(edition))
+	measured, err := s.upgradeChart(what, n, edition, chart(edition))
 	return measured, cmp.Or(err, s.verify(n, edition))
 }
 
-func (s *site) upgradeChart(what string, n int, files rig.Files) (cost, error) {
-	commit, err := s.repo.Commit(files.Under(chartPath))
+func (s *site) upgradeChart(what string, n, edition int, files rig.Files) (cost, error) {
+	revision, offer, err := s.form.prepare(edition, charts{web: files})
 	if err != nil {
 		return cost{}, err
 	}
-	return s.measureOperator(what+": upgrade", n, func() error { return s.release(n, commit) })
+	return s.measureOperator(what+": upgrade", n, func() error { return s.offerAndAwait(offer, n, revision) })
+}
+
+func (s *site) offerAndAwait(offer func() error, n int, revision string) error {
+	if err := offer(); err != nil {
+		return err
+	}
+	return s.statuses.await(s.ctx, n, revision)
 }
 
 func (s *site) release(n int, commits ...string) error {
@@ -120,7 +143,7 @@ func (s *site) release(n int, commits ...string) error {
 // uninstall deletes all HelmReleases, and checks that nothing of them is left.
 func (s *site) uninstall(what string, n int) (cost, error) {
 	measured, err := s.measureOperator(what+": uninstall", n, func() error {
-		if err := s.cluster.HelmReleases(namespace).DeleteCollection(s.ctx, metav1.DeleteOptions{}, metav1.ListOptions{}); err != nil {
+		if err := s.form.helmReleases(s.cluster.Clients, http.MethodDelete, namespace).Do(s.ctx).Error(); err != nil {
 			return err
 		}
 		return s.statuses.await(s.ctx, n, deleted)

@@ -45,7 +45,7 @@ func (c cost) plus(more cost) cost {
 
 func printHeader() {
 	fmt.Printf("%d cores, %s/%s, %s. CPU and requests are for each release.\n\n", runtime.NumCPU(), runtime.GOOS, runtime.GOARCH, runtime.Version())
-	fmt.Printf("%-40s %8s %7s %8s %9s %7s %7s %8s\n", "", "releases", "wall s", "CPU ms", "server ms", "reads", "writes", "peak MiB")
+	fmt.Printf("%-44s %8s %7s %8s %9s %7s %7s %8s\n", "", "releases", "wall s", "CPU ms", "server ms", "reads", "writes", "peak MiB")
 }
 
 func (c cost) print(what string) {
@@ -57,7 +57,7 @@ func (c cost) print(what string) {
 	if c.server > 0 {
 		server = fmt.Sprintf("%.1f", c.each(c.server.Seconds()*1000))
 	}
-	fmt.Printf("%-40s %8d %7.1f %8.2f %9s %7.2f %7.2f %8s\n",
+	fmt.Printf("%-44s %8d %7.1f %8.2f %9s %7.2f %7.2f %8s\n",
 		what, c.releases, c.wall.Seconds(), c.cpuEach(), server, c.each(c.reads), c.each(c.writes), peak)
 }
 
@@ -85,7 +85,7 @@ type target struct {
 }
 
 func (b *bench) judge(what string, measured, limit float64) {
-	b.targets = append(b.targets, target{what, measured, limit})
+	b.targets = append(b.targets, target{b.prefix + what, measured, limit})
 }
 
 // judgeCPU compares with a scenario that may have been left out.
@@ -96,18 +96,20 @@ func (b *bench) judgeCPU(what string, measured, base cost, limit float64) {
 }
 
 func (b *bench) printTargets() {
-	b.judgeCPU("CPU per install / the Helm CLI's", b.installs[large], b.helm, 1.0/22)
-	b.judgeCPU("CPU per install, at 10,000 / at 1,000", b.installs[most], b.installs[large], 1.2)
-	b.judgeCPU("CPU per upgrade, at 10,000 / at 1,000", b.upgrades[most], b.upgrades[large], 1.2)
+	for _, b.results = range []*results{b.fluxV2, b.fluxV1} {
+		b.judgeCPU("CPU per install / the Helm CLI's", b.installs[large], b.helm, 1.0/22)
+		b.judgeCPU("CPU per install, at 10,000 / at 1,000", b.installs[most], b.installs[large], 1.2)
+		b.judgeCPU("CPU per upgrade, at 10,000 / at 1,000", b.upgrades[most], b.upgrades[large], 1.2)
+	}
 	b.judgeCPU("CPU per install, at 2,000 / at 200", b.installs[huge], b.installs[small], 1.2)
 	b.judgeCPU("CPU per upgrade, at 2,000 / at 200", b.upgrades[huge], b.upgrades[small], 1.2)
 	b.judgeCPU("CPU per uninstall, at 2,000 / at 200", b.uninstalls[huge], b.uninstalls[small], 1.2)
-	fmt.Printf("\n%-58s %9s %9s\n", "Target", "measured", "at most")
+	fmt.Printf("\n%-66s %9s %9s\n", "Target", "measured", "at most")
 	for _, each := range b.targets {
 		verdict := "met"
 		if each.measured > each.limit {
 			verdict = "MISSED"
 		}
-		fmt.Printf("%-58s %9.3f %9.3f  %s\n", each.what, each.measured, each.limit, verdict)
+		fmt.Printf("%-66s %9.3f %9.3f  %s\n", each.what, each.measured, each.limit, verdict)
 	}
 }

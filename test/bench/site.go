@@ -46,10 +46,13 @@ func releaseName(i int) string { return fmt.Sprint("web-", i) }
 type site struct {
 	*bench
 	// siteCtx ends before the control plane does.
-	siteCtx  context.Context
-	dir      string
-	cluster  *rig.Cluster
-	account  *rig.Account
+	siteCtx context.Context
+	dir     string
+	cluster *rig.Cluster
+	account *rig.Account
+	// form is how most scenarios write their HelmReleases. sources is nil unless the site has Flux 2.
+	form     *form
+	sources  *rig.SourceController
 	git      *rig.GitServer
 	repo     *rig.Repo
 	operator *rig.Operator
@@ -82,22 +85,35 @@ func (b *bench) onSite(fn func(*site) error) (err error) {
 	var accountErr, repoErr error
 	s.account, accountErr = s.cluster.NewAccount(b.ctx, "contestant")
 	s.repo, repoErr = s.git.NewRepo("charts")
-	if err := errors.Join(accountErr, repoErr, s.installCRD()); err != nil {
+	if err := errors.Join(accountErr, repoErr); err != nil {
+		return err
+	}
+	if b.isFluxV2 {
+		s.form, err = s.chartRefForm(), s.addFluxV2()
+	} else {
+		s.form, err = s.fluxV1Form(), s.cluster.InstallCRD(s.ctx)
+	}
+	if err := cmp.Or(err, s.awaitPromptCreates()); err != nil {
 		return err
 	}
 	defer s.stopOperator()
 	return fn(s)
 }
 
-// installCRD waits out the five seconds in which the API server delays each
-// create of a new kind.
-func (s *site) installCRD() error {
-	if err := s.cluster.InstallCRD(s.ctx); err != nil {
+func (s *site) addFluxV2() (err error) {
+	if err := s.cluster.InstallFluxCRDs(s.ctx); err != nil {
 		return err
 	}
+	s.sources, err = s.cluster.StartSourceController(s.siteCtx)
+	return err
+}
+
+// awaitPromptCreates waits out the five seconds in which the API server delays each
+// create of a new kind.
+func (s *site) awaitPromptCreates() error {
 	return rig.Until(s.ctx, func() error {
 		started := time.Now()
-		_, err := s.cluster.HelmReleases(namespace).Create(s.ctx, helmRelease("probe", s.repo.URL, chartPath), metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
+		err := s.form.creation(s.cluster.Clients, "probe", web).Param("dryRun", metav1.DryRunAll).Do(s.ctx).Error()
 		if err == nil && time.Since(started) > time.Second {
 			return errors.New("creates are still delayed")
 		}

@@ -115,7 +115,7 @@ func (b *bench) umbrella() error {
 			if _, err := s.installChart(what, releases, umbrellaChart(subcharts, 0)); err != nil {
 				return err
 			}
-			costs[subcharts], err = s.upgradeChart(what, releases, umbrellaChart(subcharts, 1))
+			costs[subcharts], err = s.upgradeChart(what, releases, 1, umbrellaChart(subcharts, 1))
 			if err != nil {
 				return err
 			}

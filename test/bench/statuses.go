@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"sync"
@@ -41,14 +42,17 @@ type statuses struct {
 // A statusReader returns the revision at which a HelmRelease is ready, if it is, or that it has failed.
 type statusReader func(*unstructured.Unstructured) (readyAt string, failed bool)
 
+// watchStatuses follows the APIs that the site has. Their HelmReleases must differ in name.
 func (s *site) watchStatuses() (*statuses, error) {
 	st := &statuses{stop: func() {}, readyAt: map[string]string{}, ready: map[string]int{}, progress: make(chan struct{}, 1)}
-	return st, s.follow(st, v1.SchemeGroupVersion, readFluxV1)
-}
-
-// watchFluxStatuses adds Flux 2's HelmReleases, whose names must differ from those of Flux v1's.
-func (s *site) watchFluxStatuses() error {
-	return s.follow(s.statuses, helmv2.GroupVersion, readFluxV2)
+	var v1Err, v2Err error
+	if !s.isFluxV2 {
+		v1Err = s.follow(st, v1.SchemeGroupVersion, readFluxV1)
+	}
+	if s.sources != nil {
+		v2Err = s.follow(st, helmv2.GroupVersion, readFluxV2)
+	}
+	return st, errors.Join(v1Err, v2Err)
 }
 
 func (s *site) follow(st *statuses, api schema.GroupVersion, read statusReader) error {
