@@ -7,13 +7,9 @@ import (
 	"github.com/helmoperator/helm-operator/internal/source/chartbuild"
 )
 
-const (
-	// smallChart is the size up to which a chart is assembled without waiting for memory.
-	smallChart = 1 << 20
-	// assemblyMemory is reserved for any larger one, since its size is known only at the end.
-	// It is enough for a chart at the limit of 100 MiB, with its parsed and its packed form.
-	assemblyMemory = 300 << 20
-)
+// assemblyMemory is reserved for any chart that is not small, since its size is known only at the end.
+// It is enough for a chart at the limit of 100 MiB, with its parsed and its packed form.
+const assemblyMemory = 300 << 20
 
 // Assembly bounds the memory that charts take. The zero value sets no bound.
 type Assembly struct {
@@ -27,7 +23,7 @@ type Assembly struct {
 func (a Assembly) begin(ctx context.Context, allowPadding bool) (_ context.Context, _ []chartbuild.Option, end func()) {
 	ctx, end = a.Memory.Begin(ctx)
 	admit := func(size int) {
-		if size > smallChart {
+		if size > worker.SmallChart {
 			// An interrupted pass finishes the chart without a reservation, because others are waiting for that chart too.
 			_ = worker.Reserve(ctx, assemblyMemory)
 		}

@@ -32,7 +32,7 @@ func labelsInput(namespace string) input { return input("labels in " + namespace
 func wholeHelmReleaseInput(ref model.Ref) input { return input("whole helmrelease " + ref.Qualified()) }
 
 // subscriptions knows which HelmReleases have read which inputs. Most inputs have one
-// subscriber, for which a slice takes a tenth of the memory of a set.
+// subscriber, for which a slice takes far less memory than a set.
 type subscriptions struct {
 	mu          sync.Mutex
 	inputsOf    map[model.Ref][]input

@@ -48,13 +48,13 @@ func (s *store) commitOf(found target) (*git.Commit, error) {
 
 // commitsWithPrefix returns the commits whose hash starts with the hex digits.
 func (s *store) commitsWithPrefix(digits string) (commits []plumbing.Hash) {
-	if len(digits) == hashLength {
-		// A search by prefix would go through the whole index of every pack.
-		return s.onlyCommit(plumbing.NewHash(digits))
-	}
-	wholeBytes, _ := hex.DecodeString(digits[:len(digits)&^1])
-	_ = s.read(func(objects *filesystem.Storage) error {
-		hashes, err := objects.HashesWithPrefix(wholeBytes)
+	_ = s.read(func(objects *filesystem.Storage) (err error) {
+		hashes := []plumbing.Hash{plumbing.NewHash(digits)}
+		// A whole hash needs no search, which would go through the index of every pack.
+		if len(digits) < hashLength {
+			wholeBytes, _ := hex.DecodeString(digits[:len(digits)&^1])
+			hashes, err = objects.HashesWithPrefix(wholeBytes)
+		}
 		for _, hash := range hashes {
 			if !strings.HasPrefix(hash.String(), digits) || slices.Contains(commits, hash) {
 				continue
@@ -66,16 +66,6 @@ func (s *store) commitsWithPrefix(digits string) (commits []plumbing.Hash) {
 		return err
 	})
 	return commits
-}
-
-func (s *store) onlyCommit(hash plumbing.Hash) []plumbing.Hash {
-	if s.read(func(objects *filesystem.Storage) error {
-		_, err := objects.EncodedObject(plumbing.CommitObject, hash)
-		return err
-	}) != nil {
-		return nil
-	}
-	return []plumbing.Hash{hash}
 }
 
 // commit reads the commit at hash, or behind the tag at hash, with what is

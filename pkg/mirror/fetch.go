@@ -69,17 +69,21 @@ func (f *fetch) exchange(ctx context.Context, isFirst bool) error {
 		return server.Explain(err)
 	}
 	targets := f.locatePending(advertised)
+	lacking := f.lacking(targets, advertised)
 	// A mirror that is damaged or has grown too large is fetched from scratch into a
 	// new folder. The old one serves until then.
-	if isFirst && (f.into.unusable() || (len(f.lacking(targets, advertised)) > 0 && f.into.bloated())) {
+	if isFirst && (f.into.unusable() || (len(lacking) > 0 && f.into.bloated())) {
 		f.into = &store{parent: f.into.parent}
+		lacking = f.lacking(targets, advertised)
 	}
 	// A pack that cannot be had fails only the refs that need it.
-	failure := f.download(server, advertised, targets)
-	if failure != nil {
-		failure = transport.NoOutage(server.Explain(failure))
+	var failure error
+	if len(lacking) > 0 {
+		if err := f.download(server, advertised, targets, lacking); err != nil {
+			failure = transport.NoOutage(server.Explain(err))
+		}
+		lacking = f.lacking(targets, advertised)
 	}
-	lacking := f.lacking(targets, advertised)
 	for ref, found := range targets {
 		if _, goesOn := lacking[ref]; goesOn {
 			continue
@@ -129,12 +133,8 @@ func (f *fetch) lacking(targets map[Ref]target, advertised *packp.AdvRefs) map[R
 	return next
 }
 
-// download takes the cheapest of the approaches that are next, for all the refs that share it.
-func (f *fetch) download(server uploadPack, advertised *packp.AdvRefs, targets map[Ref]target) error {
-	lacking := f.lacking(targets, advertised)
-	if len(lacking) == 0 {
-		return nil
-	}
+// download takes the cheapest of the approaches that are next, for all the refs that share it. It changes lacking.
+func (f *fetch) download(server uploadPack, advertised *packp.AdvRefs, targets map[Ref]target, lacking map[Ref]approach) error {
 	chosen := slices.MinFunc(slices.Collect(maps.Values(lacking)), cheaperFirst)
 	maps.DeleteFunc(lacking, func(_ Ref, next approach) bool { return next != chosen })
 	refs := slices.Collect(maps.Keys(lacking))

@@ -6,6 +6,9 @@ import (
 	"golang.org/x/sync/semaphore"
 )
 
+// SmallChart is the size up to which work on a chart reserves no memory. The number of workers bounds what those take.
+const SmallChart = 1 << 20
+
 // Budget is memory that large pieces of work take turns to use, first come first served. A nil Budget has no limit.
 type Budget struct {
 	total int64

@@ -105,7 +105,9 @@ func (n *Names) Created(resource schema.GroupVersionResource, object metav1.Obje
 	w.unseen = append(w.unseen, create{cache.MetaObjectToName(object), object.GetResourceVersion(), sentAt})
 	w.advanceTo(w.reached)
 	if len(w.unseen) > mostUnseen {
-		w.forget()
+		// The next burst starts a new watch.
+		w.stop()
+		delete(n.watches, resource)
 	}
 }
 
@@ -143,7 +145,7 @@ func (n *Names) endPeriod(resource schema.GroupVersionResource, w *nameWatch) bo
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	isOver := w.burst != nil || w.creates == 0
-	if isOver {
+	if isOver && n.watches[resource] == w {
 		delete(n.watches, resource)
 	}
 	w.creates = 0
@@ -154,14 +156,9 @@ func (n *Names) endPeriod(resource schema.GroupVersionResource, w *nameWatch) bo
 func (n *Names) watch(ctx context.Context, resource schema.GroupVersionResource, w *nameWatch) {
 	client := n.Client.Resource(resource).Namespace(n.Namespace)
 	first, err := client.List(ctx, metav1.ListOptions{Limit: 1})
-	if err != nil || ptr.Deref(first.RemainingItemCount, 0) > mostNames {
+	if err != nil || ptr.Deref(first.RemainingItemCount, 0) > mostNames || probeWatch(ctx, client, metav1.ListOptions{ResourceVersion: first.ResourceVersion}) != nil {
 		return
 	}
-	probe, err := client.Watch(ctx, metav1.ListOptions{ResourceVersion: first.ResourceVersion})
-	if err != nil {
-		return
-	}
-	probe.Stop()
 	cluster.KeepCurrent(ctx, "names of "+resource.GroupResource().String(), client, "", &cluster.Metadata{}, w)
 }
 

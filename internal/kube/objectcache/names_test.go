@@ -17,7 +17,8 @@ import (
 func TestNamesAnswerOnlyWhatTheWatchHasProved(t *testing.T) {
 	clock := clocktesting.NewFakeClock(time.Unix(1000, 0))
 	names := &Names{Clock: clock}
-	w := &nameWatch{mu: &names.mu}
+	var isStopped bool
+	w := &nameWatch{mu: &names.mu, stop: func() { isStopped = true }}
 	names.watches = map[schema.GroupVersionResource]*nameWatch{cluster.ConfigMaps: w}
 	object := func(name, version string) *cluster.Metadata {
 		return &cluster.Metadata{ObjectMeta: metav1.ObjectMeta{Name: name, ResourceVersion: version}}
@@ -67,7 +68,9 @@ func TestNamesAnswerOnlyWhatTheWatchHasProved(t *testing.T) {
 		require.NoError(t, w.Replace(nil, "20"))
 		create("again", "20")
 		require.True(t, absent("free"))
+		require.False(t, isStopped)
 		lose()
 		require.False(t, absent("free"))
 	}
+	require.True(t, isStopped, "a watch that lags so far is of no use")
 }

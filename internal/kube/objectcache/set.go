@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
 
@@ -110,6 +111,15 @@ func probe(ctx context.Context, api dynamic.ResourceInterface, name string) erro
 	if _, err := api.List(ctx, options); err != nil {
 		return err
 	}
+	return probeWatch(ctx, api, options)
+}
+
+type watchable interface {
+	Watch(context.Context, metav1.ListOptions) (watch.Interface, error)
+}
+
+// probeWatch opens a watch and ends it at once.
+func probeWatch(ctx context.Context, api watchable, options metav1.ListOptions) error {
 	watcher, err := api.Watch(ctx, options)
 	if err == nil {
 		watcher.Stop()
