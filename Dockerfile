@@ -27,7 +27,7 @@ ARG TARGETARCH
 ARG VERSION
 # hack/dist.sh has the same flags, so the two can share a build cache.
 RUN CGO_ENABLED=0 GOOS=$TARGETOS GOARCH=$TARGETARCH \
-    go build -trimpath -ldflags="-s -w -X main.version=$VERSION" -o /rootfs/usr/local/bin/helm-operator ./cmd/helm-operator
+    go build -tags=kustomize_disable_go_plugin_support -trimpath -ldflags="-s -w -X main.version=$VERSION" -o /rootfs/usr/local/bin/helm-operator ./cmd/helm-operator
 
 FROM $RUNTIME_IMAGE
 ARG VERSION

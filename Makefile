@@ -1,5 +1,7 @@
 TOOLS := .cache/bin
 APIS := ./pkg/apis/...
+# Post-renderers never load a plugin. With the code for that, the linker would keep and export every symbol.
+export GOFLAGS := $(shell go env GOFLAGS) -tags=kustomize_disable_go_plugin_support
 
 .PHONY: build demo dev test test-fast test-e2e test-rest test-guides test-unit chaos soak parity bench bench-crds lint generate check-generated check-api tools image image-test dist
 

@@ -19,7 +19,7 @@ for platform; do
   mkdir "$work/$name"
   # The Dockerfile has the same flags, so the two can share a build cache.
   CGO_ENABLED=0 GOOS=${platform%/*} GOARCH=${platform#*/} \
-    go build -trimpath -ldflags="-s -w -X main.version=$version" -o "$work/$name/helm-operator" ./cmd/helm-operator
+    go build -tags=kustomize_disable_go_plugin_support -trimpath -ldflags="-s -w -X main.version=$version" -o "$work/$name/helm-operator" ./cmd/helm-operator
   # Under these names kubectl finds it as the plugin "helm-operator", and its completion.
   ln -s helm-operator "$work/$name/kubectl-helm_operator"
   ln -s helm-operator "$work/$name/kubectl_complete-helm_operator"

@@ -33,8 +33,8 @@ func BuildOperator(dir string) (string, error) {
 	return BuildPlainOperator(dir)
 }
 
-// BuildPlainOperator builds the operator as it is shipped, but for the given
-// flags of go build.
+// BuildPlainOperator builds the operator with the tags with which it is shipped, and the
+// given flags of go build.
 func BuildPlainOperator(dir string, flags ...string) (string, error) {
 	// Go does not link again if the file that it is to write is up to date, and linking takes longer
 	// than many a test. So all callers build the same file, one at a time, and each takes a copy.
@@ -47,7 +47,7 @@ func BuildPlainOperator(dir string, flags ...string) (string, error) {
 		return "", err
 	}
 	defer lock.Close()
-	build := exec.Command("go", slices.Concat([]string{"build", "-ldflags=-w", "-o", kept}, flags, []string{"./cmd/helm-operator"})...)
+	build := exec.Command("go", slices.Concat([]string{"build", "-tags=kustomize_disable_go_plugin_support", "-ldflags=-w", "-o", kept}, flags, []string{"./cmd/helm-operator"})...)
 	build.Dir = Root()
 	if _, err := output(build); err != nil {
 		return "", err
