@@ -21,10 +21,6 @@ import (
 	"github.com/helmoperator/helm-operator/pkg/chartsync"
 )
 
-// gcPercent lets the heap grow by half between collections, where Go's default
-// lets it double. Memory is what a mostly idle daemon is charged for.
-const gcPercent = 50
-
 // logLevels are helm-controller's. What it logs as an error, such as a failed upgrade, is
 // a warning here. The operator has no lines below info.
 var logLevels = map[string]level.Option{
@@ -40,7 +36,7 @@ func runDaemon(ctx context.Context, o *options) error {
 	logger = level.NewFilter(logger, logLevels[o.logLevel])
 	logging.CaptureLibraries(logger)
 	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(gcPercent)
+		go paceGC(ctx)
 	}
 	o.loop.MemoryLimit = memoryLimit(debug.SetMemoryLimit(-1), os.DirFS("/")) // A negative limit only reads the present one.
 	restConfig, err := o.connection()
