@@ -37,11 +37,13 @@ func TestRefs(t *testing.T) {
 	f.git("tag", "20300101")
 	f.git("tag", "tree", "HEAD^{tree}")
 	f.git("branch", "--move", "main")
+	tagObject, err := f.repo.Git("rev-parse", "1.10.0")
+	f.NoError(err)
 
 	for ref, want := range map[Ref]string{
 		{Name: "main"}: third, {Name: "HEAD"}: third, {Name: "master", OrHead: true}: third,
 		{Name: "v1.2.0"}: f.first, {Name: "refs/tags/1.10.0"}: second, {Name: "refs/pull/7/head"}: second,
-		{Name: second}: second, {Name: strings.ToUpper(f.first[:9])}: f.first,
+		{Name: second}: second, {Name: strings.TrimSpace(tagObject)}: second, {Name: strings.ToUpper(f.first[:9])}: f.first,
 		{Semver: ">=1.2 <2"}: second, {Semver: "~1.2"}: f.first, {Semver: "*"}: second, {Semver: ">=2.0.0-0"}: third,
 	} {
 		f.resolves(f.follow(f.repo.URL, nil, ref), want)

@@ -2,6 +2,7 @@ package mirror
 
 import (
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -76,7 +77,7 @@ func locate(ref Ref, advertised *packp.AdvRefs, remote string) (target, error) {
 // A branch that is really called "tags/v1" or "origin/main" comes before the rest.
 func targetsNamed(name string, advertised *packp.AdvRefs) (found []target) {
 	if len(name) == hashLength && commitPrefix.MatchString(name) {
-		return []target{{commit: strings.ToLower(name)}}
+		return []target{targetOfHash(strings.ToLower(name), advertised)}
 	}
 	readings := [][]string{{branchPrefix + name, tagPrefix + name}, {"refs/" + name}, {"refs/remotes/" + name}}
 	if strings.HasPrefix(name, "refs/") {
@@ -100,6 +101,17 @@ func targetsNamed(name string, advertised *packp.AdvRefs) (found []target) {
 		return []target{{name: "HEAD", hash: *advertised.Head}}
 	}
 	return nil
+}
+
+// targetOfHash takes a whole hash for that of a commit, unless it is an annotated tag's own,
+// which is what `git rev-parse` prints for such a tag.
+func targetOfHash(hash string, advertised *packp.AdvRefs) target {
+	for _, tag := range slices.Sorted(maps.Keys(advertised.Peeled)) {
+		if advertised.References[tag].String() == hash {
+			return target{name: tag, hash: advertised.References[tag]}
+		}
+	}
+	return target{commit: hash}
 }
 
 func highestTag(versions string, advertised *packp.AdvRefs, remote string) (target, error) {
