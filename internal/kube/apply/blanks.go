@@ -9,20 +9,31 @@ import (
 	"github.com/helmoperator/helm-operator/internal/kube/manifest"
 )
 
+// blanks are the scalars that stand for a value which is yet to come.
+type blanks []any
+
+var (
+	// "Cg==" is a line break in base64, the usual stand-in for a CA.
+	serverSideBlanks = blanks{nil, "", "Cg=="}
+	// Helm 3 never writes a custom resource's unchanged field again, and charts rely on that for
+	// these too. Helm 4 does, so under it a chart that says false or 0 means it.
+	clientSideBlanks = slices.Concat(serverSideBlanks, blanks{false, int64(0)})
+)
+
 // wantedWithBlanksFilled returns the wanted form of a custom resource, with what the
 // cluster has in place of each blank that the chart has not changed. Charts leave
 // such blanks for a controller to fill, and Helm never writes them a second time.
 // The same goes for a list that a controller or the schema has only added to.
 // An object of a built-in kind is returned as it is.
-func (c Change) wantedWithBlanksFilled() *manifest.Object {
+func (c Change) wantedWithBlanksFilled(blank blanks) *manifest.Object {
 	if builtInKinds.Recognizes(c.Wanted.GroupVersionKind()) {
 		return c.Wanted
 	}
-	filled := fillBlanks(c.Wanted.Object, treesOf(c.Earlier), c.Live.Object).(map[string]any)
+	filled := blank.fill(c.Wanted.Object, treesOf(c.Earlier), c.Live.Object).(map[string]any)
 	return c.Wanted.With(&unstructured.Unstructured{Object: filled})
 }
 
-func fillBlanks(wanted any, earlier []any, live any) any {
+func (b blanks) fill(wanted any, earlier []any, live any) any {
 	if fields, isMap := wanted.(map[string]any); isMap {
 		filled := make(map[string]any, len(fields))
 		for key, value := range fields {
@@ -30,23 +41,23 @@ func fillBlanks(wanted any, earlier []any, live any) any {
 			for _, form := range earlier {
 				earlierValues = append(earlierValues, manifest.Field(form, key))
 			}
-			filled[key] = fillBlanks(value, earlierValues, manifest.Field(live, key))
+			filled[key] = b.fill(value, earlierValues, manifest.Field(live, key))
 		}
 		return filled
 	}
 	changed := slices.ContainsFunc(earlier, func(form any) bool { return !reflect.DeepEqual(form, wanted) })
-	if live != nil && !changed && onlyAddsTo(live, wanted) {
+	if live != nil && !changed && b.onlyAddsTo(live, wanted) {
 		return live
 	}
 	return wanted
 }
 
-// onlyAddsTo reports whether live has all that wanted says, apart from its blanks.
-func onlyAddsTo(live, wanted any) bool {
+// onlyAddsTo reports whether live has all that wanted says, in the same order, apart from its blanks.
+func (b blanks) onlyAddsTo(live, wanted any) bool {
 	switch node := wanted.(type) {
 	case map[string]any:
 		for key, value := range node {
-			if !onlyAddsTo(manifest.Field(live, key), value) {
+			if !b.onlyAddsTo(manifest.Field(live, key), value) {
 				return false
 			}
 		}
@@ -54,16 +65,13 @@ func onlyAddsTo(live, wanted any) bool {
 	case []any:
 		items, _ := live.([]any)
 		for _, item := range node {
-			if !slices.ContainsFunc(items, func(candidate any) bool { return onlyAddsTo(candidate, item) }) {
+			found := slices.IndexFunc(items, func(candidate any) bool { return b.onlyAddsTo(candidate, item) })
+			if found < 0 {
 				return false
 			}
+			items = items[found+1:]
 		}
 		return true
 	}
-	return isBlank(wanted) || reflect.DeepEqual(live, wanted)
-}
-
-func isBlank(scalar any) bool {
-	// "Cg==" is a line break in base64, the usual stand-in for a CA that is yet to come.
-	return slices.Contains([]any{nil, "", "Cg==", false, int64(0)}, scalar)
+	return slices.Contains(b, wanted) || reflect.DeepEqual(live, wanted)
 }

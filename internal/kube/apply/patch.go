@@ -23,7 +23,7 @@ func (p Patch) IsEmpty() bool { return p.Data == nil }
 
 // Patch returns the three-way patch that makes the change under client-side apply.
 func (c Change) Patch() (Patch, error) {
-	earlier, wanted := withDroppedStringData(c.Earlier, c.wantedWithBlanksFilled())
+	earlier, wanted := withDroppedStringData(c.Earlier, c.wantedWithBlanksFilled(clientSideBlanks))
 	return ThreeWay(earlier, wanted, c.Live)
 }
 

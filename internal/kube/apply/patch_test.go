@@ -56,6 +56,8 @@ func TestPatches(t *testing.T) {
 		"a field that a failed attempt set": {widget, []string{"a: bad", "a: ''"}, "a: ''", "a: bad", "a: ''"},
 		"an item that the chart drops":      {widget, []string{"l: [a, b]"}, "l: [a]", "l: [a, b]", "l: [a]"},
 		"an edit of what the chart sets":    {widget, []string{"a: set, l: [a]"}, "a: set, l: [a]", "a: edited, l: [b]", "a: set, l: [a]"},
+		"a list in another order":           {widget, []string{"l: [deny, allow]"}, "l: [deny, allow]", "l: [allow, deny]", "l: [deny, allow]"},
+		"an item that lost its twin":        {widget, []string{"l: [a, a]"}, "l: [a, a]", "l: [a]", "l: [a, a]"},
 		"a key dropped from stringData":     {secret, []string{"stringData: {a: x, b: x}"}, "stringData: {a: x}", "data: {a: eA==, b: eA==, theirs: eA==}", "data: {a: eA==, theirs: eA==}"},
 		"all of stringData dropped":         {secret, []string{"stringData: {a: x}"}, "type: Opaque", "data: {a: eA==, theirs: eA==}", "type: Opaque, data: {theirs: eA==}"},
 		"a key that moves to data":          {secret, []string{"stringData: {a: x}"}, "data: {a: eQ==}", "data: {a: eA==}", "data: {a: eQ==}"},

@@ -49,7 +49,7 @@ func (c *Client) updateServerSide(ctx context.Context, change Change) (*unstruct
 	wanted := o
 	if len(change.Earlier) > 0 {
 		// Without an earlier form, what an older chart has set could not be told from what a controller has added.
-		wanted = change.wantedWithBlanksFilled()
+		wanted = change.wantedWithBlanksFilled(serverSideBlanks)
 	}
 	configuration := applyConfiguration(wanted)
 	if !inherited && change.isAppliedAlready(configuration, c.options.FieldManager) {

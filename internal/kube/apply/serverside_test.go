@@ -20,3 +20,12 @@ func TestOnlyAWellFormedSecretHasItsStringDataFolded(t *testing.T) {
 		require.JSONEq(t, want, string(manifest.EncodeJSON(sent)), stated)
 	}
 }
+
+func TestFalseAndZeroAreNoBlanksServerSide(t *testing.T) {
+	widget := func(spec string) *manifest.Object {
+		return objectFrom(t, "---\n{apiVersion: example.com/v1, kind: Widget, spec: {"+spec+"}}")
+	}
+	wanted := widget("insecure: false, replicas: 0, ca: '', rules: [deny, allow]")
+	change := Change{Wanted: wanted, Earlier: []*manifest.Object{wanted}, Live: widget("insecure: true, replicas: 3, ca: filled, rules: [allow, deny]").Unstructured}
+	require.Equal(t, widget("insecure: false, replicas: 0, ca: filled, rules: [deny, allow]").Object, change.wantedWithBlanksFilled(serverSideBlanks).Object)
+}
