@@ -26,9 +26,12 @@ func (w *ownWrites) record(ref model.Ref, written *object) {
 
 // newest returns the later of the watch's copy and the last result. certain is false if
 // the API server may have a still later one, by a write whose result is unknown.
-func (w *ownWrites) newest(ref model.Ref, cached *object) (_ *object, certain bool) {
+// A result that the watch has caught up with is dropped, so that no HelmRelease stays in memory twice.
+func (w *ownWrites) newest(ref model.Ref, watched func(model.Ref) *object) (_ *object, certain bool) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
+	// A copy that was read before the lock could be older than a result that another caller has dropped since.
+	cached := watched(ref)
 	written, recorded := w.results[ref]
 	switch {
 	case written == nil:
@@ -38,13 +41,6 @@ func (w *ownWrites) newest(ref model.Ref, cached *object) (_ *object, certain bo
 	}
 	delete(w.results, ref)
 	return cached, true
-}
-
-// dropIfSeen drops the last result if the watch's copy is as new, so that no HelmRelease stays in memory twice.
-func (w *ownWrites) dropIfSeen(ref model.Ref, cached *object) {
-	if cached != nil {
-		w.newest(ref, cached)
-	}
 }
 
 func (w *ownWrites) forget(ref model.Ref) {

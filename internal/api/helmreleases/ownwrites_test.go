@@ -16,7 +16,10 @@ func TestAPassStartsFromNothingOlderThanTheLastWrite(t *testing.T) {
 	writes, ref := newOwnWrites(), model.Ref{Name: "web"}
 	expect := func(watched, version string, certain bool) {
 		t.Helper()
-		newest, isCertain := writes.newest(ref, at(watched))
+		newest, isCertain := writes.newest(ref, func(model.Ref) *object {
+			require.False(t, writes.mu.TryLock(), "no result may be dropped while the watch is read")
+			return at(watched)
+		})
 		require.Equal(t, version, newest.GetResourceVersion())
 		require.Equal(t, certain, isCertain)
 	}
@@ -26,15 +29,7 @@ func TestAPassStartsFromNothingOlderThanTheLastWrite(t *testing.T) {
 	expect("11", "11", true)
 	require.Empty(t, writes.results, "the copy goes once the watch has caught up")
 
-	writes.record(ref, at("12"))
-	writes.dropIfSeen(ref, nil)
-	writes.dropIfSeen(ref, at("11"))
-	require.Len(t, writes.results, 1)
-	writes.dropIfSeen(ref, at("12"))
-	require.Empty(t, writes.results, "and without another pass")
-
 	writes.record(ref, nil)
-	writes.dropIfSeen(ref, at("12"))
 	expect("12", "12", false)
 	writes.record(ref, at("12"))
 	expect("12", "12", true)

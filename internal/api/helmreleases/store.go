@@ -48,7 +48,7 @@ func NewStore[T Object, L runtime.Object](reader Reader[T, L], watches *cluster.
 	})
 	s.watch.OnChange(func(_, after *object) {
 		if after != nil {
-			s.written.dropIfSeen(after.def.Ref, after)
+			s.dropSeenWrite(after.def.Ref)
 		}
 	})
 	watches.Require(s.watch)
@@ -57,7 +57,7 @@ func NewStore[T Object, L runtime.Object](reader Reader[T, L], watches *cluster.
 
 // Cached returns the watch's copy, or nil.
 func (s *Store[T, L]) Cached(ref model.Ref) *model.Def {
-	return s.watch.Get(ref.Namespace, ref.Name).defOrNil()
+	return s.watched(ref).defOrNil()
 }
 
 // List returns the watch's copies.
@@ -95,12 +95,17 @@ func (s *Store[T, L]) Newest(ref model.Ref) *model.Def {
 }
 
 func (s *Store[T, L]) newest(ref model.Ref) (_ *object, certain bool) {
-	return s.written.newest(ref, s.watch.Get(ref.Namespace, ref.Name))
+	return s.written.newest(ref, s.watched)
 }
+
+func (s *Store[T, L]) watched(ref model.Ref) *object { return s.watch.Get(ref.Namespace, ref.Name) }
+
+// dropSeenWrite drops the result of the last write if the watch has caught up with it.
+func (s *Store[T, L]) dropSeenWrite(ref model.Ref) { s.newest(ref) }
 
 // Object returns the watch's copy of the whole object, or nil. It must not be changed.
 func (s *Store[T, L]) Object(ref model.Ref) (none T) {
-	if cached := s.watch.Get(ref.Namespace, ref.Name); cached != nil {
+	if cached := s.watched(ref); cached != nil {
 		return cached.helmRelease.(T)
 	}
 	return none
@@ -134,7 +139,7 @@ func (s *Store[T, L]) Wrote(ref model.Ref, result T) {
 	result.SetManagedFields(nil) // They are larger than all the rest.
 	s.written.record(ref, &object{result, s.DefOf(result)})
 	// The watch may have been quicker than the answer.
-	s.written.dropIfSeen(ref, s.watch.Get(ref.Namespace, ref.Name))
+	s.dropSeenWrite(ref)
 }
 
 // Distrust has the next pass read the HelmRelease from the API server.
