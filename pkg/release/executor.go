@@ -35,6 +35,8 @@ type liveExecutor struct {
 
 	// absent holds the objects that were found not to exist, which spares a second read.
 	absent sets.Set[manifest.ID]
+	// foundInPlace names those that exist although no earlier revision has made them.
+	foundInPlace sets.Set[string]
 	// inherits is set if one was found to exist that the HelmRelease did not make.
 	inherits bool
 	applied  applied
@@ -45,7 +47,7 @@ type liveExecutor struct {
 func (a *attempt) newLiveExecutor(labels storage.Labels) *liveExecutor {
 	latest := a.op.store.History.Latest()
 	return &liveExecutor{
-		attempt: a, writer: a.op.newWriter(), labels: labels, absent: sets.New[manifest.ID](),
+		attempt: a, writer: a.op.newWriter(), labels: labels, absent: sets.New[manifest.ID](), foundInPlace: sets.New[string](),
 		resumed: latest.Outcome == storage.Interrupted && !latest.Superseded && latest.Digest == labels.Digest,
 	}
 }
@@ -79,7 +81,7 @@ func (x *liveExecutor) bindCRDs(ctx context.Context, wanted []*manifest.Object, 
 	return x.writer.binder.Bind(ctx, unbound)
 }
 
-// checkFree fails on the first object that is someone else's, and fills absent and inherits.
+// checkFree fails on the first object that is someone else's, and fills absent, foundInPlace and inherits.
 // It passes over CRDs: who may have one of those is for the binder to say.
 func (x *liveExecutor) checkFree(ctx context.Context, wanted []*manifest.Object) error {
 	op := x.attempt.op
@@ -101,6 +103,9 @@ func (x *liveExecutor) checkFree(ctx context.Context, wanted []*manifest.Object)
 		}
 		if conflict != nil {
 			return conflict
+		}
+		if !op.rules.Previous.Has(o.ID()) || op.takenOver.Has(live.GetUID()) {
+			x.foundInPlace.Insert(o.ID().String())
 		}
 		x.inherits = x.inherits || op.rules.IsInherited(live)
 	}

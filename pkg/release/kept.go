@@ -12,7 +12,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/helmoperator/helm-operator/internal/cluster"
 	"github.com/helmoperator/helm-operator/internal/kube/manifest"
@@ -47,42 +46,6 @@ func (d *deleter) reasonToKeep(ctx context.Context, o *manifest.Object, live *un
 		return d.crdUse(ctx, live)
 	}
 	return "", nil
-}
-
-// wasTakenOver reports whether the action undoes an attempt that found an object in place. The
-// object has the release's marks by now. So after a restart only its age can tell, unless the record says that there was none such.
-func (d *deleter) wasTakenOver(id manifest.ID, live metav1.Object) bool {
-	op, isCleanUp := d.op, d.rules.Purpose == objects.CleanUp
-	switch {
-	case !isCleanUp && op.action != model.Rollback, !op.mayTakeOver(), manifest.IsHook(live):
-		return false
-	case op.takenOver.Has(live.GetUID()):
-		return true
-	case !isCleanUp && d.rules.Previous.IsDeployed(id), len(op.earlier) > 0 && op.earlier[0].AllNew:
-		return false
-	}
-	hasIt := func(o *manifest.Object) bool { return o.ID() == id }
-	for _, attempt := range slices.Backward(op.earlier) {
-		if slices.ContainsFunc(attempt.objects, hasIt) {
-			return live.GetCreationTimestamp().Time.Before(attempt.began)
-		}
-	}
-	return false
-}
-
-func (op *operation) mayTakeOver() bool {
-	return op.def.Install.TakeOwnership || op.def.Upgrade.TakeOwnership
-}
-
-// isAllNew is Labels.AllNew for an attempt. absent has the objects that it has found not to exist, and earlier
-// the revisions before it, newest first. CRDs do not count, since no undoing of an attempt goes by their age.
-func isAllNew(wanted []*manifest.Object, absent sets.Set[manifest.ID], previous *objects.Previous, earlier []earlierManifest) bool {
-	if len(earlier) > 0 && !earlier[0].Succeeded() && !earlier[0].AllNew {
-		return false
-	}
-	return !slices.ContainsFunc(wanted, func(o *manifest.Object) bool {
-		return !o.Is(manifest.CRD) && !absent.Has(o.ID()) && !previous.Has(o.ID())
-	})
 }
 
 // deletionDestroysData reports whether deleting this very object can destroy data.

@@ -3,6 +3,7 @@ package e2e
 import (
 	"encoding/json"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -144,6 +145,24 @@ func TestFluxReleaseTakesOverAllButAnotherHelmReleasesObjects(t *testing.T) {
 	w.install("first")
 	w.fluxApply("second", "", rig.Files{"templates/old.yaml": template("ConfigMap", "old")})
 	w.Contains(w.fluxReason("second", meta.ReadyCondition, "ResourceConflict").Message, "of HelmRelease "+w.ns+"/first")
+}
+
+func TestRollbackTellsWhatWasTakenOverAfterTheAttemptsRecordIsDropped(t *testing.T) {
+	w := shared(t)
+	w.fluxApply("web", "{maxHistory: 2, chart: {spec: {version: 0.1.0}}}")
+	w.fluxReady("web")
+	theirs := w.create(template("ConfigMap", "login")).GetUID()
+	w.fluxPublish("web", "0.2.0", rig.Files{"templates/login.yaml": template("ConfigMap", "login"), "templates/made.yaml": template("ConfigMap", "made")})
+	w.fluxEdit("web", "{chart: {spec: {version: 0.2.0}}, values: {replicas: -1}, upgrade: {strategy: {name: RetryOnFailure, retryInterval: 1s}}}")
+	becomes(w, "the first two attempts have lost their records", true, func() bool {
+		return regexp.MustCompile(`^1:deployed ([4-9]|\d\d+):failed`).MatchString(w.history("web"))
+	})
+	w.True(w.exists("ConfigMap", "made"))
+
+	w.fluxEdit("web", "upgrade: {strategy: null, remediation: {remediateLastFailure: true}}")
+	w.fluxReason("web", "Remediated", "RollbackSucceeded")
+	w.False(w.exists("ConfigMap", "made"))
+	w.EqualValues(theirs, w.alive("ConfigMap", "login"))
 }
 
 func TestFluxReleaseTakesOverWhatAnotherHasDropped(t *testing.T) {

@@ -31,7 +31,6 @@ const (
 	failedLabel          = prefix + "failed"
 	testLabel            = prefix + "test"
 	takeoverLabel        = prefix + "takeover"
-	allNewLabel          = prefix + "all-new"
 	approvalsLabel       = prefix + "approvals"
 	recordUIDLabel       = prefix + "record-uid"
 	restoresLabel        = prefix + "restores"
@@ -43,6 +42,7 @@ const (
 	secretPathsAnnotation   = prefix + "secret-values"
 	shippedCRDsAnnotation   = prefix + "ships-crds"
 	leftoversAnnotation     = prefix + "leftovers"
+	foundInPlaceAnnotation  = prefix + "found-in-place"
 	redundantAnnotation     = prefix + "redundant-revisions"
 	causeAnnotation         = prefix + "cause"
 	rollbackCauseAnnotation = prefix + "rollback-cause"
@@ -85,9 +85,9 @@ type Labels struct {
 	// field of their own, so that maxHistory may drop their records.
 	Redundant string
 	Takeover  Takeover
-	// AllNew is set, where objects may be taken over, if neither this attempt nor the failed ones
-	// right before it found any of their new objects in place. Those may have lost their records.
-	AllNew bool
+	// FoundInPlace lists, where objects may be taken over, those that existed before this attempt
+	// or the failed ones right before it, which may have lost their records. Empty means unknown.
+	FoundInPlace string
 	// Approvals counts the approved changes that were deployed under --protect-data, and the rollbacks
 	// that people asked for. It is part of a plan's id, so that an earlier approval is spent by then.
 	Approvals int
@@ -232,7 +232,7 @@ func readLabels(record *metav1.ObjectMeta) Labels {
 	read.Cause, read.RollbackCause = annotations[causeAnnotation], annotations[rollbackCauseAnnotation]
 	read.ShippedCRDs, read.SecretPaths, read.Leftovers = annotations[shippedCRDsAnnotation], annotations[secretPathsAnnotation], annotations[leftoversAnnotation]
 	read.Attempted, read.InstallFailures, read.Forced = model.Action(labels[attemptedLabel]), parseCount(labels[installFailuresLabel]), labels[forcedLabel]
-	read.Redundant, read.AllNew = annotations[redundantAnnotation], labels[allNewLabel] != ""
+	read.Redundant, read.FoundInPlace = annotations[redundantAnnotation], annotations[foundInPlaceAnnotation]
 	read.Restores = parseCount(labels[restoresLabel])
 	read.Provenance = Provenance{
 		Commit: labels[commitLabel], ChartDigest: labels[chartDigestLabel], Trigger: Trigger(labels[triggerLabel]),
@@ -261,7 +261,6 @@ func (l Labels) asLabels(version int) map[string]string {
 		failedLabel:          string(l.Failed),
 		testLabel:            string(l.Test),
 		takeoverLabel:        string(l.Takeover),
-		allNewLabel:          map[bool]string{true: "true"}[l.AllNew],
 		approvalsLabel:       formatCount(l.Approvals),
 		recordUIDLabel:       string(l.RecordUID),
 		restoresLabel:        formatCount(l.Restores),
@@ -277,7 +276,7 @@ func (l Labels) asAnnotations() map[string]string {
 	return map[string]string{
 		causeAnnotation: l.Cause, rollbackCauseAnnotation: l.RollbackCause,
 		shippedCRDsAnnotation: l.ShippedCRDs, secretPathsAnnotation: l.SecretPaths, leftoversAnnotation: l.Leftovers,
-		redundantAnnotation: l.Redundant, approvedByAnnotation: l.ApprovedBy,
+		redundantAnnotation: l.Redundant, foundInPlaceAnnotation: l.FoundInPlace, approvedByAnnotation: l.ApprovedBy,
 	}
 }
 

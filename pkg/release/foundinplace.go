@@ -1,0 +1,63 @@
+package release
+
+import (
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/helmoperator/helm-operator/internal/helm/storage"
+	"github.com/helmoperator/helm-operator/internal/kube/manifest"
+	"github.com/helmoperator/helm-operator/internal/model"
+	"github.com/helmoperator/helm-operator/internal/ownership/objects"
+)
+
+// An attempt may take over objects that exist already. If it fails and is undone, those stay. They
+// have the release's marks by then, so each record lists them, and passes the list on to the next attempt.
+
+func (op *operation) mayTakeOver() bool {
+	return op.def.Install.TakeOwnership || op.def.Upgrade.TakeOwnership
+}
+
+// hasFailed is also true of a revision that was deployed and then failed its tests.
+func (e earlierManifest) hasFailed() bool { return !e.Succeeded() || e.Test == storage.TestFailed }
+
+// listFoundInPlace returns Labels.FoundInPlace for an attempt that has found the named objects.
+// earlier has the revisions before it, newest first.
+func listFoundInPlace(found sets.Set[string], earlier []earlierManifest) string {
+	if len(earlier) == 0 || !earlier[0].hasFailed() {
+		return storage.EncodeFoundInPlace(found)
+	}
+	before, isKnown := storage.DecodeFoundInPlace(earlier[0].FoundInPlace)
+	if !isKnown {
+		return ""
+	}
+	return storage.EncodeFoundInPlace(before.Union(found))
+}
+
+// wasTakenOver reports whether the action undoes an attempt that found an object in place.
+func (d *deleter) wasTakenOver(id manifest.ID, live metav1.Object) bool {
+	op, isCleanUp := d.op, d.rules.Purpose == objects.CleanUp
+	switch {
+	case !isCleanUp && op.action != model.Rollback, !op.mayTakeOver(), manifest.IsHook(live):
+		return false
+	case op.takenOver.Has(live.GetUID()):
+		return true
+	case len(op.earlier) == 0, !isCleanUp && !op.earlier[0].hasFailed():
+		return false
+	}
+	if found, isKnown := storage.DecodeFoundInPlace(op.earlier[0].FoundInPlace); isKnown {
+		return found.Has(id.String())
+	}
+	// Another controller's record has no list. Then only the object's age can tell.
+	if !isCleanUp && d.rules.Previous.IsDeployed(id) {
+		return false
+	}
+	hasIt := func(o *manifest.Object) bool { return o.ID() == id }
+	for _, attempt := range slices.Backward(op.earlier) {
+		if slices.ContainsFunc(attempt.objects, hasIt) {
+			return live.GetCreationTimestamp().Time.Before(attempt.began)
+		}
+	}
+	return false
+}
