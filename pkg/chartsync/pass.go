@@ -15,6 +15,7 @@ import (
 
 	"github.com/helmoperator/helm-operator/internal/base/redact"
 	"github.com/helmoperator/helm-operator/internal/base/worker"
+	"github.com/helmoperator/helm-operator/internal/cluster"
 	"github.com/helmoperator/helm-operator/internal/model"
 	"github.com/helmoperator/helm-operator/internal/ownership/claims"
 )
@@ -131,6 +132,7 @@ func (r *passRunner) begin(ctx context.Context, ref model.Ref, next *nextPass, s
 	if err := r.shards.assign(ctx, p.def, next); err != nil {
 		return err
 	}
+	ctx = cluster.WithCheckBeforeWrites(ctx, func(ctx context.Context) error { return r.claims.ConfirmShard(ctx, ref) })
 	named, err := r.unnamed.name(ctx, p)
 	if err != nil {
 		return err

@@ -22,7 +22,7 @@ const (
 	// handOverRecheck is how often a shard looks whether the one it waits for has died.
 	handOverRecheck = 2 * time.Second
 	// deletedLeaseWait is how long a Lease that names another shard still counts once it is
-	// deleted. That shard has no other means to say when it has finished what it is applying.
+	// deleted. By then that shard knows of the deletion, and will not write without making the Lease again.
 	deletedLeaseWait = 10 * time.Second
 )
 

@@ -64,3 +64,33 @@ func TestTakingOverFromAShardWithoutALeader(t *testing.T) {
 		})
 	}
 }
+
+func TestADeletedLeaseGoesToTheShardThatMakesItAgain(t *testing.T) {
+	t.Parallel()
+	admin := startCluster(t)
+	g := newGame(t, admin, 0)
+	a := g.actors[0]
+	g.create(a)
+	g.refresh(a)
+	hr := a.cache.HelmRelease(a.ref)
+	key, leases := claims.ReleaseKey(hr.Release), admin.Core.CoordinationV1().Leases(g.namespace)
+	former := g.newManager(admin.Clients, a.cache, claims.Shard{Name: "former", Partial: true})
+	next := g.newManager(admin.Clients, a.cache, claims.Shard{Name: "next", Partial: true})
+	g.NoError(former.Acquire(g.ctx, hr, key))
+
+	g.NoError(leases.Delete(g.ctx, key.Lease, metav1.DeleteOptions{}))
+	g.NoError(former.ConfirmShard(g.ctx, a.ref))
+	require.Equal(t, &claims.OtherShardError{Shard: "former"}, next.Acquire(g.ctx, hr, key))
+
+	g.NoError(leases.Delete(g.ctx, key.Lease, metav1.DeleteOptions{}))
+	g.NoError(next.Acquire(g.ctx, hr, key))
+	for range 2 {
+		require.Equal(t, &claims.OtherShardError{Shard: "next"}, former.ConfirmShard(g.ctx, a.ref))
+	}
+
+	g.NoError(next.ReleaseExcept(g.ctx, a.ref))
+	g.NoError(next.ConfirmShard(g.ctx, a.ref))
+	holder, err := claims.Holder(g.ctx, leases, key)
+	g.NoError(err)
+	require.Zero(t, holder, "a claim that was given up stays so")
+}

@@ -150,7 +150,7 @@ func TestRelabellingMovesAReleaseBetweenShards(t *testing.T) {
 	b.delete("twin")
 
 	// Shard a is held in the middle of an upgrade while the label changes.
-	resume := holdPatch(proxy, "/configmaps/web", func() { a.edit("web", "values: {greeting: from-a}") })
+	resume := holdRequest(proxy, http.MethodPatch, "/configmaps/web", func() { a.edit("web", "values: {greeting: from-a}") })
 	a.patch("HelmRelease", "web", "{metadata: {labels: {shard: b}}, spec: {values: {greeting: from-b}}}")
 	becomes(b, "shard b waits", true, func() bool { return strings.Contains(b.operator.Log(), "has yet to hand this HelmRelease over") })
 	history, untouched := a.history("web"), b.untouched("web")
@@ -183,7 +183,7 @@ func TestNewShardWaitsAlthoughTheLeaseIsDeleted(t *testing.T) {
 	proxy := a.throughProxy()
 	b := a.start().beside("--watch-label-selector=shard=b").leads()
 	a.install("web")
-	resume := holdPatch(proxy, "/configmaps/web", func() { a.edit("web", "values: {greeting: from-a}") })
+	resume := holdRequest(proxy, http.MethodPatch, "/configmaps/web", func() { a.edit("web", "values: {greeting: from-a}") })
 	a.kubectl("delete", "leases", "--selector=helm.fluxcd.io/claim=release")
 	a.patch("HelmRelease", "web", "{metadata: {labels: {shard: b}}, spec: {values: {greeting: from-b}}}")
 	becomes(b, "shard b waits", true, func() bool { return strings.Contains(b.operator.Log(), "has yet to hand this HelmRelease over") })
@@ -194,12 +194,29 @@ func TestNewShardWaitsAlthoughTheLeaseIsDeleted(t *testing.T) {
 	b.Equal("1:superseded 2:superseded 3:deployed", b.history("web"))
 }
 
-// holdPatch returns once cause has led to a patch of a path. The patch goes on when resume is called.
-func holdPatch(proxy *rig.Proxy, pathSuffix string, cause func()) (resume func()) {
+func TestOldShardWritesNothingOnceItsDeletedLeaseIsTheNewShards(t *testing.T) {
+	a := private(t, "--watch-label-selector=shard!=b")
+	proxy := a.throughProxy()
+	b := a.start().beside("--watch-label-selector=shard=b").leads()
+	a.install("web")
+	resume := holdRequest(proxy, http.MethodGet, "/configmaps/web", func() { a.edit("web", "values: {greeting: from-a}") })
+	a.kubectl("delete", "leases", "--selector=helm.fluxcd.io/claim=release")
+	a.patch("HelmRelease", "web", "{metadata: {labels: {shard: b}}, spec: {values: {greeting: from-b}}}")
+	b.ready("web")
+	history := b.history("web")
+	resume()
+
+	becomes(a, "shard a gives up", true, func() bool { return strings.Contains(a.operator.Log(), "has yet to hand this HelmRelease over") })
+	b.Equal("from-b", b.greeting("web"))
+	b.Equal(history, b.history("web"))
+}
+
+// holdRequest returns once cause has led to such a request. That goes on when resume is called.
+func holdRequest(proxy *rig.Proxy, method, pathSuffix string, cause func()) (resume func()) {
 	held, resumed := make(chan struct{}), make(chan struct{})
 	var once sync.Once
 	proxy.Judge(func(r *http.Request) rig.Fate {
-		if r.Method == http.MethodPatch && strings.HasSuffix(r.URL.Path, pathSuffix) {
+		if r.Method == method && strings.HasSuffix(r.URL.Path, pathSuffix) {
 			once.Do(func() { close(held); <-resumed })
 		}
 		return rig.Forward

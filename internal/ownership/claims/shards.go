@@ -8,6 +8,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/client-go/util/retry"
 
 	"github.com/helmoperator/helm-operator/internal/model"
 )
@@ -150,6 +151,51 @@ func (m *Manager) requireVacant(ctx context.Context, shard string) (version stri
 		err = &OtherShardError{shard}
 	}
 	return version, err
+}
+
+// ConfirmShard is for the moment before each write of a pass, since only the release's Lease keeps
+// the next shard waiting. It makes a deleted Lease again, and fails with an *OtherShardError if
+// another shard was quicker. It makes no request while the cache shows the Lease.
+func (m *Manager) ConfirmShard(ctx context.Context, holder model.Ref) error {
+	if !m.shard.Partial {
+		return nil
+	}
+	held := map[string]*Lease{}
+	m.held.copyInto(held, holder)
+	for name, known := range held {
+		if cached := m.cache.Lease(name); !isRelease(known) || (cached != nil && cached.UID == known.UID) {
+			continue
+		}
+		stored, err := m.readOrRestore(ctx, known)
+		switch {
+		case err != nil:
+			return fmt.Errorf("confirming the claim on %s: %w", known.Annotations[whatAnnotation], err)
+		case !names(stored, holder):
+			// Which HelmRelease has the release is for Attempt to settle.
+		case m.mayAct(stored):
+			m.held.remember(stored)
+		default:
+			return &OtherShardError{ShardOf(stored)}
+		}
+	}
+	return nil
+}
+
+// readOrRestore returns a Lease from the API server. If it is gone, it is first created as it was known.
+func (m *Manager) readOrRestore(ctx context.Context, known *Lease) (stored *Lease, err error) {
+	err = retry.OnError(raceRetries, lostRace, func() (err error) {
+		if stored, err = m.read(ctx, known.Name); stored != nil || err != nil {
+			return err
+		}
+		again := &Lease{ObjectMeta: metav1.ObjectMeta{Name: known.Name, Labels: known.Labels, Annotations: known.Annotations}, Spec: known.Spec}
+		stored, err = m.leases.Create(ctx, again, metav1.CreateOptions{})
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	stored.ManagedFields = nil // It is kept in memory.
+	return stored, nil
 }
 
 // HandOver lets another shard act on a HelmRelease. Its claims stay its own.

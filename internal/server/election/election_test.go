@@ -35,6 +35,13 @@ func TestFenceLetsWritesPassOnlyDuringTheTerm(t *testing.T) {
 	e.extend(time.Now().Add(time.Hour))
 	require.True(t, passes(ctx, http.MethodPatch))
 
+	checked := cluster.WithCheckBeforeWrites(ctx, func(inner context.Context) error {
+		require.True(t, passes(inner, http.MethodPost), "the check's own write")
+		return http.ErrAbortHandler
+	})
+	require.True(t, passes(checked, http.MethodGet))
+	require.False(t, passes(checked, http.MethodPatch))
+
 	// As after a freeze: the time has passed, and the alarm has not gone off.
 	e.until = time.Now().Add(-time.Millisecond)
 	require.False(t, passes(ctx, http.MethodDelete))

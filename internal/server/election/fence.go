@@ -19,14 +19,26 @@ type fence struct {
 }
 
 func (f fence) RoundTrip(request *http.Request) (*http.Response, error) {
-	exempt := request.Method == http.MethodGet || cluster.AllowedOnStandby(request.Context())
-	if exempt || f.election.inTerm() {
+	err := f.refusal(request)
+	if err == nil {
 		return f.next.RoundTrip(request)
 	}
 	if request.Body != nil {
 		request.Body.Close()
 	}
-	return nil, errNotLeading
+	return nil, err
+}
+
+func (f fence) refusal(request *http.Request) error {
+	if request.Method == http.MethodGet || cluster.AllowedOnStandby(request.Context()) {
+		return nil
+	}
+	// The check may take a while, so the term is looked at after it.
+	err := cluster.CheckBeforeWrite(request.Context())
+	if !f.election.inTerm() {
+		return errNotLeading
+	}
+	return err
 }
 
 // WrappedRoundTripper lets client-go find the connections underneath.
