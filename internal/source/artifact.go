@@ -52,7 +52,9 @@ func (r *Resolver) artifactSource(artifact model.ArtifactChart) (Source, error) 
 	identity.Commit = ""
 	return Source{
 		URL: artifact.Of, Ref: artifact.Revision, ID: transport.Fingerprint(identity),
-		open: func(func()) origin { return &artifactOrigin{resolver: r, artifact: artifact, location: location} },
+		open: func(changeHandler) origin {
+			return &artifactOrigin{resolver: r, artifact: artifact, location: location}
+		},
 	}, nil
 }
 

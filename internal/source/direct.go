@@ -66,13 +66,13 @@ func (r *Resolver) directSource(request Request, fetched Source, direct model.Di
 			request.Again(lastLook(direct, now).Add(direct.Interval).Sub(now))
 		}
 		source.ID = activeID
-		source.open = func(onChange func()) origin {
+		source.open = func(onChange changeHandler) origin {
 			return &directOrigin{origin: fetched.open(onChange), direct: direct, git: fetched.Git, clock: r.Clock}
 		}
 		return source
 	}
 	source.ID, source.Git = activeID+" suspended", false
-	source.open = func(func()) origin {
+	source.open = func(changeHandler) origin {
 		frozen := suspendedOrigin{of: direct.Of}
 		// Open holds the lock on r.open, and a release opens its new source before it closes the old.
 		if active := r.open[activeID]; active != nil {

@@ -39,7 +39,7 @@ func (r *Resolver) Folder(ctx context.Context, request Request, dir string) (Sou
 			spec.ValuesSuffix = history[0].ChartVersion[strings.LastIndexAny(history[0].ChartVersion, "+.")+1:]
 		}
 	}
-	return Source{URL: dir, OnDisk: true, ID: transport.Fingerprint(spec), open: func(func()) origin {
+	return Source{URL: dir, OnDisk: true, ID: transport.Fingerprint(spec), open: func(changeHandler) origin {
 		return &folderOrigin{folderSpec: spec, repositories: r.Repositories}
 	}}, nil
 }

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
+	"sync/atomic"
 	"time"
 
 	"github.com/fluxcd/pkg/git"
@@ -60,11 +62,10 @@ func (r *Resolver) gitSource(ctx context.Context, request Request, pullSecret ma
 	}
 	return Source{
 		Git: true, URL: redact.URLs(remote.String()), Ref: cmp.Or(from.Semver, from.Ref, "its default branch"), ID: transport.Fingerprint(remote.ID(), spec),
-		open: func(onChange func()) origin {
-			return &gitOrigin{
-				gitSpec: spec, remote: remote, follower: r.Mirrors.Follow(remote, spec.Ref, onChange), repositories: r.Repositories,
-				assembly: r.Assembly, busy: newDownloadLock(),
-			}
+		open: func(onChange changeHandler) origin {
+			g := &gitOrigin{gitSpec: spec, remote: remote, repositories: r.Repositories, assembly: r.Assembly}
+			g.follower = r.Mirrors.Follow(remote, spec.Ref, func() { onChange(g.folderHasChanged()) })
+			return g
 		},
 	}, nil
 }
@@ -84,6 +85,9 @@ type gitOrigin struct {
 	repositories *chartrepo.Client
 	assembly     Assembly
 
+	// folder is what Dir held at the last commit that was heard of. It is nil until there is a chart.
+	folder atomic.Pointer[mirror.Footprint]
+
 	// busy guards the fields below.
 	busy downloadLock
 	// latest is the chart at commit. It was assembled from the files in footprint, and
@@ -101,6 +105,29 @@ type floating struct{ repository, name, wanted, resolved string }
 
 func (g *gitOrigin) close() { g.follower.Close() }
 
+// folderHasChanged compares Dir at the ref's new commit with the one before. In any doubt it is true.
+func (g *gitOrigin) folderHasChanged() (hasChanged bool) {
+	before := g.folder.Load()
+	if before == nil || !g.follower.Fresh(time.Time{}) {
+		return true
+	}
+	// This runs on the mirror's goroutine. The pass that follows reports a malformed repository.
+	defer func() { hasChanged = recover() != nil || hasChanged }()
+	commit, err := g.follower.Commit(context.Background(), time.Time{})
+	if err != nil {
+		return true
+	}
+	now := g.folderAt(commit)
+	g.folder.Store(&now)
+	return !maps.Equal(*before, now)
+}
+
+func (g *gitOrigin) folderAt(commit *git.Commit) mirror.Footprint {
+	tree := g.follower.Tree(commit)
+	_, _ = tree.Stat(g.Dir) // The footprint also records a folder that is missing.
+	return tree.Footprint()
+}
+
 func (g *gitOrigin) chart(ctx context.Context, notBefore time.Time) (Chart, error) {
 	commit, err := g.head(ctx, notBefore)
 	if err == nil {
@@ -110,6 +137,10 @@ func (g *gitOrigin) chart(ctx context.Context, notBefore time.Time) (Chart, erro
 		return Chart{}, err
 	}
 	defer g.busy.unlock()
+	// Passes get the lock in any order, and one that has waited must not take the chart back to an older commit.
+	if newer, err := g.head(ctx, notBefore); err == nil {
+		commit = newer
+	}
 	if err := g.advance(ctx, commit, notBefore); err != nil {
 		return Chart{}, fmt.Errorf("chart %s in %s at %.7s: %w", g.Dir, g.remote, commit.Hash.String(), err)
 	}
@@ -162,6 +193,9 @@ func (g *gitOrigin) advance(ctx context.Context, commit *git.Commit, notBefore t
 		if err := g.assemble(ctx, commit, notBefore); err != nil {
 			return transport.NoOutage(err)
 		}
+	}
+	if g.commit == nil {
+		g.folder.Store(new(g.folderAt(commit)))
 	}
 	g.commit = commit
 	return nil

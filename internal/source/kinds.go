@@ -20,7 +20,7 @@ type Source struct {
 	ID string
 
 	// open returns the origin. onChange may be called whenever its chart may have changed.
-	open func(onChange func()) origin
+	open func(onChange changeHandler) origin
 }
 
 // origin is a Source that has been opened. A Source only describes, while its origin
@@ -101,3 +101,6 @@ func (r *Resolver) locate(ctx context.Context, request Request, object model.Cha
 	}
 	return located, err
 }
+
+// changeHandler is Resolver.OnChange for one source.
+type changeHandler func(isLikely bool)

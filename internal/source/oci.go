@@ -38,8 +38,8 @@ func (r *Resolver) ociSource(ctx context.Context, source model.ChartSource, pull
 	reference := chartrepo.Reference{TagOrDigest: cmp.Or(chart.Digest, chart.Tag), Range: chart.Semver, Filter: filter}
 	return Source{
 		URL: shown, Ref: cmp.Or(reference.TagOrDigest, reference.Range), ID: transport.Fingerprint(registry.ID(), chart),
-		open: func(func()) origin {
-			return &ociOrigin{client: r.Repositories, assembly: r.Assembly, registry: registry, name: name, reference: reference, tracking: chart.Tracking, busy: newDownloadLock()}
+		open: func(changeHandler) origin {
+			return &ociOrigin{client: r.Repositories, assembly: r.Assembly, registry: registry, name: name, reference: reference, tracking: chart.Tracking}
 		},
 	}, nil
 }

@@ -59,7 +59,7 @@ func (r *Resolver) Open(source Source) *Checkout {
 	defer r.mu.Unlock()
 	shared := r.open[source.ID]
 	if shared == nil {
-		shared = &sharedSource{origin: source.open(func() { r.OnChange(source.ID) })}
+		shared = &sharedSource{origin: source.open(func(isLikely bool) { r.OnChange(source.ID, isLikely) })}
 		if r.open == nil {
 			r.open = map[string]*sharedSource{}
 		}

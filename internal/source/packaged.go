@@ -24,10 +24,10 @@ func (r *Resolver) packageSource(ctx context.Context, source model.ChartSource, 
 	return Source{
 		URL: redact.URLs(repository.String()), Ref: cmp.Or(chart.Version, "its newest version"),
 		ID: transport.Fingerprint(repository.ID(), chart.Name, chart.Version, keys, source.SkipDigestCheck),
-		open: func(func()) origin {
+		open: func(changeHandler) origin {
 			return &packageOrigin{
 				client: r.Repositories, assembly: r.Assembly, repository: repository, name: chart.Name, wanted: chart.Version,
-				keys: keys, skipDigestCheck: source.SkipDigestCheck, busy: newDownloadLock(),
+				keys: keys, skipDigestCheck: source.SkipDigestCheck,
 			}
 		},
 	}, nil

@@ -33,8 +33,9 @@ type Resolver struct {
 	UpdateDependencies bool
 	// OwnNamespaceOnly refuses Secrets and ConfigMaps in other namespaces.
 	OwnNamespaceOnly bool
-	// OnChange is told the ID of a source whose chart may have changed.
-	OnChange func(id string)
+	// OnChange is told the ID of a source whose chart may have changed. isLikely is false for a commit
+	// that leaves the chart's own folder alone, and so can at most change files that the release reads elsewhere.
+	OnChange func(id string, isLikely bool)
 
 	// Objects finds what the source objects in the cluster say. It is nil if no Def names one.
 	Objects   Objects

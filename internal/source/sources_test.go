@@ -73,7 +73,7 @@ func newSourcesFixture(t *testing.T) *sourcesFixture {
 		Network: transport.Network{Timeout: time.Minute}, Logger: log.NewNopLogger(), CacheDir: t.TempDir(), CacheSize: 1 << 20,
 	})
 	f.NoError(err)
-	f.resolver = &Resolver{Mirrors: mirrors, Repositories: repositories, DefaultRef: "master", UpdateDependencies: true, OnChange: func(string) {}}
+	f.resolver = &Resolver{Mirrors: mirrors, Repositories: repositories, DefaultRef: "master", UpdateDependencies: true, OnChange: func(string, bool) {}}
 	return f
 }
 
@@ -231,6 +231,20 @@ func TestLastListingServesAndTellsOfTheOutage(t *testing.T) {
 			}
 		}
 		f.NoError(f.delivers(pinned).Outage, "a pinned dependency has nothing more to ask")
+	}
+}
+
+func TestACommitIsLikelyToMatterOnlyIfItChangesTheChartsFolder(t *testing.T) {
+	f, heard := newSourcesFixture(t), make(chan bool, 1)
+	f.resolver.OnChange = func(_ string, isLikely bool) { heard <- isLikely }
+	f.commitChart("")
+	f.delivers(f.fromGit())
+	<-heard
+	for _, file := range []string{"README.md", "chart/values.yaml", "other/values.yaml", "chart/NOTES.txt"} {
+		_, err := f.repo.Commit(rig.Files{file: "a: b"})
+		f.NoError(err)
+		f.resolver.Mirrors.Refresh()
+		f.Equal(strings.HasPrefix(file, "chart/"), <-heard, file)
 	}
 }
 

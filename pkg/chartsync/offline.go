@@ -30,7 +30,7 @@ func NewOfflinePlanner(config Config, capabilities render.Capabilities) (*Offlin
 	config = config.forPlan()
 	s := &services{
 		clock: clock.RealClock{}, scope: scope{shard: labels.Everything(), ownNamespaceOnly: config.NoCrossNamespaceRefs},
-		accounts: &cluster.Accounts{}, api: &apis{}, onFetch: func(time.Duration, error) {}, onChartChange: func(string) {},
+		accounts: &cluster.Accounts{}, api: &apis{}, onFetch: func(time.Duration, error) {}, onChartChange: func(string, bool) {},
 	}
 	if err := s.openSources(config); err != nil {
 		return nil, err

@@ -139,6 +139,18 @@ func (t *triggers) inputChanged(changed input) {
 	}
 }
 
+// chartChanged is inputChanged for a chart source. A commit reaches all charts of its repository.
+// Those that it has probably left alone get only a routine check, so that they hold up no other.
+func (t *triggers) chartChanged(sourceID string, isLikely bool) {
+	cause := routine
+	if isLikely {
+		cause = newInput
+	}
+	for _, ref := range t.subscriptions.of(chartInput(sourceID)) {
+		t.requeue(ref, cause)
+	}
+}
+
 // ownWriteSeen is inputChanged for the kinds of object that passes write themselves. It
 // interrupts no pass. A HelmRelease that is failing keeps its back-off, or the writes of
 // each failed pass would set off the next.

@@ -1,6 +1,7 @@
 package chartsync
 
 import (
+	"strconv"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -135,4 +136,22 @@ func TestTimeToReadyCountsRetriesButNoWaitForAPerson(t *testing.T) {
 			require.Equal(t, []time.Duration{want}, recorded.took)
 		})
 	}
+}
+
+func TestACommitToOneChartIsNotHeldUpByTheOthersOfItsRepository(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		triggers := newTriggers(t)
+		triggers.subscriptions.add(web, chartInput("own"))
+		for i := range 100 {
+			triggers.subscriptions.add(model.Ref{Name: strconv.Itoa(i)}, chartInput("shared"))
+		}
+		triggers.chartChanged("shared", true)
+		synctest.Wait()
+		triggers.chartChanged("own", true)
+		synctest.Wait()
+		triggers.chartChanged("shared", false)
+		due := takeDue(triggers.queue)
+		require.Len(t, due, 101)
+		require.Contains(t, due[:2], web)
+	})
 }

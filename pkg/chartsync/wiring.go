@@ -51,13 +51,13 @@ type services struct {
 	// onFetch and onChartChange hear of each look at a git repository, and of
 	// each source whose chart may have changed.
 	onFetch       func(took time.Duration, err error)
-	onChartChange func(sourceID string)
+	onChartChange func(sourceID string, isLikely bool)
 }
 
 func newServices(restConfig *rest.Config, config Config, shard labels.Selector) (*services, error) {
 	s := &services{
 		clock: clock.RealClock{}, scope: scope{shard: shard, ownNamespaceOnly: config.NoCrossNamespaceRefs},
-		onFetch: func(time.Duration, error) {}, onChartChange: func(string) {},
+		onFetch: func(time.Duration, error) {}, onChartChange: func(string, bool) {},
 	}
 	claimScope, err := claims.ParseScope(config.ChartClaimScope)
 	if err != nil {
@@ -263,7 +263,7 @@ func (l *Loop) wireTriggers() {
 	// This comes first, so that a pass which the same event queues knows of it.
 	s.watches.Leases.OnChange(passes.shards.noteDeletedLeases)
 	triggers.listen(s.api, s.watches)
-	s.onChartChange = func(id string) { triggers.inputChanged(chartInput(id)) }
+	s.onChartChange = triggers.chartChanged
 	l.wireRemoteTriggers(triggers)
 	l.bindings.listenToCRDs(s.watches)
 	s.watches.Leases.OnChange(func(_, _ *claims.Lease) { l.bindings.due.set() })

@@ -32,7 +32,7 @@ func (s *services) openSources(config Config) (err error) {
 	}
 	s.sources = &source.Resolver{
 		Accounts: s.accounts, Watches: s.watches, Mirrors: s.mirrors, Clock: s.clock, OwnNamespaceOnly: config.NoCrossNamespaceRefs,
-		OnChange: func(id string) { s.onChartChange(id) },
+		OnChange: func(id string, isLikely bool) { s.onChartChange(id, isLikely) },
 		Network:  transport.Network{Dialer: transport.Dialer{AllowLinkLocal: config.AllowLinkLocal}, Timeout: config.GitTimeout, Pauses: &transport.Pauses{}},
 		Assembly: source.Assembly{Memory: newChartBudget(config), Dir: filepath.Join(config.CacheDir, "charts")},
 		// With half the interval, the passes of one tick share a fetch, and none uses that of the tick before.
@@ -61,7 +61,7 @@ func (s *services) connectFluxSources(config Config) {
 	objects := fluxv2.NewSources(s.accounts.Operator, s.watches, fluxv2.SourcesOptions{
 		Settings: settings, Namespace: config.Namespace, ReadOnly: config.planOnly, Clock: s.clock,
 		// A pass subscribes to a source object under this name.
-		OnChange: func(object model.ChartObject) { s.onChartChange(source.ObjectOf(object).String()) },
+		OnChange: func(object model.ChartObject) { s.onChartChange(source.ObjectOf(object).String(), true) },
 	})
 	if adapter, found := s.api.adapters[model.FluxV2].(fluxV2); found {
 		adapter.Sources = objects
