@@ -213,7 +213,7 @@ spec:
               memory: 1Gi
             requests:
               cpu: 50m
-              memory: 128Mi
+              memory: 160Mi
           securityContext:
             allowPrivilegeEscalation: false
             capabilities:

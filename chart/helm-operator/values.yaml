@@ -218,7 +218,7 @@ cache:
   # Of the emptyDir for git mirrors and charts. A pod that passes it is evicted.
   sizeLimit: ""
 
-# Empty means requests of 50m and 128Mi, and a limit of 1Gi. Any other value replaces all three.
+# Empty means requests of 50m and 160Mi, and a limit of 1Gi. Any other value replaces all three.
 resources: {}
 
 securityContext:

@@ -88,7 +88,7 @@ spec:
           {{- end }}
           resources:
             {{- /* Not in values.yaml, where Helm would merge this limit with a user's greater request. */}}
-            {{- .Values.resources | default (dict "requests" (dict "cpu" "50m" "memory" "128Mi") "limits" (dict "memory" "1Gi")) | toYaml | nindent 12 }}
+            {{- .Values.resources | default (dict "requests" (dict "cpu" "50m" "memory" "160Mi") "limits" (dict "memory" "1Gi")) | toYaml | nindent 12 }}
           {{- with .Values.containerSecurityContext.helmOperator }}
           securityContext:
             {{- toYaml . | nindent 12 }}
