@@ -12,7 +12,7 @@ import (
 	"github.com/helmoperator/helm-operator/internal/ownership/objects"
 )
 
-// An attempt may take over objects that exist already. If it fails and is undone, those stay. They
+// An attempt may take over objects that exist already. If it fails, those stay, whatever follows. They
 // have the release's marks by then, so each record lists them, and passes the list on to the next attempt.
 
 func (op *operation) mayTakeOver() bool {
@@ -35,13 +35,15 @@ func listFoundInPlace(found sets.Set[string], earlier []earlierManifest) string 
 	return storage.EncodeFoundInPlace(before.Union(found))
 }
 
-// wasTakenOver reports whether the action undoes an attempt that found an object in place.
+// wasTakenOver reports whether a failed attempt has found an object in place, so that it never became
+// the release's. Only the uninstall of a release that is no longer wanted deletes such an object.
 func (d *deleter) wasTakenOver(id manifest.ID, live metav1.Object) bool {
 	op, isCleanUp := d.op, d.rules.Purpose == objects.CleanUp
+	isUndoing := op.action == model.Rollback || op.action == model.Uninstall
 	switch {
-	case !isCleanUp && op.action != model.Rollback, !op.mayTakeOver(), manifest.IsHook(live):
+	case d.rules.Purpose == objects.Uninstall && op.isUnwanted, !op.mayTakeOver(), manifest.IsHook(live):
 		return false
-	case op.takenOver.Has(live.GetUID()):
+	case isUndoing && op.takenOver.Has(live.GetUID()):
 		return true
 	case len(op.earlier) == 0, !isCleanUp && !op.earlier[0].hasFailed():
 		return false
@@ -50,7 +52,7 @@ func (d *deleter) wasTakenOver(id manifest.ID, live metav1.Object) bool {
 		return found.Has(id.String())
 	}
 	// Another controller's record has no list. Then only the object's age can tell.
-	if !isCleanUp && d.rules.Previous.IsDeployed(id) {
+	if !isUndoing || (!isCleanUp && d.rules.Previous.IsDeployed(id)) {
 		return false
 	}
 	hasIt := func(o *manifest.Object) bool { return o.ID() == id }

@@ -28,29 +28,33 @@ func TestUndoingAnAttemptSparesWhatItTookOver(t *testing.T) {
 		older, seen, deployed, never bool
 		latest                       storage.Revision
 		listed                       string
-		spared                       bool
+		unwanted, spared             bool
 	}{
-		"made by the install":           {action: model.Uninstall, purpose: objects.CleanUp},
-		"older than the install":        {action: model.Uninstall, purpose: objects.CleanUp, older: true, spared: true},
-		"older, and its tests failed":   {action: model.Uninstall, purpose: objects.CleanUp, older: true, deployed: true, spared: true},
-		"taken within the same second":  {action: model.Uninstall, purpose: objects.CleanUp, seen: true, spared: true},
-		"older than the upgrade":        {action: model.Rollback, older: true, spared: true},
-		"made by the upgrade":           {action: model.Rollback},
-		"made by a forgotten attempt":   {action: model.Uninstall, purpose: objects.CleanUp, older: true, listed: "[]"},
-		"another was found in place":    {action: model.Rollback, older: true, listed: `["Secret shop/other"]`},
-		"made between two attempts":     {action: model.Rollback, listed: `["Secret shop/login"]`, spared: true},
-		"its upgrade's tests failed":    {action: model.Rollback, deployed: true, latest: tested(storage.TestFailed), listed: `["Secret shop/login"]`, spared: true},
-		"its upgrade's tests passed":    {action: model.Rollback, deployed: true, latest: tested(storage.TestPassed), listed: `["Secret shop/login"]`},
-		"in service since":              {action: model.Rollback, older: true, deployed: true},
-		"the Def takes nothing over":    {action: model.Rollback, older: true, never: true},
-		"dropped by the chart":          {action: model.Upgrade, older: true, seen: true},
-		"the release is no more wanted": {action: model.Uninstall, purpose: objects.Uninstall, older: true, seen: true},
+		"made by the install":             {action: model.Uninstall, purpose: objects.CleanUp},
+		"older than the install":          {action: model.Uninstall, purpose: objects.CleanUp, older: true, spared: true},
+		"older, and its tests failed":     {action: model.Uninstall, purpose: objects.CleanUp, older: true, deployed: true, spared: true},
+		"taken within the same second":    {action: model.Uninstall, purpose: objects.CleanUp, seen: true, spared: true},
+		"older than the upgrade":          {action: model.Rollback, older: true, spared: true},
+		"made by the upgrade":             {action: model.Rollback},
+		"made by a forgotten attempt":     {action: model.Uninstall, purpose: objects.CleanUp, older: true, listed: "[]"},
+		"another was found in place":      {action: model.Rollback, older: true, listed: `["Secret shop/other"]`},
+		"made between two attempts":       {action: model.Rollback, listed: `["Secret shop/login"]`, spared: true},
+		"its upgrade's tests failed":      {action: model.Rollback, deployed: true, latest: tested(storage.TestFailed), listed: `["Secret shop/login"]`, spared: true},
+		"its upgrade's tests passed":      {action: model.Rollback, deployed: true, latest: tested(storage.TestPassed), listed: `["Secret shop/login"]`},
+		"in service since":                {action: model.Rollback, older: true, deployed: true},
+		"the Def takes nothing over":      {action: model.Rollback, older: true, never: true},
+		"dropped by the chart":            {action: model.Upgrade, older: true, seen: true},
+		"the release is no more wanted":   {action: model.Uninstall, purpose: objects.Uninstall, older: true, seen: true, unwanted: true},
+		"a remediation uninstalls":        {action: model.Uninstall, purpose: objects.Uninstall, listed: `["Secret shop/login"]`, spared: true},
+		"and deletes what was in service": {action: model.Uninstall, purpose: objects.Uninstall, older: true, deployed: true},
+		"dropped after a failed attempt":  {action: model.Upgrade, listed: `["Secret shop/login"]`, spared: true},
+		"dropped after a good revision":   {action: model.Upgrade, latest: tested(storage.TestPassed), listed: `["Secret shop/login"]`},
 	} {
 		live := manifest.Named(cluster.NewResource(manifest.Secret.WithVersion("v1"), "secrets", true), "shop", "login")
 		live.SetUID("1")
 		live.SetCreationTimestamp(metav1.NewTime(began))
 		op := &operation{
-			target: &target{def: &model.Def{Install: model.ActionOptions{TakeOwnership: !c.never}}, takenOver: sets.New[types.UID]()},
+			target: &target{def: &model.Def{Install: model.ActionOptions{TakeOwnership: !c.never}}, takenOver: sets.New[types.UID](), isUnwanted: c.unwanted},
 			action: c.action, rules: &objects.Rules{}, earlier: []earlierManifest{{Revision: c.latest, objects: []*manifest.Object{live}, began: began}},
 		}
 		op.earlier[0].FoundInPlace = c.listed

@@ -165,6 +165,25 @@ func TestRollbackTellsWhatWasTakenOverAfterTheAttemptsRecordIsDropped(t *testing
 	w.EqualValues(theirs, w.alive("ConfigMap", "login"))
 }
 
+func TestWhatAFailedUpgradeTookOverOutlivesAnUninstallAndAPrune(t *testing.T) {
+	w := shared(t)
+	for name, next := range map[string]string{
+		"uninstalled": "upgrade: {remediation: {strategy: uninstall, remediateLastFailure: true}}",
+		"pruned":      "{chart: {spec: {version: 0.1.0}}, values: {replicas: 1}}",
+	} {
+		w.fluxApply(name, "chart: {spec: {version: 0.1.0}}")
+		w.fluxReady(name)
+		theirs := w.create(template("ConfigMap", name+"-login")).GetUID()
+		w.fluxPublish(name, "0.2.0", rig.Files{"templates/login.yaml": template("ConfigMap", name+"-login")})
+		w.fluxEdit(name, "{chart: {spec: {version: 0.2.0}}, values: {replicas: -1}}")
+		w.fluxReason(name, "Stalled", "RetriesExceeded")
+
+		w.fluxEdit(name, next)
+		w.event(name, "Warning", "ObjectKept", name+"-login")
+		w.EqualValues(theirs, w.alive("ConfigMap", name+"-login"), name)
+	}
+}
+
 func TestFluxReleaseTakesOverWhatAnotherHasDropped(t *testing.T) {
 	w := shared(t)
 	name, crd := w.crd("Moved")
