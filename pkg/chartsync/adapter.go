@@ -16,6 +16,10 @@ type adapter interface {
 	// Begin returns the Def for a pass, no older than the operator's last write to the
 	// object, and the reporter of that pass. The Def is nil if the object is gone.
 	Begin(ctx context.Context, ref model.Ref) (*model.Def, reporter, error)
+	// BeginVanished is Begin for the last copy of a HelmRelease that the API server removed
+	// without waiting for the finalizer. The Def is nil if there is none, or after ForgetVanished.
+	BeginVanished(model.Ref) (*model.Def, reporter)
+	ForgetVanished(model.Ref)
 	// Distrust has the next Begin read from the API server.
 	Distrust(model.Ref)
 	// Forget drops what the adapter remembers of a HelmRelease.

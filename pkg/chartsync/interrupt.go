@@ -55,6 +55,7 @@ func (i *interrupter) watch(ctx context.Context, p *pass, slot *worker.Slot) (st
 func (i *interrupter) check(ctx context.Context, p *pass, slot *worker.Slot, edited *editedSource) {
 	latest := i.api.Newest(p.def.Ref)
 	if latest == nil || !i.scope.includes(latest) {
+		p.activity.abandon()
 		slot.Interrupt()
 		return
 	}

@@ -116,9 +116,11 @@ func (r *passRunner) begin(ctx context.Context, ref model.Ref, next *nextPass, s
 	activity := r.running.add(ref)
 	defer r.running.remove(ref)
 	def, report, err := r.api.Begin(ctx, ref)
-	switch {
-	case err != nil:
+	if err != nil {
 		return err
+	}
+	r.cleanUpIfVanished(ctx, ref, def, next)
+	switch {
 	case def == nil:
 		r.forget(ref)
 		return r.claims.SweepHolder(ctx, ref)

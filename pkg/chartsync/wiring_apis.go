@@ -60,11 +60,15 @@ func (l *Loop) Decode(object []byte, namespace string) (*model.Def, error) {
 	return nil, nil
 }
 
-// fluxV1 is the adapter of Flux v1's API. Only the type of Begin's result needs converting.
+// fluxV1 is the adapter of Flux v1's API. Only the type of its reporters needs converting.
 type fluxV1 struct{ *fluxv1.Adapter }
 
 func (a fluxV1) Begin(ctx context.Context, ref model.Ref) (*model.Def, reporter, error) {
 	return a.Adapter.Begin(ctx, ref)
+}
+
+func (a fluxV1) BeginVanished(ref model.Ref) (*model.Def, reporter) {
+	return a.Adapter.BeginVanished(ref)
 }
 
 // fluxV2 is the same for Flux 2's API.
@@ -74,4 +78,8 @@ var _ readyExprChecker = fluxV2{}
 
 func (a fluxV2) Begin(ctx context.Context, ref model.Ref) (*model.Def, reporter, error) {
 	return a.Adapter.Begin(ctx, ref)
+}
+
+func (a fluxV2) BeginVanished(ref model.Ref) (*model.Def, reporter) {
+	return a.Adapter.BeginVanished(ref)
 }

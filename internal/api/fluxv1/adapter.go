@@ -56,6 +56,15 @@ func (a *Adapter) Begin(ctx context.Context, ref model.Ref) (*model.Def, *Report
 	return def, a.writer.Begin(hr), nil
 }
 
+// BeginVanished is Begin for the last copy of a HelmRelease that went without waiting for the finalizer.
+func (a *Adapter) BeginVanished(ref model.Ref) (*model.Def, *Report) {
+	hr, def := a.Vanished(ref)
+	if hr == nil {
+		return nil, nil
+	}
+	return def, a.writer.Begin(hr)
+}
+
 // Decode is the function of the same name.
 func (*Adapter) Decode(object []byte, namespace string) (*model.Def, error) {
 	return Decode(object, namespace)

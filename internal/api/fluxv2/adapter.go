@@ -96,10 +96,30 @@ func (a *Adapter) Begin(ctx context.Context, ref model.Ref) (*model.Def, *Report
 	if hr == nil {
 		return nil, nil, err
 	}
-	if a.options.Shard.Matches(labels.Set(hr.Labels)) {
-		if err := a.controller.mayAct(hr); err != nil {
-			return nil, nil, err
-		}
+	if err := a.mayAct(hr); err != nil {
+		return nil, nil, err
 	}
 	return def, a.newReport(hr, def), nil
+}
+
+// mayAct fails for a HelmRelease of this shard while helm-controller leads.
+func (a *Adapter) mayAct(hr *HelmRelease) error {
+	if !a.options.Shard.Matches(labels.Set(hr.Labels)) {
+		return nil
+	}
+	return a.controller.mayAct(hr)
+}
+
+// BeginVanished is Begin for the last copy of a HelmRelease that went without waiting for the
+// finalizer. It returns none while helm-controller leads, since that one may have made the HelmChart.
+func (a *Adapter) BeginVanished(ref model.Ref) (*model.Def, *Report) {
+	hr, def := a.Vanished(ref)
+	if hr == nil {
+		return nil, nil
+	}
+	if a.mayAct(hr) != nil {
+		a.ForgetVanished(ref)
+		return nil, nil
+	}
+	return def, a.newReport(hr, def)
 }

@@ -2,6 +2,7 @@ package helmreleases
 
 import (
 	"context"
+	"sync"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -16,6 +17,8 @@ type Store[T Object, L runtime.Object] struct {
 	Reader[T, L]
 	watch   *cluster.Watch[*object]
 	written *ownWrites
+	// vanished has the HelmReleases that went without waiting for the finalizer.
+	vanished sync.Map // model.Ref -> *object
 }
 
 // helmRelease is a HelmRelease of any API.
@@ -51,6 +54,7 @@ func NewStore[T Object, L runtime.Object](reader Reader[T, L], watches *cluster.
 			s.dropSeenWrite(after.def.Ref)
 		}
 	})
+	s.watch.OnChange(s.noteIfVanished)
 	watches.Require(s.watch)
 	return s
 }
