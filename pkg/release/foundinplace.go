@@ -12,20 +12,21 @@ import (
 	"github.com/helmoperator/helm-operator/internal/ownership/objects"
 )
 
-// An attempt may take over objects that exist already. If it fails, those stay, whatever follows. They
-// have the release's marks by then, so each record lists them, and passes the list on to the next attempt.
+// An attempt may take over objects that exist already. If it fails, no remediation or later attempt
+// deletes those. They have the release's marks by then, so each record lists them, and passes the
+// list on to the next attempt.
 
 func (op *operation) mayTakeOver() bool {
 	return op.def.Install.TakeOwnership || op.def.Upgrade.TakeOwnership
 }
 
 // hasFailed is also true of a revision that was deployed and then failed its tests.
-func (e earlierManifest) hasFailed() bool { return !e.Succeeded() || e.Test == storage.TestFailed }
+func hasFailed(r storage.Revision) bool { return !r.Succeeded() || r.Test == storage.TestFailed }
 
 // listFoundInPlace returns Labels.FoundInPlace for an attempt that has found the named objects.
 // earlier has the revisions before it, newest first.
 func listFoundInPlace(found sets.Set[string], earlier []earlierManifest) string {
-	if len(earlier) == 0 || !earlier[0].hasFailed() {
+	if len(earlier) == 0 || !hasFailed(earlier[0].Revision) {
 		return storage.EncodeFoundInPlace(found)
 	}
 	before, isKnown := storage.DecodeFoundInPlace(earlier[0].FoundInPlace)
@@ -45,18 +46,21 @@ func (d *deleter) wasTakenOver(id manifest.ID, live metav1.Object) bool {
 		return false
 	case isUndoing && op.takenOver.Has(live.GetUID()):
 		return true
-	case len(op.earlier) == 0, !isCleanUp && !op.earlier[0].hasFailed():
+	case len(op.earlier) == 0, !isCleanUp && !hasFailed(op.earlier[0].Revision):
 		return false
 	}
 	if found, isKnown := storage.DecodeFoundInPlace(op.earlier[0].FoundInPlace); isKnown {
 		return found.Has(id.String())
 	}
 	// Another controller's record has no list. Then only the object's age can tell.
-	if !isUndoing || (!isCleanUp && d.rules.Previous.IsDeployed(id)) {
-		return false
-	}
+	return isUndoing && (isCleanUp || !d.rules.Previous.IsDeployed(id)) && predatesFirstAttempt(op.earlier, id, live)
+}
+
+// predatesFirstAttempt reports whether an object is older than the first of the attempts, given
+// newest first, whose manifest has it.
+func predatesFirstAttempt(attempts []earlierManifest, id manifest.ID, live metav1.Object) bool {
 	hasIt := func(o *manifest.Object) bool { return o.ID() == id }
-	for _, attempt := range slices.Backward(op.earlier) {
+	for _, attempt := range slices.Backward(attempts) {
 		if slices.ContainsFunc(attempt.objects, hasIt) {
 			return live.GetCreationTimestamp().Time.Before(attempt.began)
 		}
