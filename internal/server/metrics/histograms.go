@@ -66,16 +66,19 @@ func (h *histograms[K]) Describe(out chan<- *prometheus.Desc) { out <- h.describ
 
 func (h *histograms[K]) Collect(out chan<- prometheus.Metric) {
 	h.mu.Lock()
-	series := maps.Clone(h.series)
+	all := maps.Clone(h.series)
 	h.mu.Unlock()
 	// A scrape holds all series at once, and most of them have the same counts.
 	shared := map[[bucketCount]uint32][]*dto.Bucket{}
-	for key, seen := range series {
+	to := newScrape(out)
+	for key, seen := range all {
 		if shared[seen.upTo] == nil {
 			shared[seen.upTo] = h.buckets(seen)
 		}
 		description, labels := h.labels(key)
-		out <- scraped{description, labels, seen, shared[seen.upTo]}
+		to.sendHistogram(description, labels, &dto.Histogram{
+			SampleCount: new(uint64(seen.count)), SampleSum: new(seen.sum), Bucket: shared[seen.upTo], CreatedTimestamp: timestamppb.New(time.Unix(0, seen.created)),
+		})
 	}
 }
 
@@ -84,22 +87,4 @@ func (h *histograms[K]) buckets(seen observations) (buckets []*dto.Bucket) {
 		buckets = append(buckets, &dto.Bucket{UpperBound: &h.bounds[i], CumulativeCount: new(uint64(count))})
 	}
 	return buckets
-}
-
-// scraped is one histogram during a scrape.
-type scraped struct {
-	description *prometheus.Desc
-	labels      []string
-	seen        observations
-	buckets     []*dto.Bucket
-}
-
-func (s scraped) Desc() *prometheus.Desc { return s.description }
-
-func (s scraped) Write(out *dto.Metric) error {
-	out.Label = prometheus.MakeLabelPairs(s.description, s.labels)
-	out.Histogram = &dto.Histogram{
-		SampleCount: new(uint64(s.seen.count)), SampleSum: new(s.seen.sum), Bucket: s.buckets, CreatedTimestamp: timestamppb.New(time.Unix(0, s.seen.created)),
-	}
-	return nil
 }

@@ -32,7 +32,7 @@ func (state) Describe(out chan<- *prometheus.Desc) {
 
 func (s state) Collect(out chan<- prometheus.Metric) {
 	helmReleases := s.HelmReleases()
-	collectConditions(out, helmReleases)
+	collectConditions(newScrape(out), helmReleases)
 	collectCounts(out, conflictCount, helmReleases, readyReason, model.ReasonReleaseClaimConflict, model.ReasonChartClaimConflict, model.ReasonResourceConflict)
 	collectCounts(out, claimCount, s.Claims(), func(lease *claims.Lease) string { return lease.Labels[claims.KindLabel] }, string(claims.Release), string(claims.Chart))
 	var leading float64
@@ -55,7 +55,7 @@ func collectCounts[T any](out chan<- prometheus.Metric, description *prometheus.
 	}
 }
 
-func collectConditions(out chan<- prometheus.Metric, helmReleases []*model.Def) {
+func collectConditions(to scrape, helmReleases []*model.Def) {
 	// Where several HelmReleases name one release, the series are of the one that has it installed.
 	byRelease := map[model.ReleaseID]*model.Def{}
 	for _, def := range helmReleases {
@@ -71,7 +71,7 @@ func collectConditions(out chan<- prometheus.Metric, helmReleases []*model.Def) 
 		}
 		if slices.Contains(model.HoldReasons, reason) {
 			description, labels := heldInfo.of(release, reason)
-			out <- prometheus.MustNewConstMetric(description, prometheus.GaugeValue, 1, labels...)
+			to.sendGauge(description, labels, 1)
 		}
 		// A status that was edited by hand may have a type twice, which would fail the scrape.
 		statuses := map[string]metav1.ConditionStatus{}
@@ -80,7 +80,7 @@ func collectConditions(out chan<- prometheus.Metric, helmReleases []*model.Def) 
 		}
 		for kind, status := range statuses {
 			description, labels := conditionInfo.of(release, kind)
-			out <- prometheus.MustNewConstMetric(description, prometheus.GaugeValue, conditionValue[status], labels...)
+			to.sendGauge(description, labels, conditionValue[status])
 		}
 	}
 }
