@@ -64,10 +64,10 @@ func TestChaos(t *testing.T) {
 		// A process shows a leak only if it lives, so the last half has no fault that ends one.
 		r.inject(random, deckOf(faults, false), *faultCount/2, injected)
 		r.settle()
-		before := r.replicas.footprints(r)
-		r.inject(random, deckOf(faults, true), *faultCount-*faultCount/2, injected)
-		r.settle()
-		r.checkFlat(before, r.replicas.footprints(r))
+		r.checkFlat(func() {
+			r.inject(random, deckOf(faults, true), *faultCount-*faultCount/2, injected)
+			r.settle()
+		})
 	}
 	t.Logf("seed %d, %d releases; faults: %v; changes: %v", *seed, *releaseCount, injected, r.made)
 

@@ -116,19 +116,31 @@ func (r *replicas) footprints(in *run) map[int]footprint {
 	return found
 }
 
-// checkFlat leaves room for the mirrors, connections and watches that come and go with the releases of a shard.
-func (r *run) checkFlat(before, after map[int]footprint) {
-	var compared int
-	for pid, was := range before {
-		is, stillLeads := after[pid]
-		if !stillLeads {
-			continue
+// checkFlat compares the leaders before and after some work. On a busy machine a renewal can take longer
+// than the short term of these leaders. If both have ended that way, no leak could show, and the work is done again.
+func (r *run) checkFlat(work func()) {
+	for range 3 {
+		before := r.replicas.footprints(r)
+		work()
+		var compared bool
+		for pid, is := range r.replicas.footprints(r) {
+			if was, hasLed := before[pid]; hasLed {
+				r.checkGrowth(was, is)
+				compared = true
+			}
 		}
-		compared++
-		r.t.Logf("a leader had %+.0f, and then %+.0f", was, is)
-		r.LessOrEqual(is.goroutines, was.goroutines+60, "goroutines")
-		r.LessOrEqual(is.files, was.files+15, "open files")
-		r.LessOrEqual(is.heapMiB, was.heapMiB*1.5, "the heap")
+		if compared {
+			return
+		}
+		r.t.Log("both leaders were replaced, so the second half is repeated")
 	}
-	r.NotZero(compared, "both leaders were replaced, so no leak could show")
+	r.Fail("no leader lasted through the second half")
+}
+
+// checkGrowth leaves room for the mirrors, connections and watches that come and go with the releases of a shard.
+func (r *run) checkGrowth(was, is footprint) {
+	r.t.Logf("a leader had %+.0f, and then %+.0f", was, is)
+	r.LessOrEqual(is.goroutines, was.goroutines+60, "goroutines")
+	r.LessOrEqual(is.files, was.files+15, "open files")
+	r.LessOrEqual(is.heapMiB, was.heapMiB*1.5, "the heap")
 }
