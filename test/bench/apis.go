@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"net/http"
 )
 
 // life is what the HelmReleases of one form have cost.
@@ -79,10 +78,5 @@ func (s *site) live(f *form, turn int, costs *life) error {
 	if err := step(&costs.upgrade, n, first+1, release(first+1, 0)); err != nil {
 		return err
 	}
-	return step(&costs.uninstall, 0, 0, func() error {
-		if err := f.helmReleases(s.cluster.Clients, http.MethodDelete, namespace).Do(s.ctx).Error(); err != nil {
-			return err
-		}
-		return s.statuses.await(s.ctx, (turn+1)*n, deleted)
-	})
+	return step(&costs.uninstall, 0, 0, func() error { return s.deleteAll(f, (turn+1)*n) })
 }

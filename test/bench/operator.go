@@ -142,13 +142,16 @@ func (s *site) release(n int, commits ...string) error {
 
 // uninstall deletes all HelmReleases, and checks that nothing of them is left.
 func (s *site) uninstall(what string, n int) (cost, error) {
-	measured, err := s.measureOperator(what+": uninstall", n, func() error {
-		if err := s.form.helmReleases(s.cluster.Clients, http.MethodDelete, namespace).Do(s.ctx).Error(); err != nil {
-			return err
-		}
-		return s.statuses.await(s.ctx, n, deleted)
-	})
+	measured, err := s.measureOperator(what+": uninstall", n, func() error { return s.deleteAll(s.form, n) })
 	return measured, cmp.Or(err, s.verify(0, 0))
+}
+
+// deleteAll deletes the HelmReleases of one form, and waits until n have been seen to go, earlier ones included.
+func (s *site) deleteAll(f *form, n int) error {
+	if err := f.helmReleases(s.cluster.Clients, http.MethodDelete, namespace).Do(s.ctx).Error(); err != nil {
+		return err
+	}
+	return s.statuses.await(s.ctx, n, deleted)
 }
 
 // cycle is an install and an upgrade.
