@@ -36,8 +36,19 @@ func (r *passRunner) cleanUpIfVanished(ctx context.Context, ref model.Ref, succe
 		}
 	}
 	api.ForgetVanished(ref)
-	report.Event(model.Event{Warning: true, Reason: model.EventOrphaned, Message: fmt.Sprintf(
-		"the HelmRelease was removed without waiting for its finalizer, so release %s was not uninstalled, if it exists", cmp.Or(def.Installed, def.Release))})
+	if release := cmp.Or(def.Installed, def.Release); r.mayHaveInstalled(ctx, def, release) {
+		report.Event(model.Event{Warning: true, Reason: model.EventOrphaned, Message: fmt.Sprintf(
+			"the HelmRelease was removed without waiting for its finalizer, so release %s was not uninstalled", release)})
+	}
+}
+
+// mayHaveInstalled is true in doubt, as for another cluster, whose kubeconfig may have gone too.
+func (r *passRunner) mayHaveInstalled(ctx context.Context, def *model.Def, release model.ReleaseID) bool {
+	if def.KubeConfig != nil {
+		return true
+	}
+	owner, err := r.locator.clusters.local.releases.OwnerOf(ctx, def, release)
+	return err != nil || owner.IsRef(def.Ref)
 }
 
 // usesSameChartObject reports whether two HelmReleases get their charts through one object of source-controller.
