@@ -12,13 +12,9 @@ import (
 	"github.com/helmoperator/helm-operator/internal/ownership/objects"
 )
 
-// An attempt may take over objects that exist already. If it fails, no remediation or later attempt
-// deletes those. They have the release's marks by then, so each record lists them, and passes the
-// list on to the next attempt.
-
-func (op *operation) mayTakeOver() bool {
-	return op.def.Install.TakeOwnership || op.def.Upgrade.TakeOwnership
-}
+// An attempt may take over objects that exist already: any under TakeOwnership, and otherwise those with
+// the release's marks. If it fails, no rollback, remediation or later attempt deletes those. The marks
+// cannot tell them from objects that the attempt made, so each record lists them, and passes the list on.
 
 // hasFailed is also true of a revision that was deployed and then failed its tests.
 func hasFailed(r storage.Revision) bool { return !r.Succeeded() || r.Test == storage.TestFailed }
@@ -42,7 +38,7 @@ func (d *deleter) wasTakenOver(id manifest.ID, live metav1.Object) bool {
 	op, isCleanUp := d.op, d.rules.Purpose == objects.CleanUp
 	isUndoing := op.action == model.Rollback || op.action == model.Uninstall
 	switch {
-	case d.rules.Purpose == objects.Uninstall && op.isUnwanted, !op.mayTakeOver(), manifest.IsHook(live):
+	case d.rules.Purpose == objects.Uninstall && op.isUnwanted, manifest.IsHook(live):
 		return false
 	case isUndoing && op.takenOver.Has(live.GetUID()):
 		return true
@@ -52,7 +48,7 @@ func (d *deleter) wasTakenOver(id manifest.ID, live metav1.Object) bool {
 	if found, isKnown := storage.DecodeFoundInPlace(op.earlier[0].FoundInPlace); isKnown {
 		return found.Has(id.String())
 	}
-	// Another controller's record has no list. Then only the object's age can tell.
+	// A record of another program or an earlier version has no list. Then only the object's age can tell.
 	return isUndoing && (isCleanUp || !d.rules.Previous.IsDeployed(id)) && predatesFirstAttempt(op.earlier, id, live)
 }
 

@@ -23,12 +23,12 @@ func TestUndoingAnAttemptSparesWhatItTookOver(t *testing.T) {
 		return storage.Revision{Status: storage.Deployed, Labels: storage.Labels{Test: state}}
 	}
 	for name, c := range map[string]struct {
-		action                       model.Action
-		purpose                      objects.Purpose
-		older, seen, deployed, never bool
-		latest                       storage.Revision
-		listed                       string
-		unwanted, spared             bool
+		action                model.Action
+		purpose               objects.Purpose
+		older, seen, deployed bool
+		latest                storage.Revision
+		listed                string
+		unwanted, spared      bool
 	}{
 		"made by the install":             {action: model.Uninstall, purpose: objects.CleanUp},
 		"older than the install":          {action: model.Uninstall, purpose: objects.CleanUp, older: true, spared: true},
@@ -42,7 +42,6 @@ func TestUndoingAnAttemptSparesWhatItTookOver(t *testing.T) {
 		"its upgrade's tests failed":      {action: model.Rollback, deployed: true, latest: tested(storage.TestFailed), listed: `["Secret shop/login"]`, spared: true},
 		"its upgrade's tests passed":      {action: model.Rollback, deployed: true, latest: tested(storage.TestPassed), listed: `["Secret shop/login"]`},
 		"in service since":                {action: model.Rollback, older: true, deployed: true},
-		"the Def takes nothing over":      {action: model.Rollback, older: true, never: true},
 		"dropped by the chart":            {action: model.Upgrade, older: true, seen: true},
 		"the release is no more wanted":   {action: model.Uninstall, purpose: objects.Uninstall, older: true, seen: true, unwanted: true},
 		"a remediation uninstalls":        {action: model.Uninstall, purpose: objects.Uninstall, listed: `["Secret shop/login"]`, spared: true},
@@ -54,7 +53,7 @@ func TestUndoingAnAttemptSparesWhatItTookOver(t *testing.T) {
 		live.SetUID("1")
 		live.SetCreationTimestamp(metav1.NewTime(began))
 		op := &operation{
-			target: &target{def: &model.Def{Install: model.ActionOptions{TakeOwnership: !c.never}}, takenOver: sets.New[types.UID](), isUnwanted: c.unwanted},
+			target: &target{def: &model.Def{}, takenOver: sets.New[types.UID](), isUnwanted: c.unwanted},
 			action: c.action, rules: &objects.Rules{}, earlier: []earlierManifest{{Revision: c.latest, objects: []*manifest.Object{live}, began: began}},
 		}
 		op.earlier[0].FoundInPlace = c.listed

@@ -77,10 +77,7 @@ func (x *liveExecutor) completeLabels(ctx context.Context) (err error) {
 	a := x.attempt
 	x.labels.Leftovers = leftoversBeside(&a.op.rules.Previous, a.objects)
 	x.labels.Redundant = redundantAttempts(a.objects, a.op.earlier)
-	x.labels.FoundInPlace = ""
-	if a.op.mayTakeOver() {
-		x.labels.FoundInPlace = listFoundInPlace(x.foundInPlace, a.op.earlier)
-	}
+	x.labels.FoundInPlace = listFoundInPlace(x.foundInPlace, a.op.earlier)
 	switch {
 	case a.op.action == model.Rollback:
 	case x.inherits && len(a.op.store.History.Current()) == 0:

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	admissionv1 "k8s.io/api/admission/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 )
 
@@ -26,6 +27,8 @@ type comparison struct {
 	helm, operator outcome
 	// refusedPrunes holds the objects that an earlier upgrade was not allowed to delete.
 	refusedPrunes sets.Set[objectID]
+	// outsiders holds the UIDs of the objects that were no part of the release before this step, or before an earlier one.
+	outsiders sets.Set[types.UID]
 }
 
 type aspect string

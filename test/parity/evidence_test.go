@@ -8,6 +8,7 @@ import (
 
 	helmrelease "helm.sh/helm/v3/pkg/release"
 	admissionv1 "k8s.io/api/admission/v1"
+	"k8s.io/apimachinery/pkg/types"
 )
 
 // This file holds the questions that rules ask about a step.
@@ -158,6 +159,19 @@ func (c *comparison) operatorPruned(d difference) bool {
 	}
 	unwanted := slices.ContainsFunc(attempts, func(r *record) bool { return r.stated(d.id) == nil })
 	return unwanted || c.step.action == uninstall
+}
+
+// outsideRelease returns the UIDs of the objects that were there before the step, and that neither
+// the deployed revision nor an attempt since had in its manifest.
+func (o outcome) outsideRelease() (uids []types.UID) {
+	all := o.before.records
+	recent := all[max(0, slices.Index(all, all.deployed())):]
+	for id, live := range o.before.objects {
+		if !slices.ContainsFunc(recent, func(r *record) bool { return r.stated(id) != nil }) {
+			uids = append(uids, live.uid)
+		}
+	}
+	return uids
 }
 
 // onlyOperatorKept reports whether d is an object that Helm has deleted, and that still has its UID in the operator's twin.

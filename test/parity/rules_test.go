@@ -36,6 +36,7 @@ var rules = []rule{
 	{"claim-to-hook", claimKeptForHook},
 	{"clean-up-claim", olderClaimSurvivesCleanUp},
 	{"former-hook", formerHookSurvives},
+	{"found-in-place", olderObjectSurvives},
 	{"leftover-hook", leftoverHookReplaced},
 	{"foreign-object", foreignObjectSpared},
 	{"never-applied", unappliedObjectSpared},
@@ -243,6 +244,12 @@ func olderClaimSurvivesCleanUp(c *comparison, d difference) bool {
 func formerHookSurvives(c *comparison, d difference) bool {
 	takenOver := slices.ContainsFunc(c.operator.unsettled(), func(r *record) bool { return r.stated(d.id) != nil })
 	return c.step.action == release && c.onlyOperatorKept(d) && takenOver && c.operator.wasDeployedAsHook(d.id)
+}
+
+func olderObjectSurvives(c *comparison, d difference) bool {
+	o := c.operator
+	onlyAttempted := o.before.records.deployed().stated(d.id) == nil && slices.ContainsFunc(o.unsettled(), func(r *record) bool { return r.stated(d.id) != nil })
+	return c.step.action == release && c.onlyOperatorKept(d) && onlyAttempted && c.outsiders.Has(o.before.objects[d.id].uid)
 }
 
 func leftoverHookReplaced(c *comparison, d difference) bool {

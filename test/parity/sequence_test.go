@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	admissionv1 "k8s.io/api/admission/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 )
 
@@ -14,6 +15,7 @@ import (
 type sequence struct {
 	helm, operator *twin
 	refusedPrunes  sets.Set[objectID]
+	outsiders      sets.Set[types.UID]
 	tally          *tally
 	// story tells what the steps so far were, and how they went.
 	story strings.Builder
@@ -21,7 +23,7 @@ type sequence struct {
 
 // run returns an error at the first step with a difference that no rule explains.
 func (l *lab) run(ctx context.Context, version helmVersion, seed uint64, counts *tally) (story string, err error) {
-	s := &sequence{refusedPrunes: sets.New[objectID](), tally: counts}
+	s := &sequence{refusedPrunes: sets.New[objectID](), outsiders: sets.New[types.UID](), tally: counts}
 	steps := generate(seed)
 	namespaces := namespacesOf(steps)
 	s.helm, err = l.newTwin(ctx, version, fmt.Sprint("viahelm", version.major(), seed), namespaces)
@@ -62,11 +64,12 @@ func namespacesOf(steps []step) []string {
 
 // take carries out a step in both twins.
 func (s *sequence) take(next step) (c *comparison, err error) {
-	c = &comparison{version: s.helm.version, step: next, refusedPrunes: s.refusedPrunes}
+	c = &comparison{version: s.helm.version, step: next, refusedPrunes: s.refusedPrunes, outsiders: s.outsiders}
 	c.operator, err = s.operator.observe(next, s.operator.releaseWithOperator, s.operator.uninstallWithOperator)
 	if err != nil {
 		return nil, fmt.Errorf("in the operator's twin: %w", err)
 	}
+	s.outsiders.Insert(c.operator.outsideRelease()...)
 	withHelm := func(next step) (string, error) { return s.helm.releaseWithHelm(next, c.operator.failure != "") }
 	c.helm, err = s.helm.observe(next, withHelm, s.helm.uninstallWithHelm)
 	if err != nil {

@@ -85,7 +85,7 @@ type Labels struct {
 	// field of their own, so that maxHistory may drop their records.
 	Redundant string
 	Takeover  Takeover
-	// FoundInPlace lists, where objects may be taken over, those that existed before this attempt
+	// FoundInPlace lists the objects that existed before this attempt
 	// or the failed ones right before it, which may have lost their records. Empty means unknown.
 	FoundInPlace string
 	// Approvals counts the approved changes that were deployed under --protect-data, and the rollbacks
