@@ -11,6 +11,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 	admissionv1 "k8s.io/api/admission/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/yaml"
 
 	"github.com/helmoperator/helm-operator/test/rig"
@@ -201,4 +202,28 @@ func TestLeftoverRulesSpareAClaimThatHelmLeaves(t *testing.T) {
 	delete(c.operator.after.objects, claim)
 	delete(c.operator.after.objects, server)
 	require.Equal(t, []string{"PersistentVolumeClaim data: presence: Helm: present; operator: absent"}, unexplained(c))
+}
+
+// The operator may keep what a rollback deletes in Helm, but only if it was there before any attempt had it.
+func TestRollbackMayKeepOnlyWhatWasFoundInPlace(t *testing.T) {
+	for _, wasDeployed := range []bool{false, true} {
+		rollBack := func() outcome {
+			o := outcome{before: sampleState(t, "deployed"), after: sampleState(t, "superseded", "failed", "deployed")}
+			for _, live := range []*object{o.before.objects[claim], o.after.objects[claim]} {
+				live.fields[annotationPath("meta.helm.sh/release-name")] = `"web"`
+			}
+			if !wasDeployed {
+				for _, r := range []*record{o.before.records[0], o.after.records[0], o.after.records[2]} {
+					delete(r.manifest, claim)
+				}
+			}
+			return o
+		}
+		c := &comparison{step: step{action: release}, helm: rollBack(), operator: rollBack()}
+		delete(c.helm.after.objects, claim)
+		require.Len(t, unexplained(c), 1)
+
+		c.outsiders = sets.New(c.operator.outsideRelease()...)
+		require.Equal(t, wasDeployed, len(unexplained(c)) == 1)
+	}
 }
