@@ -4,7 +4,9 @@ import (
 	"strings"
 	"time"
 
+	coordinationv1 "k8s.io/api/coordination/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/utils/lru"
 )
@@ -55,6 +57,24 @@ func shared(word string) string {
 	}
 	commonWords.Add(word, word)
 	return word
+}
+
+// commonLabels interns the label maps of Leases. There are two claims for each release, and only a few such maps among them.
+var commonLabels = lru.New(16)
+
+// shareLeaseMetadata has a watched Lease share with others what is equal.
+func shareLeaseMetadata(lease *coordinationv1.Lease) {
+	key := labels.Set(lease.Labels).String()
+	if known, ok := commonLabels.Get(key); ok {
+		lease.Labels = known.(map[string]string)
+	} else {
+		commonLabels.Add(key, lease.Labels)
+	}
+	annotations := make(map[string]string, len(lease.Annotations))
+	for name, value := range lease.Annotations {
+		annotations[shared(name)] = value
+	}
+	lease.Annotations = annotations
 }
 
 // WrittenAt is when an object last changed, by the API server's clock, to the

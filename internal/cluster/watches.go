@@ -70,7 +70,7 @@ func NewWatches(c *Clients, scope WatchScope) (*Watches, error) {
 	w := &Watches{
 		namespace: scope.Namespace, never: scope.Never, streams: streams,
 		Leases: NewWatch("leases in namespace "+scope.LeaseNamespace, &coordinationv1.Lease{},
-			streams.Core.CoordinationV1().Leases(scope.LeaseNamespace), scope.LeaseSelector, func(*coordinationv1.Lease) {}),
+			streams.Core.CoordinationV1().Leases(scope.LeaseNamespace), scope.LeaseSelector, shareLeaseMetadata),
 		Secrets:    metadataOf(Secrets, scope.Namespace),
 		ConfigMaps: metadataOf(ConfigMaps, scope.Namespace),
 		CRDs:       metadataOf(CRDs, ""),
