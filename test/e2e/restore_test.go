@@ -2,8 +2,10 @@ package e2e
 
 import (
 	"fmt"
+	"net/http"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/helmoperator/helm-operator/test/rig"
@@ -67,4 +69,26 @@ func TestWatchesOutliveARestartAndARestore(t *testing.T) {
 	w.EqualValues(2, w.field("Deployment", "web", "spec.replicas"))
 	w.Equal("1:superseded 2:superseded 3:superseded 4:deployed", w.history("web"))
 	w.Equal(1, strings.Count(w.operator.Log(), noticed))
+}
+
+// A wait may find an object gone before any watch has found the restore that took it.
+func TestObjectThatDisappearsDuringAWaitFailsNoInstall(t *testing.T) {
+	w := private(t)
+	proxy := w.throughProxy()
+	w.start()
+	w.apply("web", "wait: true, values: {image: missing}")
+	becomes(w, "the Deployment", true, func() bool { return w.exists("Deployment", "web") })
+	data := w.alive("ConfigMap", "web")
+	w.remove("Deployment", "web")
+	var reads atomic.Int64
+	proxy.Judge(func(r *http.Request) rig.Fate {
+		if r.Method == http.MethodGet && strings.HasSuffix(r.URL.Path, "/deployments/web") {
+			reads.Add(1)
+		}
+		return rig.Forward
+	})
+	becomes(w, "it has been looked for three times", true, func() bool { return reads.Load() >= 3 })
+	w.Equal("1:pending-install", w.history("web"))
+	w.NotNil(data)
+	w.Equal(data, w.alive("ConfigMap", "web"))
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"helm.sh/helm/v3/pkg/kube"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/cli-runtime/pkg/resource"
 
 	"github.com/helmoperator/helm-operator/internal/cluster"
@@ -27,6 +28,11 @@ func Legacy(clients *cluster.Clients) wait.Check {
 		}
 		info := &resource.Info{Client: client, Mapping: o.Resource.RESTMapping, Object: o.Unstructured, Namespace: o.GetNamespace(), Name: o.GetName()}
 		ready, err := checker.IsReady(ctx, info)
+		if apierrors.IsNotFound(err) {
+			// Helm fails here. But a restore of etcd may have taken the object, and the operator may not
+			// have noticed that yet. A failure would then have the attempt undone, through no fault of the chart.
+			return wait.Readiness{Reason: "it does not exist"}, nil
+		}
 		return wait.Readiness{Ready: ready, Reason: reason}, err
 	}
 }
