@@ -64,7 +64,7 @@ func (s *stage) upgradeFluxV2() error {
 	return inOrder(
 		s.expect("the released version", "0.2.0 deployed", fluxObject, "{.status.history[0].chartVersion} {.status.history[0].status}"),
 		s.flux("reconcile", "helmrelease", "hello"),
-		s.flux("tree", "helmrelease", "hello"),
+		s.flux("get", "helmreleases"),
 		s.kubectl("", "delete", "--timeout=2m", fluxObject),
 		s.expect("workloads and Helm records", "", "deployments,configmaps,secrets", "{.items[*].metadata.name}"))
 }
