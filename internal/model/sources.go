@@ -36,6 +36,12 @@ type ChartObject struct {
 // String gives "Kind namespace/name".
 func (o ChartObject) String() string { return o.Kind + " " + o.Namespace + "/" + o.Name }
 
+// Key returns a ChartObject that is equal for all who name the object.
+func (o ChartObject) Key() ChartObject {
+	o.Template = nil
+	return o
+}
+
 // The kinds of source object that the core tells apart. The charts of a HelmRepository have names and
 // versions. In any other SourceKind they have paths and revisions.
 const (

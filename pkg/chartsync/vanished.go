@@ -54,5 +54,5 @@ func (r *passRunner) mayHaveInstalled(ctx context.Context, def *model.Def, relea
 // usesSameChartObject reports whether two HelmReleases get their charts through one object of source-controller.
 func usesSameChartObject(a, b *model.Def) bool {
 	x, y := a.Chart.Object, b.Chart.Object
-	return x != nil && y != nil && x.Kind == y.Kind && x.Namespace == y.Namespace && x.Name == y.Name
+	return x != nil && y != nil && x.Key() == y.Key()
 }

@@ -176,8 +176,8 @@ func (r *Report) DeleteChartObject(ctx context.Context) error {
 	}
 	// The operator may have stopped between creating the HelmChart and writing the status.
 	if described := r.def.Chart.Object; r.def.Deleting && described != nil && described.Template != nil && !r.adapter.Sources.options.DirectSources {
-		if len(keys) == 0 || keys[0] != keyOf(*described) {
-			keys = append(keys, keyOf(*described))
+		if len(keys) == 0 || keys[0] != described.Key() {
+			keys = append(keys, described.Key())
 		}
 	}
 	var err error

@@ -82,7 +82,7 @@ func (l *locator) locateTemplate(ctx context.Context, wanted model.ChartObject) 
 
 // read returns nil for an object that does not exist.
 func (l *locator) read(ctx context.Context, wanted model.ChartObject) (object *sourceObject, err error) {
-	l.reading(keyOf(wanted))
+	l.reading(wanted.Key())
 	watched := false
 	if l.plan != nil {
 		object, err = l.readForPlan(ctx, wanted)

@@ -106,7 +106,7 @@ func (l *locator) readForPlan(ctx context.Context, wanted model.ChartObject) (*s
 
 // getOnce spares a plan of many releases a request for each.
 func (s *Sources) getOnce(ctx context.Context, key model.ChartObject) (*sourceObject, error) {
-	return s.planned.Get(ctx, keyOf(key), time.Time{}, func(ctx context.Context, _ *sourceObject) (*sourceObject, error) { return s.fetch(ctx, key) })
+	return s.planned.Get(ctx, key.Key(), time.Time{}, func(ctx context.Context, _ *sourceObject) (*sourceObject, error) { return s.fetch(ctx, key) })
 }
 
 // afterApply returns the object that applying a file leaves. live may be nil.

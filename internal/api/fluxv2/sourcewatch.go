@@ -236,9 +236,3 @@ func (s *Sources) changed(before, after *sourceObject) {
 func (o *sourceObject) key() model.ChartObject {
 	return model.ChartObject{Kind: o.Kind, Namespace: o.Namespace, Name: o.Name}
 }
-
-// keyOf returns a ChartObject that is equal for all who name the object.
-func keyOf(object model.ChartObject) model.ChartObject {
-	object.Template = nil
-	return object
-}

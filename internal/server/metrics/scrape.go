@@ -5,8 +5,8 @@ import (
 	dto "github.com/prometheus/client_model/go"
 )
 
-// scrape makes one collector's series for one scrape. The registry holds all series at once, and half
-// of their memory would be labels and values that are equal. So each of those is made only once.
+// scrape makes one collector's series for one scrape. The registry holds all series at once, and many
+// of their labels and values are equal. So the series share those, which saves memory.
 type scrape struct {
 	out    chan<- prometheus.Metric
 	pairs  map[[2]string]*dto.LabelPair
