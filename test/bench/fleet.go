@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"math"
 	"time"
 
@@ -73,28 +72,6 @@ func (s *site) atRest(n int) error {
 		}
 	}
 	return nil
-}
-
-func (s *site) restart(n int) error {
-	s.stopOperator()
-	before, err := s.requests()
-	if err != nil {
-		return err
-	}
-	started := time.Now()
-	if err := cmp.Or(s.startOperator(), s.awaitPasses(n)); err != nil {
-		return err
-	}
-	measured := cost{releases: n, wall: time.Since(started)}
-	var cpuErr, peakErr error
-	measured.cpu, cpuErr = s.usage.cpu()
-	measured.peak, peakErr = s.usage.peakMemory()
-	after, err := s.requests()
-	measured.requests = requests{after.reads - before.reads, after.writes - before.writes}
-	measured.print(s.prefix + "The operator: restart")
-	s.judge(fmt.Sprintf("Restart with %d: seconds until all are checked", n), measured.wall.Seconds(), map[int]float64{large: 10, most: 20}[n])
-	s.judge(fmt.Sprintf("Restart with %d: writes", n), measured.writes, 0)
-	return errors.Join(cpuErr, peakErr, err)
 }
 
 // idle lets the ticker and the git poll run fast, and the operator do nothing else.

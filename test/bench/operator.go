@@ -16,12 +16,17 @@ import (
 	"github.com/helmoperator/helm-operator/test/rig"
 )
 
+// startOperator replaces any running operator, and follows the statuses of the HelmReleases.
 func (s *site) startOperator(flags ...string) (err error) {
 	s.stopOperator()
 	s.statuses, err = s.watchStatuses()
 	if err != nil {
 		return err
 	}
+	return s.startProcess(flags...)
+}
+
+func (s *site) startProcess(flags ...string) error {
 	if s.isFluxV2 {
 		flags = append(flags, "--apis=flux-v2")
 	}
@@ -172,12 +177,14 @@ func (s *site) passes() (int, error) {
 	return int(passes), err
 }
 
+func (s *site) hasMadePasses(n int) error {
+	passes, err := s.passes()
+	if err == nil && passes < n {
+		err = fmt.Errorf("%d of %d passes", passes, n)
+	}
+	return err
+}
+
 func (s *site) awaitPasses(n int) error {
-	return rig.Until(s.ctx, func() error {
-		passes, err := s.passes()
-		if err == nil && passes < n {
-			err = fmt.Errorf("%d of %d passes", passes, n)
-		}
-		return err
-	})
+	return rig.Until(s.ctx, func() error { return s.hasMadePasses(n) })
 }

@@ -305,13 +305,7 @@ func TestRefusedMoveWritesNoLease(t *testing.T) {
 	w.commitAt("other", rig.SampleChart())
 	w.start().install("holder")
 	w.install("mover", "chart: {path: other}")
-	var created atomic.Int64
-	proxy.Judge(func(r *http.Request) rig.Fate {
-		if r.Method == http.MethodPost && strings.HasSuffix(r.URL.Path, "/leases") {
-			created.Add(1)
-		}
-		return rig.Forward
-	})
+	created := proxy.Count(http.MethodPost, "/leases")
 	w.edit("mover", "releaseName: moved, chart: {path: %s}", chartPath)
 	w.reports("mover", v1.ReasonChartClaimConflict)
 	w.claimsBecome("chart:holder chart:mover release:holder release:mover")

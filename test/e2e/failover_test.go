@@ -178,14 +178,22 @@ func TestRelabellingMovesAReleaseBetweenShards(t *testing.T) {
 	a.Empty(a.claims())
 }
 
-func TestNewShardWaitsAlthoughTheLeaseIsDeleted(t *testing.T) {
-	a := private(t, "--watch-label-selector=shard!=b")
+// moveWithoutLease holds shard a's upgrade of the release web at its first request of that method for
+// the ConfigMap. It then deletes the release's Lease, and moves the HelmRelease to shard b.
+func moveWithoutLease(t *testing.T, method string) (a, b *world, resume func()) {
+	t.Helper()
+	a = private(t, "--watch-label-selector=shard!=b")
 	proxy := a.throughProxy()
-	b := a.start().beside("--watch-label-selector=shard=b").leads()
+	b = a.start().beside("--watch-label-selector=shard=b").leads()
 	a.install("web")
-	resume := holdRequest(proxy, http.MethodPatch, "/configmaps/web", func() { a.edit("web", "values: {greeting: from-a}") })
+	resume = holdRequest(proxy, method, "/configmaps/web", func() { a.edit("web", "values: {greeting: from-a}") })
 	a.kubectl("delete", "leases", "--selector=helm.fluxcd.io/claim=release")
 	a.patch("HelmRelease", "web", "{metadata: {labels: {shard: b}}, spec: {values: {greeting: from-b}}}")
+	return a, b, resume
+}
+
+func TestNewShardWaitsAlthoughTheLeaseIsDeleted(t *testing.T) {
+	_, b, resume := moveWithoutLease(t, http.MethodPatch)
 	becomes(b, "shard b waits", true, func() bool { return strings.Contains(b.operator.Log(), "has yet to hand this HelmRelease over") })
 	resume()
 
@@ -195,13 +203,7 @@ func TestNewShardWaitsAlthoughTheLeaseIsDeleted(t *testing.T) {
 }
 
 func TestOldShardWritesNothingOnceItsDeletedLeaseIsTheNewShards(t *testing.T) {
-	a := private(t, "--watch-label-selector=shard!=b")
-	proxy := a.throughProxy()
-	b := a.start().beside("--watch-label-selector=shard=b").leads()
-	a.install("web")
-	resume := holdRequest(proxy, http.MethodGet, "/configmaps/web", func() { a.edit("web", "values: {greeting: from-a}") })
-	a.kubectl("delete", "leases", "--selector=helm.fluxcd.io/claim=release")
-	a.patch("HelmRelease", "web", "{metadata: {labels: {shard: b}}, spec: {values: {greeting: from-b}}}")
+	a, b, resume := moveWithoutLease(t, http.MethodGet)
 	b.ready("web")
 	history := b.history("web")
 	resume()

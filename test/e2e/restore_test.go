@@ -5,7 +5,6 @@ import (
 	"net/http"
 	"path/filepath"
 	"strings"
-	"sync/atomic"
 	"testing"
 
 	"github.com/helmoperator/helm-operator/test/rig"
@@ -80,13 +79,7 @@ func TestObjectThatDisappearsDuringAWaitFailsNoInstall(t *testing.T) {
 	becomes(w, "the Deployment", true, func() bool { return w.exists("Deployment", "web") })
 	data := w.alive("ConfigMap", "web")
 	w.remove("Deployment", "web")
-	var reads atomic.Int64
-	proxy.Judge(func(r *http.Request) rig.Fate {
-		if r.Method == http.MethodGet && strings.HasSuffix(r.URL.Path, "/deployments/web") {
-			reads.Add(1)
-		}
-		return rig.Forward
-	})
+	reads := proxy.Count(http.MethodGet, "/deployments/web")
 	becomes(w, "it has been looked for three times", true, func() bool { return reads.Load() >= 3 })
 	w.Equal("1:pending-install", w.history("web"))
 	w.NotNil(data)

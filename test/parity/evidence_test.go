@@ -95,8 +95,7 @@ func anyRevision(*record) bool { return true }
 // unsettled returns the last deployed revision and all attempts since, provided
 // that one of those failed. Any of them may have left something in the cluster.
 func (o outcome) unsettled() records {
-	all := o.allRecords()
-	all = all[max(0, slices.Index(all, o.before.records.deployed())):]
+	all := o.allRecords().from(o.before.records.deployed())
 	if !slices.ContainsFunc(all, func(r *record) bool { return r.is(helmrelease.StatusFailed) }) {
 		return nil
 	}
@@ -164,8 +163,7 @@ func (c *comparison) operatorPruned(d difference) bool {
 // outsideRelease returns the UIDs of the objects that were there before the step, and that neither
 // the deployed revision nor an attempt since had in its manifest.
 func (o outcome) outsideRelease() (uids []types.UID) {
-	all := o.before.records
-	recent := all[max(0, slices.Index(all, all.deployed())):]
+	recent := o.before.records.from(o.before.records.deployed())
 	for id, live := range o.before.objects {
 		if !slices.ContainsFunc(recent, func(r *record) bool { return r.stated(id) != nil }) {
 			uids = append(uids, live.uid)

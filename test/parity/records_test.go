@@ -188,6 +188,11 @@ func (all records) latest() *record {
 	return all[len(all)-1]
 }
 
+// from returns first and the revisions after it. If first is not among them, it returns all.
+func (all records) from(first *record) records {
+	return all[max(0, slices.Index(all, first)):]
+}
+
 // deployed returns the newest revision with that status, or nil.
 func (all records) deployed() *record {
 	for _, r := range slices.Backward(all) {

@@ -10,7 +10,9 @@ import (
 	"net/http/httputil"
 	"net/url"
 	"path/filepath"
+	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"k8s.io/client-go/rest"
@@ -89,6 +91,18 @@ func (p *Proxy) Judge(fn func(*http.Request) Fate) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.judge = fn
+}
+
+// Count forwards all requests from now on, and counts those with that method and end of their path.
+func (p *Proxy) Count(method, pathSuffix string) *atomic.Int64 {
+	count := new(atomic.Int64)
+	p.Judge(func(r *http.Request) Fate {
+		if r.Method == method && strings.HasSuffix(r.URL.Path, pathSuffix) {
+			count.Add(1)
+		}
+		return Forward
+	})
+	return count
 }
 
 // HoldWatches keeps all events back until resume, so that the client's caches lag.
