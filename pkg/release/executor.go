@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/tools/cache"
 
@@ -35,8 +36,10 @@ type liveExecutor struct {
 
 	// absent holds the objects that were found not to exist, which spares a second read.
 	absent sets.Set[manifest.ID]
-	// foundInPlace names those that exist although no earlier revision has made them.
-	foundInPlace sets.Set[string]
+	// foundInPlace holds those that exist although no earlier revision has made them.
+	foundInPlace sets.Set[manifest.ID]
+	// madeBefore has a key for each of the other new objects. The value is its UID if an earlier attempt has made it.
+	madeBefore map[manifest.ID]types.UID
 	// inherits is set if one was found to exist that the HelmRelease did not make.
 	inherits bool
 	applied  applied
@@ -47,7 +50,8 @@ type liveExecutor struct {
 func (a *attempt) newLiveExecutor(labels storage.Labels) *liveExecutor {
 	latest := a.op.store.History.Latest()
 	return &liveExecutor{
-		attempt: a, writer: a.op.newWriter(), labels: labels, absent: sets.New[manifest.ID](), foundInPlace: sets.New[string](),
+		attempt: a, writer: a.op.newWriter(), labels: labels,
+		absent: sets.New[manifest.ID](), foundInPlace: sets.New[manifest.ID](), madeBefore: map[manifest.ID]types.UID{},
 		resumed: latest.Outcome == storage.Interrupted && !latest.Superseded && latest.Digest == labels.Digest,
 	}
 }
@@ -60,9 +64,8 @@ func (x *liveExecutor) awaitInterruptedHooks(ctx context.Context) error {
 }
 
 func (x *liveExecutor) claimObjects(ctx context.Context) error {
-	wanted, previous := x.attempt.objects, &x.attempt.op.rules.Previous
-	isNew := func(o *manifest.Object) bool { return !previous.IsDeployed(o.ID()) }
-	if err := x.checkFree(ctx, manifest.Filter(wanted, isNew)); err != nil {
+	wanted := x.attempt.objects
+	if err := x.checkFree(ctx, manifest.Filter(wanted, x.attempt.op.isNew)); err != nil {
 		return err
 	}
 	return x.bindCRDs(ctx, wanted, nil)
@@ -81,7 +84,7 @@ func (x *liveExecutor) bindCRDs(ctx context.Context, wanted []*manifest.Object, 
 	return x.writer.binder.Bind(ctx, unbound)
 }
 
-// checkFree fails on the first object that is someone else's, and fills absent, foundInPlace and inherits.
+// checkFree fails on the first object that is someone else's, and fills absent, foundInPlace, madeBefore and inherits.
 // It passes over CRDs: who may have one of those is for the binder to say.
 func (x *liveExecutor) checkFree(ctx context.Context, wanted []*manifest.Object) error {
 	op := x.attempt.op
@@ -95,6 +98,7 @@ func (x *liveExecutor) checkFree(ctx context.Context, wanted []*manifest.Object)
 		}
 		if live == nil {
 			x.absent.Insert(o.ID())
+			x.noteIfNew(o, nil)
 			continue
 		}
 		conflict, err := op.conflictOver(ctx, o.ID(), live)
@@ -104,9 +108,7 @@ func (x *liveExecutor) checkFree(ctx context.Context, wanted []*manifest.Object)
 		if conflict != nil {
 			return conflict
 		}
-		if !op.rules.Previous.Has(o.ID()) || op.takenOver.Has(live.GetUID()) {
-			x.foundInPlace.Insert(o.ID().String())
-		}
+		x.noteIfNew(o, live)
 		x.inherits = x.inherits || op.rules.IsInherited(live)
 	}
 	return nil

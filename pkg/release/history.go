@@ -87,7 +87,7 @@ func surplus(h storage.History, want goal) []storage.Revision {
 	}
 	latest := h.Latest()
 	candidates := h.Without(latest.Version).Without(want.restores)
-	if good, found := lastGood(h, want); found && (hasFailed(latest) || latest.Test == storage.TestDue) {
+	if good, found := lastGood(h, want); found && !isGood(latest) {
 		candidates = candidates.Without(good.Version)
 	}
 	// A failed attempt may have set fields in the cluster. The next upgrade can remove only

@@ -36,7 +36,7 @@ func (d *deleter) reasonToKeep(ctx context.Context, o *manifest.Object, live *un
 	case !manifest.IsHook(live) && deletionDestroysData(live) && d.rules.Previous.IsUnknownToHelm(o.ID()):
 		return "it may hold data, and after a failed attempt Helm would leave it too", nil
 	case d.wasTakenOver(o.ID(), live):
-		return "it was there before the failed attempt", nil
+		return "only failed attempts had it, and they did not make it", nil
 	case o.Is(manifest.Namespace):
 		return d.namespaceUse(ctx, o.GetName())
 	case o.Is(manifest.CRD) && d.op.manager.options.ProtectData && d.rules.Purpose == objects.Uninstall && !d.op.isUnwanted:

@@ -34,6 +34,8 @@ type operation struct {
 	rules *objects.Rules
 	// earlier holds the revisions that readPrevious has read, newest first.
 	earlier []earlierManifest
+	// newObjects is what those of them that are not good have made.
+	newObjects storage.NewObjects
 
 	// parsed spares the work of reading a manifest twice, as a hook's is.
 	parsed map[parsedKey][]*manifest.Object
@@ -194,6 +196,7 @@ func (op *operation) readPrevious(ctx context.Context) error {
 		}
 	}
 	previous.AddLeftovers(leftovers)
+	op.newObjects = newObjectsOf(op.earlier)
 	return nil
 }
 

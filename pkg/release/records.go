@@ -77,7 +77,7 @@ func (x *liveExecutor) completeLabels(ctx context.Context) (err error) {
 	a := x.attempt
 	x.labels.Leftovers = leftoversBeside(&a.op.rules.Previous, a.objects)
 	x.labels.Redundant = redundantAttempts(a.objects, a.op.earlier)
-	x.labels.FoundInPlace = listFoundInPlace(x.foundInPlace, a.op.earlier)
+	x.labels.NewObjects = x.pendingNewObjects().Encode()
 	switch {
 	case a.op.action == model.Rollback:
 	case x.inherits && len(a.op.store.History.Current()) == 0:
@@ -115,7 +115,10 @@ func (x *liveExecutor) recordDeployed(ctx context.Context) error {
 		}
 	}
 	labels := x.labels
-	labels.RecordUID = op.store.History.Latest().UID
+	labels.RecordUID, labels.NewObjects = op.store.History.Latest().UID, storage.NoNewObjects
+	if !isGood(storage.Revision{Status: storage.Deployed, Labels: labels}) {
+		labels.NewObjects = x.finalNewObjects()
+	}
 	if op.action != model.Rollback {
 		labels.Takeover = ""
 		if op.manager.options.ProtectData && !x.unapproved {
@@ -130,6 +133,7 @@ func (x *liveExecutor) recordDeployed(ctx context.Context) error {
 func (x *liveExecutor) recordFailed(ctx context.Context, step string, failure error) error {
 	op, release, secrets := x.attempt.op, x.attempt.release, redact.From(ctx)
 	labels := failedLabels(x.labels, failure, isInterruption(ctx, failure), secrets.Message(failure.Error()))
+	labels.NewObjects = x.finalNewObjects()
 	release.Info.Status = storage.Failed
 	release.Info.Description = secrets.Message(fmt.Sprintf("%s %q failed: %s: %v", recordWordsOf[op.action].subject, release.Name, step, failure))
 	return op.store.Update(ctx, release, &labels)

@@ -49,7 +49,7 @@ func (op *operation) mayRecreate(ctx context.Context, wanted *manifest.Object, l
 	switch id := wanted.ID(); {
 	case !recreatableKinds.Has(id.Kind):
 		obstacle = "an object of its kind may hold data"
-	case !op.rules.Made(id, live):
+	case !op.rules.Made(id, live), op.isFoundInPlace(id, live):
 		obstacle = "this release did not make it"
 	case manifest.HasKeepPolicy(live):
 		obstacle = "it has helm.sh/resource-policy: keep"

@@ -78,6 +78,7 @@ func (r *run) testedLabels(ctx context.Context, labels storage.Labels, failure e
 	}
 	if failure == nil {
 		labels.Test, labels.Failed, labels.Cause = storage.TestPassed, "", ""
+		labels.NewObjects = storage.NoNewObjects
 		return labels
 	}
 	if labels.Test == storage.TestDue || (labels.Test == storage.TestFailed && labels.Failures > 0) {

@@ -24,6 +24,8 @@ type writer struct {
 	op      *operation
 	binder  *crds.Binder
 	newCRDs *wait.NewCRDs
+	// created holds the UIDs of the objects that it has created. One is empty if a failed request may have taken effect.
+	created map[manifest.ID]types.UID
 	// wroteWebhook is set once an admission webhook's configuration has been written.
 	wroteWebhook bool
 }
@@ -31,7 +33,7 @@ type writer struct {
 // newWriter returns a writer, which has to be closed.
 func (op *operation) newWriter() *writer {
 	return &writer{
-		op: op,
+		op: op, created: map[manifest.ID]types.UID{},
 		binder: &crds.Binder{
 			Table: op.manager.options.Bindings, Clients: op.clients, Objects: op.objects, Rules: op.rules,
 			IsUpgrade: op.action == model.Upgrade, IsGone: op.isGone, TakesOver: op.takesOverCRD, OriginLabels: op.def.Rendering.OriginLabels,
@@ -89,12 +91,16 @@ func (w *writer) createAsIs(ctx context.Context, o *manifest.Object) (*unstructu
 	sentAt := w.op.now()
 	created, err := w.op.objects.Create(ctx, o)
 	if err != nil {
+		if !isRefusal(ctx, err) || apierrors.IsInternalError(err) {
+			w.created[o.ID()] = ""
+		}
 		return nil, err
 	}
 	if w.op.mayUseNames() {
 		w.op.manager.names.Created(o.Resource.Resource, created, sentAt)
 	}
 	w.op.created.Insert(created.GetUID())
+	w.created[o.ID()] = created.GetUID()
 	w.wrote(created)
 	return created, nil
 }

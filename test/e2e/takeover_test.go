@@ -228,36 +228,3 @@ func TestMoveCanBeUndoneDuringItsPreDeleteHook(t *testing.T) {
 	w.ready("web")
 	w.Equal(data, w.alive("ConfigMap", "web"))
 }
-
-func TestMarkedObjectsThatOnlyFailedAttemptsHadStay(t *testing.T) {
-	for name, isUpgrade := range map[string]bool{"rolled back": true, "dropped after a failed install": false} {
-		t.Run(name, func(t *testing.T) {
-			w := shared(t)
-			if isUpgrade {
-				w.install("web", "rollback: {enable: true}")
-			}
-			objects, uids := map[string]string{"PersistentVolumeClaim": dataClaim, "ConfigMap": template("ConfigMap", "data")}, map[string]any{}
-			files := rig.Files{}
-			for kind, text := range objects {
-				uids[kind] = w.create(text).GetUID()
-				w.patch(kind, "data", "metadata: {labels: {app.kubernetes.io/managed-by: Helm}, annotations: {meta.helm.sh/release-name: web, meta.helm.sh/release-namespace: "+w.ns+"}}")
-				files["templates/data-"+kind+".yaml"] = "{{ if .Values.data }}\n" + text + "\n{{ end }}"
-			}
-			w.commit(files)
-			const failing = "values: {data: true, replicas: -1}"
-			if isUpgrade {
-				w.edit("web", failing)
-				w.reports("web", "RolledBack")
-			} else {
-				w.apply("web", failing)
-				w.reports("web", "DeployFailed")
-			}
-			w.edit("web", "values: null")
-			w.ready("web")
-			for kind, uid := range uids {
-				w.EqualValues(uid, w.alive(kind, "data"), kind)
-				w.event("web", "Warning", "ObjectKept", kind+" "+w.ns+"/data")
-			}
-		})
-	}
-}

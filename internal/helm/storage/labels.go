@@ -42,7 +42,7 @@ const (
 	secretPathsAnnotation   = prefix + "secret-values"
 	shippedCRDsAnnotation   = prefix + "ships-crds"
 	leftoversAnnotation     = prefix + "leftovers"
-	foundInPlaceAnnotation  = prefix + "found-in-place"
+	newObjectsAnnotation    = prefix + "new-objects"
 	redundantAnnotation     = prefix + "redundant-revisions"
 	causeAnnotation         = prefix + "cause"
 	rollbackCauseAnnotation = prefix + "rollback-cause"
@@ -85,9 +85,8 @@ type Labels struct {
 	// field of their own, so that maxHistory may drop their records.
 	Redundant string
 	Takeover  Takeover
-	// FoundInPlace lists the objects that existed before this attempt
-	// or the failed ones right before it, which may have lost their records. Empty means unknown.
-	FoundInPlace string
+	// NewObjects is the encoded NewObjects. Empty means unknown.
+	NewObjects string
 	// Approvals counts the approved changes that were deployed under --protect-data, and the rollbacks
 	// that people asked for. It is part of a plan's id, so that an earlier approval is spent by then.
 	Approvals int
@@ -232,7 +231,7 @@ func readLabels(record *metav1.ObjectMeta) Labels {
 	read.Cause, read.RollbackCause = annotations[causeAnnotation], annotations[rollbackCauseAnnotation]
 	read.ShippedCRDs, read.SecretPaths, read.Leftovers = annotations[shippedCRDsAnnotation], annotations[secretPathsAnnotation], annotations[leftoversAnnotation]
 	read.Attempted, read.InstallFailures, read.Forced = model.Action(labels[attemptedLabel]), parseCount(labels[installFailuresLabel]), labels[forcedLabel]
-	read.Redundant, read.FoundInPlace = annotations[redundantAnnotation], annotations[foundInPlaceAnnotation]
+	read.Redundant, read.NewObjects = annotations[redundantAnnotation], annotations[newObjectsAnnotation]
 	read.Restores = parseCount(labels[restoresLabel])
 	read.Provenance = Provenance{
 		Commit: labels[commitLabel], ChartDigest: labels[chartDigestLabel], Trigger: Trigger(labels[triggerLabel]),
@@ -276,7 +275,7 @@ func (l Labels) asAnnotations() map[string]string {
 	return map[string]string{
 		causeAnnotation: l.Cause, rollbackCauseAnnotation: l.RollbackCause,
 		shippedCRDsAnnotation: l.ShippedCRDs, secretPathsAnnotation: l.SecretPaths, leftoversAnnotation: l.Leftovers,
-		redundantAnnotation: l.Redundant, foundInPlaceAnnotation: l.FoundInPlace, approvedByAnnotation: l.ApprovedBy,
+		redundantAnnotation: l.Redundant, newObjectsAnnotation: l.NewObjects, approvedByAnnotation: l.ApprovedBy,
 	}
 }
 

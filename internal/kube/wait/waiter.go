@@ -35,20 +35,34 @@ type Readiness struct {
 // Check reads an object and judges it. It is one wait strategy.
 type Check func(context.Context, *manifest.Object) (Readiness, error)
 
-// Ready waits until check has called each object ready once, or calls one failed.
+// Ready waits until check calls all objects ready in one poll, or calls one failed. To spare requests,
+// it checks those that it has seen ready again only once all others are.
 func (w Waiter) Ready(ctx context.Context, objects []*manifest.Object, check Check, timeout time.Duration) error {
 	pending, latest := objects, map[*manifest.Object]Readiness{}
 	hasFailed := func(o *manifest.Object) bool { return latest[o].Failed }
-	progress := w.beginProgress("%s to be ready")
-	err := Poll(ctx, timeout, func(ctx context.Context) (bool, error) {
-		for _, o := range pending {
+	notReadyAmong := func(ctx context.Context, some []*manifest.Object) ([]*manifest.Object, error) {
+		for _, o := range some {
 			readiness, err := check(ctx, o)
 			if err != nil {
-				return false, cluster.ReadError(err, "waiting for %s", o.ID())
+				return nil, cluster.ReadError(err, "waiting for %s", o.ID())
 			}
 			latest[o] = readiness
 		}
-		pending = manifest.Filter(pending, func(o *manifest.Object) bool { return !latest[o].Ready })
+		return manifest.Filter(some, func(o *manifest.Object) bool { return !latest[o].Ready }), nil
+	}
+	progress := w.beginProgress("%s to be ready")
+	err := Poll(ctx, timeout, func(ctx context.Context) (bool, error) {
+		notReady, err := notReadyAmong(ctx, pending)
+		if err == nil && len(notReady) == 0 {
+			// A Job that has run may be deleted at any time, and would then be waited for in vain.
+			notReady, err = notReadyAmong(ctx, manifest.Filter(objects, func(o *manifest.Object) bool {
+				return !o.Is(manifest.Job) && !slices.Contains(pending, o)
+			}))
+		}
+		if err != nil {
+			return false, err
+		}
+		pending = notReady
 		progress.note(ctx, pending...)
 		return len(pending) == 0 || slices.ContainsFunc(pending, hasFailed), nil
 	})
