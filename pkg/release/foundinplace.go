@@ -39,7 +39,7 @@ func newObjectsOf(earlier []earlierManifest) storage.NewObjects {
 
 // isNew reports whether an object of the attempt's manifest may be in no good revision.
 func (op *operation) isNew(o *manifest.Object) bool {
-	_, isListed := op.newObjects[o.ID().String()]
+	_, isListed := op.newObjects[storage.KeyOf(o.ID())]
 	return isListed || !op.rules.Previous.IsDeployed(o.ID())
 }
 
@@ -54,7 +54,7 @@ func (op *operation) isFoundInPlace(id manifest.ID, live metav1.Object) bool {
 // wasOnlyAttempted reports whether a live object has its name from attempts that are not good, and that did not make it.
 // With undoesDeployed, a deployed revision counts as such an attempt even if its record has no list.
 func (op *operation) wasOnlyAttempted(id manifest.ID, live metav1.Object, undoesDeployed bool) bool {
-	if made, isListed := op.newObjects[id.String()]; isListed {
+	if made, isListed := op.newObjects[storage.KeyOf(id)]; isListed {
 		return made != live.GetUID()
 	}
 	hasIt := func(o *manifest.Object) bool { return o.ID() == id }
@@ -102,10 +102,10 @@ func (x *liveExecutor) pendingNewObjects() storage.NewObjects {
 	listed := storage.NewObjects{}
 	maps.Copy(listed, x.attempt.op.newObjects)
 	for _, o := range x.attempt.objects {
-		delete(listed, o.ID().String())
+		delete(listed, storage.KeyOf(o.ID()))
 	}
 	for id := range x.foundInPlace {
-		listed[id.String()] = ""
+		listed[storage.KeyOf(id)] = ""
 	}
 	return listed
 }
@@ -114,11 +114,11 @@ func (x *liveExecutor) pendingNewObjects() storage.NewObjects {
 func (x *liveExecutor) finalNewObjects() string {
 	listed := x.pendingNewObjects()
 	for id, made := range x.madeBefore {
-		listed[id.String()] = made
+		listed[storage.KeyOf(id)] = made
 		if created, wasSent := x.writer.created[id]; wasSent && created == "" {
-			delete(listed, id.String())
+			delete(listed, storage.KeyOf(id))
 		} else if wasSent {
-			listed[id.String()] = created
+			listed[storage.KeyOf(id)] = created
 		}
 	}
 	return cmp.Or(listed.Encode(), x.labels.NewObjects)

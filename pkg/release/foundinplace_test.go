@@ -27,11 +27,11 @@ func loginSecret() *manifest.Object {
 	return login
 }
 
-// These are lists of new objects that name loginSecret.
+// These are lists of new objects with the key of loginSecret, which is a stored format.
 const (
-	loginMade     = `{"Secret shop/login":"1"}`
-	loginReplaced = `{"Secret shop/login":"0"}`
-	loginNotMade  = `{"Secret shop/login":""}`
+	loginMade     = `{"60260063405a29a4":"1"}`
+	loginReplaced = `{"60260063405a29a4":"0"}`
+	loginNotMade  = `{"60260063405a29a4":""}`
 )
 
 func failedWith(listed string) storage.Revision {
@@ -74,7 +74,7 @@ func TestWhatFailedAttemptsDidNotMakeIsSpared(t *testing.T) {
 		"found by the upgrade":                {action: model.Rollback, earlier: revisions{failedWith(loginNotMade)}, spared: true},
 		"in the place of one that it made":    {action: model.Rollback, earlier: revisions{failedWith(loginReplaced)}, spared: true},
 		"made by a forgotten attempt":         {action: model.Uninstall, purpose: objects.CleanUp, earlier: revisions{failedWith("{}")}, older: true},
-		"another was found in place":          {action: model.Rollback, earlier: revisions{failedWith(`{"Secret shop/other":""}`)}, older: true},
+		"another was found in place":          {action: model.Rollback, earlier: revisions{failedWith(`{"d203214bb20644eb":""}`)}, older: true},
 		"its upgrade's tests failed":          {action: model.Rollback, earlier: revisions{deployedWith(storage.TestFailed, loginNotMade)}, spared: true},
 		"its upgrade's tests are due":         {action: model.Upgrade, earlier: revisions{deployedWith(storage.TestDue, loginNotMade)}, spared: true},
 		"its upgrade's tests passed":          {action: model.Rollback, earlier: revisions{deployedWith(storage.TestPassed, loginNotMade)}},
@@ -150,10 +150,10 @@ func TestRecordSaysWhichObjectsAttemptsHaveMade(t *testing.T) {
 }
 
 func TestListOfTooManyNewObjectsIsUnknown(t *testing.T) {
-	for count, wantKnown := range map[int]bool{500: true, 5000: false} {
+	for count, wantKnown := range map[int]bool{1100: true, 1200: false} {
 		listed := storage.NewObjects{}
 		for i := range count {
-			listed["ConfigMap monitoring/dashboard-"+strconv.Itoa(i)] = "0b9c4c52-6f0e-4f6b-9a57-0d8f1c6e2a41"
+			listed[storage.KeyOf(manifest.ID{Name: strconv.Itoa(i)})] = "0b9c4c52-6f0e-4f6b-9a57-0d8f1c6e2a41"
 		}
 		_, isKnown := storage.DecodeNewObjects(listed.Encode())
 		assert.Equal(t, wantKnown, isKnown, count)

@@ -1,6 +1,8 @@
 package storage
 
 import (
+	"crypto/sha256"
+	"encoding/hex"
 	"encoding/json"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -8,11 +10,19 @@ import (
 	"github.com/helmoperator/helm-operator/internal/kube/manifest"
 )
 
-// NewObjects tells which objects an attempt, or the failed ones right before it, have made. Its keys are
-// names such as "Secret shop/login". A value is the UID of the object that they made, or empty if they
-// made none of that name. It leaves out the objects that were in service before, and those that an
-// interrupted attempt may or may not have made.
-type NewObjects map[string]types.UID
+// NewObjects tells which objects an attempt, or the failed ones right before it, have made. A value is the UID
+// of the object that they made, or empty if they made none of that name. It leaves out the objects
+// that were in service before, and those that an interrupted attempt may or may not have made.
+type NewObjects map[ObjectKey]types.UID
+
+// ObjectKey stands for an object's kind, namespace and name. It is a hash, since a chart may make a name of a secret value.
+type ObjectKey string
+
+// KeyOf returns the first 16 hex digits of the SHA-256 of a text such as "Secret shop/login".
+func KeyOf(id manifest.ID) ObjectKey {
+	sum := sha256.Sum256([]byte(id.String()))
+	return ObjectKey(hex.EncodeToString(sum[:8]))
+}
 
 // NoNewObjects is Labels.NewObjects of a revision whose objects have all become the release's.
 const NoNewObjects = "{}"
