@@ -200,7 +200,8 @@ func (r *Records) RollbackTarget() int {
 	for _, each := range slices.Backward(r.history().Current()) {
 		// A forced revision has the content of the one before it.
 		isSame := latest.Succeeded() && latest.Digest != "" && each.Digest == latest.Digest
-		if each.Version < present && each.Succeeded() && each.Test != storage.TestFailed && !isSame {
+		hasOnlyFailed := each.Test.HasFailed() && each.Test.HasYetToPass()
+		if each.Version < present && each.Succeeded() && !hasOnlyFailed && !isSame {
 			return each.Version
 		}
 	}

@@ -193,7 +193,7 @@ func remedy(have observed, want goal, retry decision) decision {
 	switch {
 	case have.mayCleanUp:
 		return decision{do: doCleanUp, why: "the first install failed"}
-	case canRollBack && latest.Test != storage.TestFailedLate:
+	case canRollBack && !latest.Test.HasFailedInService():
 		return decision{do: doRollback, why: retry.why}
 	case exceeds(latest.Failures, want.def.Retry.InPlace):
 		return tidyFirst(have, want, decision{do: doGiveUp, why: "no retries are left"})
@@ -255,7 +255,7 @@ func lastGood(h storage.History, want goal) (storage.Revision, bool) {
 	for _, r := range slices.Backward(earlier) {
 		// Only its snapshot tells how the tests of another controller's revision went.
 		snapshot, _ := snapshotOf(want.def, r.Version)
-		untrusted := r.Test == storage.TestFailed || r.Test == storage.TestDue || (r.Action == "" && snapshot.HasFailedTest())
+		untrusted := r.Test.HasYetToPass() || (r.Action == "" && snapshot.HasFailedTest())
 		if r.Succeeded() && (!untrusted || !want.countsTests(h.Latest())) {
 			return r, true
 		}

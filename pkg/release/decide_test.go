@@ -139,6 +139,7 @@ var lifecycle = []struct {
 	{10, "failed failures=11", plain, observed{}, doGiveUp},
 	{10, "deployed test=failed", tested, observed{}, doTest},
 	{10, "superseded old,deployed test=failed-late recent", guarded, observed{}, doWait},
+	{10, "superseded old,deployed test=failed-again recent", guarded, observed{}, doWait},
 	{10, "superseded old test=failed,deployed test=failed recent", guarded, observed{}, doWait},
 	{11, "superseded old,failed,deployed rollback", rollsBack, observed{}, doGiveUp},
 	{11, "deployed old,failed,failed rollback", rollsBack, observed{}, doGiveUp},

@@ -1,12 +1,12 @@
 package release
 
 import (
-	"cmp"
-	"maps"
+	"context"
+	"fmt"
 	"slices"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/helmoperator/helm-operator/internal/helm/storage"
 	"github.com/helmoperator/helm-operator/internal/kube/manifest"
@@ -20,8 +20,11 @@ import (
 // attempt passes that list on, until one is good.
 
 // isGood reports whether a revision was applied in full, and has neither failed its tests nor yet to pass them.
-func isGood(r storage.Revision) bool {
-	return r.Succeeded() && r.Test != storage.TestFailed && r.Test != storage.TestDue
+func isGood(r storage.Revision) bool { return r.Succeeded() && !r.Test.HasYetToPass() }
+
+// dependsOnTests reports whether a deployed revision with these labels is a success only once it passes its tests.
+func (op *operation) dependsOnTests(labels storage.Labels) bool {
+	return labels.Test.HasYetToPass() && goal{def: op.def}.countsTests(storage.Revision{Labels: labels})
 }
 
 // newObjectsOf returns the newest list since the last good revision. earlier is newest first.
@@ -31,7 +34,63 @@ func newObjectsOf(earlier []earlierManifest) storage.NewObjects {
 			break
 		}
 		if listed, isKnown := storage.DecodeNewObjects(each.NewObjects); isKnown {
+			if each.copiedFrom != "" {
+				addCopies(listed, each.copiedFrom, earlier)
+			}
 			return listed
+		}
+	}
+	return nil
+}
+
+// addCopies is for a list that was copied, with its record, from the namespace origin. No attempt has made
+// the objects that were copied along with it, so it lists those as not made.
+func addCopies(listed storage.NewObjects, origin string, earlier []earlierManifest) {
+	for _, each := range earlier {
+		for _, o := range each.objects {
+			original := o.ID()
+			original.Namespace = origin
+			if _, isListed := listed.Find(original); isListed {
+				listed[storage.KeyOf(o.ID())] = ""
+			}
+		}
+	}
+}
+
+// readUntested fills untested. `helm test` is one way for a record to lose its list.
+func (op *operation) readUntested(ctx context.Context) error {
+	if len(op.earlier) == 0 {
+		return nil
+	}
+	deployed := op.earlier[len(op.earlier)-1]
+	if !deployed.Succeeded() || deployed.NewObjects != "" || !op.dependsOnTests(deployed.Labels) {
+		return nil
+	}
+	op.untested = map[manifest.ID]time.Time{}
+	for _, o := range deployed.objects {
+		op.untested[o.ID()] = deployed.began
+	}
+	for _, each := range slices.Backward(op.store.History.Current()) {
+		if each.Version >= deployed.Version {
+			continue
+		}
+		stored, err := op.store.Load(ctx, each.Version)
+		if err != nil {
+			return err
+		}
+		stated, err := op.read(ctx, stored.Release.Manifest, manifest.AlreadyApplied)
+		if err != nil {
+			return fmt.Errorf("revision %d: %w", each.Version, err)
+		}
+		for _, o := range stated {
+			if isGood(each) {
+				delete(op.untested, o.ID())
+			} else if _, isNew := op.untested[o.ID()]; isNew {
+				op.untested[o.ID()] = stored.Meta.CreationTimestamp.Time
+			}
+		}
+		if isGood(each) {
+			break
 		}
 	}
 	return nil
@@ -39,8 +98,11 @@ func newObjectsOf(earlier []earlierManifest) storage.NewObjects {
 
 // isNew reports whether an object of the attempt's manifest may be in no good revision.
 func (op *operation) isNew(o *manifest.Object) bool {
-	_, isListed := op.newObjects[storage.KeyOf(o.ID())]
-	return isListed || !op.rules.Previous.IsDeployed(o.ID())
+	if _, isUntested := op.untested[o.ID()]; isUntested || !op.rules.Previous.IsDeployed(o.ID()) {
+		return true
+	}
+	_, isListed := op.newObjects.Find(o.ID())
+	return isListed
 }
 
 // isFoundInPlace reports whether a live object that the action wants was neither made by the release nor in a good revision.
@@ -54,8 +116,11 @@ func (op *operation) isFoundInPlace(id manifest.ID, live metav1.Object) bool {
 // wasOnlyAttempted reports whether a live object has its name from attempts that are not good, and that did not make it.
 // With undoesDeployed, a deployed revision counts as such an attempt even if its record has no list.
 func (op *operation) wasOnlyAttempted(id manifest.ID, live metav1.Object, undoesDeployed bool) bool {
-	if made, isListed := op.newObjects[storage.KeyOf(id)]; isListed {
+	if made, isListed := op.newObjects.Find(id); isListed {
 		return made != live.GetUID()
+	}
+	if began, isUntested := op.untested[id]; isUntested {
+		return live.GetCreationTimestamp().Time.Before(began)
 	}
 	hasIt := func(o *manifest.Object) bool { return o.ID() == id }
 	for _, first := range slices.Backward(op.earlier) {
@@ -68,58 +133,16 @@ func (op *operation) wasOnlyAttempted(id manifest.ID, live metav1.Object, undoes
 }
 
 // wasTakenOver reports whether a failed attempt has found an object in place, so that it never became
-// the release's. Only the uninstall of a release that is no longer wanted deletes such an object.
+// the release's. Only the deletion of the HelmRelease deletes such an object.
 func (d *deleter) wasTakenOver(id manifest.ID, live metav1.Object) bool {
 	op := d.op
 	isUndoing := op.action == model.Rollback || op.action == model.Uninstall
 	switch {
-	case d.rules.Purpose == objects.Uninstall && op.isUnwanted, manifest.IsHook(live), op.created.Has(live.GetUID()):
+	case d.rules.Purpose == objects.Uninstall && op.def.Deleting, manifest.IsHook(live), op.created.Has(live.GetUID()):
 		return false
 	case isUndoing && op.takenOver.Has(live.GetUID()):
 		return true
 	}
 	rollsBackUntested := op.action == model.Rollback && !slices.ContainsFunc(op.earlier, func(e earlierManifest) bool { return isGood(e.Revision) })
 	return op.wasOnlyAttempted(id, live, d.rules.Purpose == objects.CleanUp || rollsBackUntested)
-}
-
-// noteIfNew notes what the attempt has found under the name of an object of its manifest. live is nil for nothing.
-func (x *liveExecutor) noteIfNew(o *manifest.Object, live *unstructured.Unstructured) {
-	op := x.attempt.op
-	switch {
-	case !op.isNew(o):
-	case live == nil || live.GetDeletionTimestamp() != nil:
-		x.madeBefore[o.ID()] = ""
-	case op.isFoundInPlace(o.ID(), live):
-		x.foundInPlace.Insert(o.ID())
-	default:
-		x.madeBefore[o.ID()] = live.GetUID()
-	}
-}
-
-// pendingNewObjects is the list of the attempt's pending record, which has to hold if the operator is killed.
-// So it says nothing of the manifest's objects that the attempt may go on to create.
-func (x *liveExecutor) pendingNewObjects() storage.NewObjects {
-	listed := storage.NewObjects{}
-	maps.Copy(listed, x.attempt.op.newObjects)
-	for _, o := range x.attempt.objects {
-		delete(listed, storage.KeyOf(o.ID()))
-	}
-	for id := range x.foundInPlace {
-		listed[storage.KeyOf(id)] = ""
-	}
-	return listed
-}
-
-// finalNewObjects returns Labels.NewObjects for an attempt that will create nothing more.
-func (x *liveExecutor) finalNewObjects() string {
-	listed := x.pendingNewObjects()
-	for id, made := range x.madeBefore {
-		listed[storage.KeyOf(id)] = made
-		if created, wasSent := x.writer.created[id]; wasSent && created == "" {
-			delete(listed, storage.KeyOf(id))
-		} else if wasSent {
-			listed[storage.KeyOf(id)] = created
-		}
-	}
-	return cmp.Or(listed.Encode(), x.labels.NewObjects)
 }

@@ -54,7 +54,7 @@ func operationAfter(action model.Action, revisions ...storage.Revision) *operati
 			stated.DeployedAt = attemptsBegan
 		}
 		op.rules.Previous.Add(stated)
-		op.earlier = append(op.earlier, earlierManifest{each, stated.Objects, attemptsBegan})
+		op.earlier = append(op.earlier, earlierManifest{Revision: each, objects: stated.Objects, began: attemptsBegan})
 	}
 	op.newObjects = newObjectsOf(op.earlier)
 	return op
@@ -64,11 +64,11 @@ func TestWhatFailedAttemptsDidNotMakeIsSpared(t *testing.T) {
 	type revisions = []storage.Revision
 	unlisted, good := revisions{failedWith("")}, deployedWith(storage.TestPassed, "")
 	for name, c := range map[string]struct {
-		action           model.Action
-		purpose          objects.Purpose
-		earlier          revisions
-		older, seen      bool
-		unwanted, spared bool
+		action                 model.Action
+		purpose                objects.Purpose
+		earlier                revisions
+		older, seen            bool
+		moves, deleted, spared bool
 	}{
 		"made by the upgrade":                 {action: model.Rollback, earlier: revisions{failedWith(loginMade)}},
 		"found by the upgrade":                {action: model.Rollback, earlier: revisions{failedWith(loginNotMade)}, spared: true},
@@ -77,11 +77,13 @@ func TestWhatFailedAttemptsDidNotMakeIsSpared(t *testing.T) {
 		"another was found in place":          {action: model.Rollback, earlier: revisions{failedWith(`{"d203214bb20644eb":""}`)}, older: true},
 		"its upgrade's tests failed":          {action: model.Rollback, earlier: revisions{deployedWith(storage.TestFailed, loginNotMade)}, spared: true},
 		"its upgrade's tests are due":         {action: model.Upgrade, earlier: revisions{deployedWith(storage.TestDue, loginNotMade)}, spared: true},
+		"its upgrade's tests failed again":    {action: model.Upgrade, earlier: revisions{deployedWith(storage.TestFailedAgain, loginNotMade)}, spared: true},
 		"its upgrade's tests passed":          {action: model.Rollback, earlier: revisions{deployedWith(storage.TestPassed, loginNotMade)}},
 		"dropped after a failed attempt":      {action: model.Upgrade, earlier: revisions{failedWith(loginNotMade)}, spared: true},
 		"listed before another's attempt":     {action: model.Upgrade, earlier: revisions{failedWith(""), failedWith(loginNotMade)}, spared: true},
 		"a remediation uninstalls":            {action: model.Uninstall, purpose: objects.Uninstall, earlier: revisions{failedWith(loginNotMade)}, spared: true},
-		"the release is no more wanted":       {action: model.Uninstall, purpose: objects.Uninstall, earlier: revisions{failedWith(loginNotMade)}, seen: true, unwanted: true},
+		"the release moves":                   {action: model.Uninstall, purpose: objects.Uninstall, earlier: revisions{failedWith(loginNotMade)}, moves: true, spared: true},
+		"the HelmRelease is deleted":          {action: model.Uninstall, purpose: objects.Uninstall, earlier: revisions{failedWith(loginNotMade)}, seen: true, deleted: true},
 		"no list: made by the install":        {action: model.Uninstall, purpose: objects.CleanUp, earlier: unlisted},
 		"no list: older than the install":     {action: model.Uninstall, purpose: objects.CleanUp, earlier: unlisted, older: true, spared: true},
 		"no list: older, and deployed":        {action: model.Uninstall, purpose: objects.CleanUp, earlier: revisions{good}, older: true, spared: true},
@@ -95,7 +97,7 @@ func TestWhatFailedAttemptsDidNotMakeIsSpared(t *testing.T) {
 		"no list: in service, and remediated": {action: model.Uninstall, purpose: objects.Uninstall, earlier: revisions{failedWith(""), good}, older: true},
 	} {
 		op, live := operationAfter(c.action, c.earlier...), loginSecret()
-		op.isUnwanted = c.unwanted
+		op.isUnwanted, op.def.Deleting = c.moves || c.deleted, c.deleted
 		if c.older {
 			live.SetCreationTimestamp(metav1.NewTime(attemptsBegan.Add(-time.Second)))
 		}

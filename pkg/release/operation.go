@@ -36,6 +36,9 @@ type operation struct {
 	earlier []earlierManifest
 	// newObjects is what those of them that are not good have made.
 	newObjects storage.NewObjects
+	// untested stands in for the list that the deployed revision's record lacks, if that revision has yet to pass its tests.
+	// It holds the objects that are new since the last good revision, each with the time of the first record that has it.
+	untested map[manifest.ID]time.Time
 
 	// parsed spares the work of reading a manifest twice, as a hook's is.
 	parsed map[parsedKey][]*manifest.Object
@@ -52,6 +55,8 @@ type earlierManifest struct {
 	objects []*manifest.Object
 	// began is when its record was created, by the API server's clock.
 	began time.Time
+	// copiedFrom is the namespace that its record was written for, if that is not the release's.
+	copiedFrom string
 }
 
 type parsedKey struct {
@@ -175,8 +180,10 @@ func (op *operation) readPrevious(ctx context.Context) error {
 		if err != nil {
 			return fmt.Errorf("revision %d: %w", each.Version, err)
 		}
+		var copiedFrom string
 		if op.isCopy(stored) {
-			stated = previous.Relocate(stated, stored.Release.Namespace, op.release)
+			copiedFrom = stored.Release.Namespace
+			stated = previous.Relocate(stated, copiedFrom, op.release)
 		}
 		listed, err := op.leftoversOf(ctx, each)
 		if err != nil {
@@ -190,14 +197,14 @@ func (op *operation) readPrevious(ctx context.Context) error {
 			revision.DeployedAt = each.WrittenAt
 		}
 		previous.Add(revision)
-		op.earlier = append(op.earlier, earlierManifest{each, stated, stored.Meta.CreationTimestamp.Time})
+		op.earlier = append(op.earlier, earlierManifest{each, stated, stored.Meta.CreationTimestamp.Time, copiedFrom})
 		if each.Succeeded() && !stored.Unreadable {
 			break
 		}
 	}
 	previous.AddLeftovers(leftovers)
 	op.newObjects = newObjectsOf(op.earlier)
-	return nil
+	return op.readUntested(ctx)
 }
 
 // warn tells the user of something that does not stop the action.

@@ -75,6 +75,9 @@ func (x *liveExecutor) recordPending(ctx context.Context) error {
 // completeLabels adds what only the manifest and the live objects tell.
 func (x *liveExecutor) completeLabels(ctx context.Context) (err error) {
 	a := x.attempt
+	if err := x.noteUncheckedObjects(ctx); err != nil {
+		return err
+	}
 	x.labels.Leftovers = leftoversBeside(&a.op.rules.Previous, a.objects)
 	x.labels.Redundant = redundantAttempts(a.objects, a.op.earlier)
 	x.labels.NewObjects = x.pendingNewObjects().Encode()
@@ -116,7 +119,7 @@ func (x *liveExecutor) recordDeployed(ctx context.Context) error {
 	}
 	labels := x.labels
 	labels.RecordUID, labels.NewObjects = op.store.History.Latest().UID, storage.NoNewObjects
-	if !isGood(storage.Revision{Status: storage.Deployed, Labels: labels}) {
+	if op.dependsOnTests(labels) {
 		labels.NewObjects = x.finalNewObjects()
 	}
 	if op.action != model.Rollback {

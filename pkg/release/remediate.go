@@ -36,7 +36,7 @@ func remediate(have observed, want goal, retry decision) decision {
 func undoOf(failed storage.Revision, want goal) model.Action {
 	policy := want.def.Remediation.Of(failed.Attempted)
 	switch {
-	case policy.RetryInterval > 0, failed.Test == storage.TestFailedLate:
+	case policy.RetryInterval > 0, failed.Test.HasFailedInService():
 	case isSpent(failed, failed.Attempted, want) && !policy.UndoLastFailure:
 	case policy.Undo == model.Uninstall && failed.Takeover == storage.TakeoverPending:
 		// What an uninstall would delete was running before this HelmRelease came to it.

@@ -98,7 +98,7 @@ func TestARemediationUninstallsOnlyAFailureOfItsOwn(t *testing.T) {
 		var text []string
 		for range random.IntN(4) {
 			text = append(text, pick("deployed", "superseded", "failed", "pending-upgrade", "uninstalled")+pick("", "rollback", "attempted=install installs=1")+
-				pick("", "test=due", "test=failed", "test=failed-late", "test=passed")+pick("", "outcome=interrupted", "takeover=pending")+pick("", "", "old", "foreign", "earlier-spec"))
+				pick("", "test=due", "test=failed", "test=failed-late", "test=failed-again", "test=passed")+pick("", "outcome=interrupted", "takeover=pending")+pick("", "", "old", "foreign", "earlier-spec"))
 		}
 		have := observed{history: historyFrom(strings.Join(text, ",")), now: now}
 		require.NotContains(t, []task{doCleanUp, doRollback}, decide(have, byDefault).do, text)

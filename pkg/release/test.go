@@ -81,9 +81,12 @@ func (r *run) testedLabels(ctx context.Context, labels storage.Labels, failure e
 		labels.NewObjects = storage.NoNewObjects
 		return labels
 	}
-	if labels.Test == storage.TestDue || (labels.Test == storage.TestFailed && labels.Failures > 0) {
+	switch {
+	case labels.Test == storage.TestDue, labels.Test == storage.TestFailed && labels.Failures > 0:
 		labels.Test = storage.TestFailed
-	} else {
+	case labels.Test.HasYetToPass():
+		labels.Test = storage.TestFailedAgain
+	default:
 		labels.Test = storage.TestFailedLate
 	}
 	return labels.WithFailure(model.Test, redact.From(ctx).Message(failure.Error()))

@@ -24,7 +24,7 @@ type writer struct {
 	op      *operation
 	binder  *crds.Binder
 	newCRDs *wait.NewCRDs
-	// created holds the UIDs of the objects that it has created. One is empty if a failed request may have taken effect.
+	// created holds the UIDs of the objects that it has created. One is empty if the request got no answer, and so may have taken effect.
 	created map[manifest.ID]types.UID
 	// wroteWebhook is set once an admission webhook's configuration has been written.
 	wroteWebhook bool
@@ -91,7 +91,7 @@ func (w *writer) createAsIs(ctx context.Context, o *manifest.Object) (*unstructu
 	sentAt := w.op.now()
 	created, err := w.op.objects.Create(ctx, o)
 	if err != nil {
-		if !isRefusal(ctx, err) || apierrors.IsInternalError(err) {
+		if isInterruption(ctx, err) {
 			w.created[o.ID()] = ""
 		}
 		return nil, err

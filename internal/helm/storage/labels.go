@@ -164,12 +164,23 @@ const (
 	// TestFailedLate is a failure on a revision that was not deployed subject
 	// to the tests. It has been in service, so it is never rolled back for it.
 	TestFailedLate TestState = "failed-late"
+	// TestFailedAgain is a failure under a later spec or request than that of TestFailed. The revision has been
+	// in service since, so it is not rolled back for it either. But it has never passed.
+	TestFailedAgain TestState = "failed-again"
 	// TestSkipped spares an adopted revision, whose workload must not change.
 	TestSkipped TestState = "skipped"
 )
 
 // HasFailed reports whether the tests ran and failed.
-func (t TestState) HasFailed() bool { return t == TestFailed || t == TestFailedLate }
+func (t TestState) HasFailed() bool { return t == TestFailed || t.HasFailedInService() }
+
+// HasFailedInService reports whether the tests have failed too late for the revision to be undone.
+func (t TestState) HasFailedInService() bool { return t == TestFailedLate || t == TestFailedAgain }
+
+// HasYetToPass reports whether the revision was deployed subject to tests that it has not passed.
+func (t TestState) HasYetToPass() bool {
+	return t == TestDue || t == TestFailed || t == TestFailedAgain
+}
 
 // Takeover says, on an attempt that has not succeeded, whose release it began on.
 // It is empty for a release that the HelmRelease has deployed or adopted before.

@@ -24,6 +24,14 @@ func KeyOf(id manifest.ID) ObjectKey {
 	return ObjectKey(hex.EncodeToString(sum[:8]))
 }
 
+// Find returns an object's entry. It spares the hash for an empty list, which is the usual one.
+func (n NewObjects) Find(id manifest.ID) (made types.UID, isListed bool) {
+	if len(n) > 0 {
+		made, isListed = n[KeyOf(id)]
+	}
+	return made, isListed
+}
+
 // NoNewObjects is Labels.NewObjects of a revision whose objects have all become the release's.
 const NoNewObjects = "{}"
 

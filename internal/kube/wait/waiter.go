@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/helmoperator/helm-operator/internal/cluster"
 	"github.com/helmoperator/helm-operator/internal/kube/apply"
@@ -54,10 +55,10 @@ func (w Waiter) Ready(ctx context.Context, objects []*manifest.Object, check Che
 	err := Poll(ctx, timeout, func(ctx context.Context) (bool, error) {
 		notReady, err := notReadyAmong(ctx, pending)
 		if err == nil && len(notReady) == 0 {
+			justChecked := sets.New(pending...)
+			notReady, err = notReadyAmong(ctx, manifest.Filter(objects, func(o *manifest.Object) bool { return !justChecked.Has(o) }))
 			// A Job that has run may be deleted at any time, and would then be waited for in vain.
-			notReady, err = notReadyAmong(ctx, manifest.Filter(objects, func(o *manifest.Object) bool {
-				return !o.Is(manifest.Job) && !slices.Contains(pending, o)
-			}))
+			notReady = manifest.Filter(notReady, func(o *manifest.Object) bool { return !o.Is(manifest.Job) || hasFailed(o) })
 		}
 		if err != nil {
 			return false, err
