@@ -87,8 +87,12 @@ func surplus(h storage.History, want goal) []storage.Revision {
 	}
 	latest := h.Latest()
 	candidates := h.Without(latest.Version).Without(want.restores)
-	if good, found := lastGood(h, want); found && !isGood(latest) {
+	if good, found := lastGood(h, want); found && good.Version != want.restores {
 		candidates = candidates.Without(good.Version)
+		if isGood(latest) {
+			// A user may still want to roll back to it, so it outlasts the failed attempts that came after it.
+			candidates = append(candidates, good)
+		}
 	}
 	// A failed attempt may have set fields in the cluster. The next upgrade can remove only
 	// those that a record tells of, so the last attempt at each digest stays unless it is redundant.

@@ -45,3 +45,14 @@ func TestMaxHistorySparesEachFailedChangeThatIsNotRedundant(t *testing.T) {
 	}
 	require.Equal(t, []int{1, 3, 7}, dropped)
 }
+
+func TestMaxHistoryDropsFailedRevisionsBeforeTheRollbackTarget(t *testing.T) {
+	h := storage.History{rev(1, "superseded old"), rev(2, "superseded old"), rev(3, "failed"), rev(4, "failed"), rev(5, "deployed")}
+	for limit, want := range map[int][]int{1: {1, 3, 4, 2}, 2: {1, 3, 4}, 3: {1, 3}, 4: {1}, 5: nil} {
+		var dropped []int
+		for _, r := range surplus(h, goal{def: &model.Def{MaxHistory: limit}}) {
+			dropped = append(dropped, r.Version)
+		}
+		require.Equal(t, want, dropped, "maxHistory %d", limit)
+	}
+}
