@@ -159,6 +159,9 @@ func (d *deleter) wantedBy(ctx context.Context, id manifest.ID, live metav1.Obje
 	switch {
 	case going:
 		return nobody, nil
+	case d.hasKept(id), d.wasTakenOver(id, live):
+		// Sparing an object is of no use if its namespace or its CRD then goes.
+		return cmp.Or(owner, d.op.release), nil
 	case cmp.Or(owner, hookOwner) == d.op.release && d.rules.Purpose == objects.Uninstall:
 		// The uninstall is done with all of the release's objects, but for data that it is to keep.
 		if manifest.HasKeepPolicy(live) && manifest.DataKinds.Has(id.Kind) {

@@ -258,3 +258,25 @@ func TestRemediationByUninstallKeepsACRDThatWasFoundInPlace(t *testing.T) {
 	w.Equal(uid, w.alive("CustomResourceDefinition", found))
 	w.gone("CustomResourceDefinition", made)
 }
+
+func TestRemediationByUninstallKeepsTheCRDAndNamespaceOfWhatItSpares(t *testing.T) {
+	w := shared(t)
+	crd, crdText := w.crd("Database")
+	namespace := w.ns + "-data"
+	files := rig.Files{"templates/crd.yaml": crdText, "templates/namespace.yaml": template("Namespace", namespace)}
+	w.fluxPublish("web", "0.2.0", files)
+	w.fluxApply("web", "{chart: {spec: {version: 0.2.0}}, upgrade: {remediation: {strategy: uninstall, remediateLastFailure: true}}}")
+	w.fluxReady("web")
+
+	_, group, _ := strings.Cut(crd, ".")
+	files["templates/database.yaml"] = "{apiVersion: " + group + "/v1, kind: Database, metadata: {name: prod}}"
+	files["templates/settings.yaml"] = "{apiVersion: v1, kind: ConfigMap, metadata: {name: settings, namespace: " + namespace + "}}"
+	database := w.createMarked("Database", files["templates/database.yaml"])
+	w.in(namespace).create(files["templates/settings.yaml"])
+	w.fluxPublish("web", "0.3.0", files)
+	w.fluxEdit("web", "{chart: {spec: {version: 0.3.0}}, values: {replicas: -1}}")
+	w.event("web", "Warning", "ObjectKept", crd+", because Database "+w.ns+"/prod")
+	w.event("web", "Warning", "ObjectKept", "Namespace "+namespace+", because ConfigMap "+namespace+"/settings")
+	w.Equal(database, w.alive("Database", "prod"))
+	w.NotNil(w.alive("Namespace", namespace))
+}
