@@ -53,7 +53,7 @@ func approachesTo(found target, advertised *packp.AdvRefs, hasAllHistory bool) [
 		return []approach{{fromTip, depth}}
 	case found.commit == "":
 		return []approach{{fromTip, unlimited}}
-	case found.isAbbreviated() || hasAllHistory || !canLimit:
+	case found.isAbbreviated() || !canLimit:
 		// Only the whole history shows that no other commit has the same first digits.
 		return []approach{allHistory}
 	}
@@ -63,8 +63,10 @@ func approachesTo(found target, advertised *packp.AdvRefs, hasAllHistory bool) [
 	} else if advertised.Capabilities.Supports(capability.AllowReachableSHA1InWant) {
 		approaches = append(approaches, approach{fromHash, depth})
 	}
-	for _, depth := range searchDepths {
-		approaches = append(approaches, approach{fromBranches, depth})
+	if !hasAllHistory {
+		for _, depth := range searchDepths {
+			approaches = append(approaches, approach{fromBranches, depth})
+		}
 	}
 	return append(approaches, allHistory)
 }

@@ -46,9 +46,9 @@ func (s *store) commitOf(found target) (*git.Commit, error) {
 	return s.commit(ancestor)
 }
 
-// commitsWithPrefix returns the commits whose hash starts with the hex digits.
+// commitsWithPrefix returns the commits whose hash starts with the hex digits. It marks a store that cannot be read as damaged.
 func (s *store) commitsWithPrefix(digits string) (commits []plumbing.Hash) {
-	_ = s.read(func(objects *filesystem.Storage) (err error) {
+	err := s.read(func(objects *filesystem.Storage) (err error) {
 		hashes := []plumbing.Hash{plumbing.NewHash(digits)}
 		// A whole hash needs no search, which would go through the index of every pack.
 		if len(digits) < hashLength {
@@ -61,10 +61,15 @@ func (s *store) commitsWithPrefix(digits string) (commits []plumbing.Hash) {
 			}
 			if _, err := objects.EncodedObject(plumbing.CommitObject, hash); err == nil {
 				commits = append(commits, hash)
+			} else if !errors.Is(err, plumbing.ErrObjectNotFound) {
+				return err
 			}
 		}
 		return err
 	})
+	if err != nil && !errors.Is(err, plumbing.ErrObjectNotFound) {
+		s.markDamaged()
+	}
 	return commits
 }
 

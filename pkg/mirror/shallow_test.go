@@ -2,11 +2,13 @@ package mirror
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
 	"math/rand/v2"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"os/exec"
 	"strings"
 	"testing"
@@ -91,6 +93,37 @@ func TestUnknownHashFailsAloneAndCostsNoHistory(t *testing.T) {
 		f.reads(followers[i], want)
 	}
 	f.Equal(3, commitsKept(followers[0], history))
+}
+
+func TestCommitOutsideTheBranchesIsFetchedByHashBesideAnAbbreviation(t *testing.T) {
+	f := newFixture(t)
+	f.git("config", "uploadpack.allowReachableSHA1InWant", "true")
+	proposed := f.commit(rig.Files{"file": "proposed"})
+	f.git("update-ref", "refs/pull/7/head", proposed)
+	f.git("reset", "--hard", f.first)
+	f.reads(f.follow(f.repo.URL, nil, Ref{Name: f.first[:8]}), "first")
+	f.reads(f.follow(f.repo.URL, nil, Ref{Name: proposed}), "proposed")
+}
+
+func TestWholeHistoryIsFetchedAgainIfItsPackIsLost(t *testing.T) {
+	for name, damage := range map[string]func(pack string) error{
+		"cut short": func(pack string) error { return os.Truncate(pack+".pack", 100) },
+		"removed":   func(pack string) error { return errors.Join(os.Remove(pack+".pack"), os.Remove(pack+".idx")) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := newFixture(t)
+			history := f.addCommits(40)
+			pinned := f.follow(f.repo.URL, nil, Ref{Name: history[10][:8]})
+			f.reads(pinned, "29")
+			older := packsIn(pinned.mirror.store.dir)
+			f.commit(rig.Files{"file": "newest"})
+			f.reads(f.follow(f.repo.URL, nil, master), "newest")
+			for pack := range older {
+				f.NoError(damage(pack))
+			}
+			f.reads(f.follow(f.repo.URL, nil, Ref{Name: history[20][:8]}), "19")
+		})
+	}
 }
 
 func TestCommitIsSearchedForIfItsHashIsRefusedInAnotherWay(t *testing.T) {

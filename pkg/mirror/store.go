@@ -48,6 +48,8 @@ type store struct {
 type folder struct {
 	dir     string
 	objects *filesystem.Storage
+	// packs holds the size of each pack, as the last fetch left them.
+	packs map[string]int64
 }
 
 func openStorage(dir string) *filesystem.Storage {
@@ -115,6 +117,7 @@ func (s *store) addPack(pack io.Reader, request packRequest) (err error) {
 	for _, obsolete := range merged {
 		err = errors.Join(err, os.RemoveAll(obsolete))
 	}
+	s.packs = packsIn(dir)
 	s.mu.Unlock()
 	s.remember(request)
 	return err
@@ -144,7 +147,7 @@ func (s *store) replaceWith(fresh *store) {
 	if s.objects == nil || fresh.objects == nil {
 		_ = os.RemoveAll(s.dir) // What cannot be removed now goes when the next Set starts.
 	} else {
-		s.replaced = &folder{s.dir, s.objects}
+		s.replaced = new(s.folder)
 	}
 	s.folder, s.damaged = fresh.folder, fresh.damaged
 }
@@ -171,7 +174,14 @@ func (s *store) markDamaged() bool {
 func (s *store) unusable() bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.damaged || len(packsIn(s.dir)) == 0
+	// Requests leave out what was fetched before, so none would bring back a pack that has been removed or cut short.
+	onDisk := packsIn(s.dir)
+	for name, size := range s.packs {
+		if onDisk[name] != size {
+			return true
+		}
+	}
+	return s.damaged || len(onDisk) == 0
 }
 
 // discard removes the repository. The next fetch starts from nothing.
