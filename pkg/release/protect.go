@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/helmoperator/helm-operator/internal/cluster"
+	"github.com/helmoperator/helm-operator/internal/helm/storage"
 	"github.com/helmoperator/helm-operator/internal/kube/hooks"
 	"github.com/helmoperator/helm-operator/internal/kube/manifest"
 	"github.com/helmoperator/helm-operator/internal/model"
@@ -30,8 +31,24 @@ func (d *deleter) whyDataStays() string {
 		return "the clean-up of a failed install removes only what that install made"
 	case unasked && op.manager.options.ProtectData:
 		return protectedReason
+	case op.action == model.Rollback && servedDespiteFailedTests(op.store.History):
+		return "the rollback passes over a revision that stayed in service after its tests had failed"
 	}
 	return ""
+}
+
+// servedDespiteFailedTests reports whether a revision since the last good one was left running after it had
+// failed its tests again. It is no rollback target, but what it made may have been in use for long.
+func servedDespiteFailedTests(h storage.History) bool {
+	for _, r := range slices.Backward(h.Current()) {
+		if isGood(r) {
+			break
+		}
+		if r.Test == storage.TestFailedAgain {
+			return true
+		}
+	}
+	return false
 }
 
 // dataLoss says which data the rendered attempt would destroy, or returns "".

@@ -163,6 +163,22 @@ func TestRevisionThatFailsItsTestsAgainIsNoRollbackTarget(t *testing.T) {
 	wereKept()
 }
 
+func TestRollbackPastARevisionThatStayedInServiceKeepsItsClaim(t *testing.T) {
+	w := shared(t)
+	w.commitDataObjects()
+	w.install("web", "wait: false, test: {enable: true}")
+	w.edit("web", "values: {data: true, testImage: failing}")
+	w.testLabelBecomes("failed")
+	claim := w.uid("PersistentVolumeClaim", "data")
+	w.edit("web", "rollback: {enable: true}")
+	w.testLabelBecomes("failed-again")
+	w.edit("web", failingWithData)
+	w.reports("web", "RolledBack")
+	w.Equal(claim, w.alive("PersistentVolumeClaim", "data"))
+	w.event("web", "Warning", "ObjectKept", "stayed in service")
+	w.False(w.exists("ConfigMap", "data"), "it holds no data")
+}
+
 func TestRecordThatHasLostItsListStillSparesWhatItsUntestedRevisionFound(t *testing.T) {
 	w := shared(t)
 	w.commit(rig.Files{"templates/old.yaml": "{{ if not .Values.dropsOld }}\n" + template("ConfigMap", "old") + "\n{{ end }}"})
